@@ -1,0 +1,31 @@
+// A driver's compiler half, as indium-compiler sees it.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "compiler/client.hpp"
+
+namespace indium::nir {
+class Module;
+class PassRunner;
+}  // namespace indium::nir
+
+namespace indium::compiler {
+
+enum class Output : uint8_t { Code, Nir, LlvmIr, Assembly };
+
+struct Backend {
+  std::string_view driver;
+  // The KernelRequest::target of this machine, for the command line.
+  std::string (*default_target)();
+  // Consumes a linked module. Outputs other than Code are text. Throws nir::Error.
+  util::Bytes (*compile)(nir::Module& module, const KernelRequest& request, Output output,
+                         nir::PassRunner& passes);
+};
+
+// The back ends in this build. The build generates its definition from the `drivers` option.
+std::span<const Backend* const> backend_table();
+
+}  // namespace indium::compiler

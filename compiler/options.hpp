@@ -1,0 +1,27 @@
+// The option strings of clBuildProgram, clCompileProgram and clLinkProgram.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/client.hpp"
+
+namespace indium::compiler {
+
+struct Options {
+  std::vector<std::string> clang_arguments;
+  pipe::CodeOptions code;
+  uint32_t language_version = 120;  // From -cl-std.
+  bool uniform_groups = true;       // The global size must be a multiple of the local size.
+  bool kernel_arg_info = false;
+  bool create_library = false;
+  bool enable_link_options = false;
+};
+
+enum class Stage : uint8_t { Build, Compile, Link };
+
+// The log of a failure names the option at fault.
+Result<Options> parse_options(std::string_view text, Stage stage);
+
+}  // namespace indium::compiler

@@ -1,0 +1,29 @@
+project(
+  'indium',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  '-fvisibility=hidden',
+  '-fvisibility-inlines-hidden',
+  # Designated initialisers leave defaulted members out on purpose.
+  '-Wno-missing-field-initializers',
+  language: 'cpp',
+)
+root_include = include_directories('.')
+
+subdir('util')
+subdir('nir-lite')
+subdir('pipe')
+subdir('compiler')
+subdir('drivers')
+subdir('frontend')
+if get_option('tests')
+  subdir('tests')
+endif
+subdir('bench')

@@ -1,0 +1,69 @@
+// What the host needs to know about a linked program.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "nir-lite/abi/image.hpp"
+#include "nir-lite/abi/launch_block.hpp"
+#include "util/bytes.hpp"
+
+namespace indium::abi {
+
+enum class ArgKind : uint8_t {
+  Value,            // Its bytes.
+  GlobalPointer,    // A 64-bit device address.
+  ConstantPointer,  // A 64-bit device address.
+  LocalPointer,     // A 64-bit offset into the group's local memory.
+  Image,            // An ImageDescriptor.
+  Sampler,          // 32 sampler bits.
+};
+
+enum class Access : uint8_t { None, ReadOnly, WriteOnly, ReadWrite };
+
+struct KernelArg {
+  ArgKind kind = ArgKind::Value;
+  uint32_t offset = 0;  // In the launch block.
+  uint32_t size = 0;
+  Access access = Access::None;  // Of an image.
+  ImageKind image_kind = ImageKind::None;
+  bool is_depth_image = false;
+  // As written in the source; empty or false where the SPIR-V does not tell.
+  std::string name;
+  std::string type_name;
+  bool is_const = false;
+  bool is_restrict = false;
+  bool is_volatile = false;
+};
+
+struct KernelInfo {
+  std::string name;
+  std::vector<KernelArg> args;
+  uint32_t hidden_offset = 0;
+  uint64_t local_size = 0;  // Bytes of __local variables; local arguments are placed after them.
+  Extent3 required_group_size{};  // Zeros when the kernel names none.
+  Extent3 group_size_hint{};
+  uint32_t required_sub_group_size = 0;
+  uint32_t required_sub_group_count = 0;
+  std::string vector_type_hint;  // "float4", or empty.
+  bool uses_printf = false;
+
+  uint32_t launch_block_size() const { return hidden_offset + sizeof(HiddenFields); }
+};
+
+// The block of program-scope variables, which the host makes once per program and device.
+struct ProgramGlobals {
+  uint64_t size = 0;
+  util::Bytes initial;  // The rest of the block is zero.
+  // Offsets of 64-bit words to which the host adds the block's device address.
+  std::vector<uint64_t> relocations;
+};
+
+struct ProgramInfo {
+  std::vector<KernelInfo> kernels;
+  ProgramGlobals globals;
+  std::vector<std::string> printf_strings;  // Printf records name strings by their index here.
+};
+
+}  // namespace indium::abi

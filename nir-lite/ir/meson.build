@@ -1,0 +1,4 @@
+nir_sources += files(
+  'builder.cpp',
+  'ir.cpp',
+)

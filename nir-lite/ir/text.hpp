@@ -1,0 +1,15 @@
+// nir-lite as text, for dumps and tests.
+#pragma once
+
+#include "nir-lite/ir/ir.hpp"
+
+namespace indium::nir {
+
+// Numbers values and blocks afresh in a fixed order, so equal functions print alike.
+std::string print(const Function& function);
+std::string print(const Module& module);
+
+// Throws Error with the line at fault.
+std::unique_ptr<Module> parse(std::string_view text);
+
+}  // namespace indium::nir

@@ -1,0 +1,2 @@
+nir_sources += files(
+)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "nir-lite/abi/image.hpp"
+
+namespace indium::pipe {
+
+// What a device is and can do. The frontend derives all that it advertises from this.
+struct Caps {
+  std::string name;  // Starts with the driver's name.
+  bool is_cpu = false;
+  uint32_t vendor_id = 0;
+  std::array<uint8_t, 16> uuid{};
+
+  uint32_t compute_units = 1;
+  uint32_t clock_mhz = 0;
+  uint32_t vector_bits = 0;  // Width of a vector register; 0 where work-items are the only lanes.
+  uint32_t max_group_size = 1;
+  std::vector<uint32_t> sub_group_sizes;  // The default comes first. Empty without sub-groups.
+  bool sub_groups_progress_independently = false;
+
+  uint64_t global_memory = 0;
+  uint64_t max_allocation = 0;
+  uint64_t local_memory = 0;
+  bool local_memory_is_dedicated = false;
+  uint64_t cache_size = 0;
+  uint32_t cache_line = 0;
+  // Kernels can use any host address, coherently, and a resource's address is a host pointer.
+  bool shares_host_memory = false;
+
+  bool fp16 = false;
+  bool fp64 = false;
+  bool fused_multiply_add = false;
+  bool int64_atomics = false;
+  std::vector<abi::ImageFormat> image_formats;  // Empty without images.
+
+  bool host_calls = false;  // Runs pipe::HostCall.
+  bool partitions = false;  // Screen::partition works.
+};
+
+}  // namespace indium::pipe

@@ -1,0 +1,66 @@
+#include "util/debug.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+namespace indium::util {
+namespace {
+
+struct Topic {
+  Debug topic;
+  std::string_view name;
+  std::string_view description;
+};
+
+constexpr Topic topics[] = {
+    {Debug::Errors, "errors", "why an OpenCL call failed"},
+    {Debug::Drivers, "drivers", "why a driver or device is absent"},
+    {Debug::Cache, "cache", "cache hits and misses, and compiler starts"},
+    {Debug::Time, "time", "compile times"},
+    {Debug::Spirv, "spirv", "each program's SPIR-V"},
+    {Debug::Nir, "nir", "each kernel's final nir-lite"},
+    {Debug::Passes, "passes", "nir-lite after every pass that changed it"},
+    {Debug::Llvm, "llvm", "each kernel's optimised LLVM IR"},
+    {Debug::Asm, "asm", "each kernel's assembly"},
+    {Debug::Validate, "validate", "check nir-lite after every pass"},
+};
+
+unsigned bit(Debug topic) { return 1U << static_cast<unsigned>(topic); }
+
+void print_help() {
+  print_line("INDIUM_DEBUG is a comma-separated list of:");
+  for (const Topic& topic : topics)
+    print_line(
+        concat("  ", topic.name, std::string(10 - topic.name.size(), ' '), topic.description));
+}
+
+unsigned read_topics() {
+  const char* list = std::getenv("INDIUM_DEBUG");
+  unsigned enabled = 0;
+  for (std::string_view name : split(list != nullptr ? list : "", ',')) {
+    const Topic* found = std::ranges::find(topics, name, &Topic::name);
+    if (found != std::end(topics))
+      enabled |= bit(found->topic);
+    else if (name == "help")
+      print_help();
+    else
+      print_line(concat("unknown INDIUM_DEBUG topic '", name, "'; 'help' lists them"));
+  }
+  return enabled;
+}
+
+}  // namespace
+
+bool debugging(Debug topic) {
+  static const unsigned enabled = read_topics();
+  return (enabled & bit(topic)) != 0;
+}
+
+void print_line(std::string_view text) {
+  // One write, so that threads do not interleave.
+  const std::string line = concat("indium: ", text, '\n');
+  std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+}  // namespace indium::util

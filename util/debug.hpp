@@ -1,0 +1,22 @@
+// Diagnostics that the user asks for with INDIUM_DEBUG.
+#pragma once
+
+#include <string_view>
+
+#include "util/text.hpp"
+
+namespace indium::util {
+
+enum class Debug { Errors, Drivers, Cache, Time, Spirv, Nir, Passes, Llvm, Asm, Validate };
+
+bool debugging(Debug topic);
+
+// Writes "indium: TEXT" and a newline to standard error.
+void print_line(std::string_view text);
+
+template <typename... Parts>
+void debug(Debug topic, const Parts&... parts) {
+  if (debugging(topic)) print_line(concat(parts...));
+}
+
+}  // namespace indium::util
