@@ -1,8 +1,11 @@
 util_sources = files(
   'debug.cpp',
+  'hash.cpp',
 )
+xxhash_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 util_dep = declare_dependency(
-  link_with: static_library('util', util_sources, include_directories: root_include),
+  link_with: static_library('util', util_sources, include_directories: root_include,
+                            dependencies: xxhash_dep),
   include_directories: root_include,
   dependencies: dependency('threads'),
 )
