@@ -1,1 +1,9 @@
-pipe_dep = declare_dependency(dependencies: util_dep)
+pipe_dep = declare_dependency(
+  link_with: static_library(
+    'pipe',
+    'loader.cpp',
+    cpp_args: '-DINDIUM_DEFAULT_DRIVERS="@0@"'.format(get_option('default_drivers')),
+    dependencies: util_dep,
+  ),
+  dependencies: util_dep,
+)

@@ -1,5 +1,6 @@
 util_sources = files(
   'debug.cpp',
+  'system.cpp',
   'hash.cpp',
 )
 xxhash_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)

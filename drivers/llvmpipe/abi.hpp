@@ -29,7 +29,7 @@ constexpr uint64_t small_object_limit = (uint64_t{1} << 32) - (uint64_t{1} << 24
 // This CPU, as limited by the environment.
 Target host_target();
 std::string to_text(const Target& target);
-Target parse_target(std::string_view text);
+Target parse_target(std::string_view text);  // Throws std::invalid_argument.
 
 // `count` groups of equal size that lie side by side along x.
 struct GroupRun {

@@ -1,0 +1,45 @@
+#include "util/system.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <cstdlib>
+
+#include "util/debug.hpp"
+
+namespace indium::util {
+
+std::optional<uint64_t> parse_count(std::string_view text) {
+  uint64_t count = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, count);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return count;
+}
+
+std::string_view setting(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? value : "";
+}
+
+std::optional<uint64_t> count_setting(const char* variable) {
+  const std::string_view text = setting(variable);
+  const std::optional<uint64_t> count = parse_count(text);
+  if (!count && !text.empty())
+    debug(Debug::Drivers, "ignoring ", variable, "=", text, ", which is not a number");
+  return count;
+}
+
+std::string read_system_file(const std::string& path) {
+  std::string text(4096, '\0');
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return {};
+  const ssize_t size = read(file, text.data(), text.size());
+  close(file);
+  text.resize(size > 0 ? size : 0);
+  if (text.ends_with('\n')) text.pop_back();
+  return text;
+}
+
+}  // namespace indium::util
