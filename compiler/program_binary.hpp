@@ -16,6 +16,8 @@ struct ProgramBinary {
 };
 
 util::Bytes write_binary(const ProgramBinary& binary);
+// Whether it starts like one.
+bool is_program_binary(util::ByteView bytes);
 Result<ProgramBinary> read_binary(util::ByteView bytes);
 
 }  // namespace indium::compiler

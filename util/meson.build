@@ -1,6 +1,7 @@
 util_sources = files(
   'debug.cpp',
   'system.cpp',
+  'file.cpp',
   'hash.cpp',
 )
 xxhash_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)

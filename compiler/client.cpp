@@ -1,0 +1,138 @@
+#include "compiler/client.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <climits>
+
+#include "compiler/build_info.hpp"
+#include "compiler/cache.hpp"
+#include "compiler/pool.hpp"
+#include "util/debug.hpp"
+
+namespace indium::compiler {
+namespace {
+
+using util::Debug;
+
+// The distribution can replace LLVM without rebuilding Indium.
+util::Digest installation_digest() {
+  util::Writer facts;
+  facts(std::string_view(build_info::source_id));
+  for (std::string_view library : util::split(build_info::libraries, ':')) {
+    struct stat status {};
+    stat(std::string(library).c_str(), &status);
+    facts(status.st_size, status.st_mtime);
+  }
+  return util::hash(facts.view());
+}
+
+// Only a compiler that runs can dump or check anything.
+bool must_run(Job job) {
+  if (job != Job::Source && util::debugging(Debug::Validate)) return true;
+  if (job == Job::Link) return util::debugging(Debug::Spirv);
+  return job == Job::Kernel && (util::debugging(Debug::Nir) || util::debugging(Debug::Passes) ||
+                                util::debugging(Debug::Llvm) || util::debugging(Debug::Asm));
+}
+
+std::string working_directory() {
+  char path[PATH_MAX];
+  return getcwd(path, sizeof path) != nullptr ? path : "";
+}
+
+// One job, answered by the cache or else by a compiler.
+struct Query {
+  Job job;
+  std::string subject;  // For INDIUM_DEBUG.
+  util::Digest key;
+  Urgency urgency = Urgency::Foreground;
+
+  template <typename... Inputs>
+  Reply answer(const Inputs&... inputs) const {
+    const DiskCache cache = DiskCache::from_environment();
+    if (std::optional<Reply> cached = look_up(cache)) return std::move(*cached);
+    if (urgency == Urgency::CacheOnly) return failure("not in the cache");
+    Reply reply = compile(util::encode(inputs...));
+    if (reply.ok && reply.repeatable) cache.store(key, util::encode(reply));
+    return reply;
+  }
+
+ private:
+  std::optional<Reply> look_up(const DiskCache& cache) const {
+    std::optional<Reply> reply;
+    if (const auto entry = must_run(job) ? std::nullopt : cache.load(key))
+      reply = util::decode<Reply>(*entry);
+    if (reply && !are_current(reply->includes)) reply.reset();
+    util::debug(Debug::Cache, reply ? "cache hit: " : "cache miss: ", subject);
+    return reply;
+  }
+
+  Reply compile(util::Bytes input) const {
+    const auto start = std::chrono::steady_clock::now();
+    Reply reply =
+        ask_compiler({build_info::source_id, job == Job::Source ? working_directory() : "", job,
+                      std::move(input)},
+                     urgency);
+    const auto elapsed = std::chrono::steady_clock::now() - start;
+    util::debug(Debug::Time, subject, " took ", elapsed / std::chrono::microseconds(1), " us");
+    return reply;
+  }
+};
+
+template <typename... Inputs>
+util::Digest key_of(Job job, const Inputs&... inputs) {
+  return util::hash(util::encode(build_id(), job, inputs...));
+}
+
+// `finish` makes the value from a reply's output.
+template <typename T>
+Result<T> result_of(auto answer, auto finish) {
+  try {
+    Reply reply = answer();
+    if (!reply.ok) return {.log = std::move(reply.log)};
+    return {true, std::move(reply.log), finish(reply.output)};
+  } catch (const util::SerialError& error) {
+    return {.log = failure(util::concat("the compiler's reply is damaged: ", error.what())).log};
+  }
+}
+
+}  // namespace
+
+std::string_view build_id() {
+  static const auto id = [] {
+    std::array<char, 16> digits;
+    util::to_hex(installation_digest()).copy(digits.data(), digits.size());
+    return digits;
+  }();
+  return {id.data(), id.size()};
+}
+
+Result<pipe::SpirvModule> compile_source(const SourceRequest& request) {
+  const Query query{Job::Source, "source", key_of(Job::Source, request)};
+  return result_of<pipe::SpirvModule>(
+      [&] { return query.answer(request); },
+      [&](util::ByteView output) {
+        return pipe::SpirvModule{util::decode<std::vector<uint32_t>>(output), {}, request.options};
+      });
+}
+
+Result<pipe::Program> link(std::vector<pipe::SpirvModule> modules, LinkKind kind) {
+  const util::Digest digest = util::hash(util::encode(modules));
+  const Query query{Job::Link, "link", key_of(Job::Link, digest, kind)};
+  return result_of<pipe::Program>(
+      [&] { return query.answer(modules, kind); },
+      [&](util::ByteView output) {
+        return pipe::Program{std::move(modules), util::decode<abi::ProgramInfo>(output), digest};
+      });
+}
+
+Result<util::Bytes> compile_kernel(const pipe::Program& program, const KernelRequest& request,
+                                   Urgency urgency) {
+  const Query query{Job::Kernel, "kernel " + request.kernel,
+                    key_of(Job::Kernel, program.digest, request), urgency};
+  return result_of<util::Bytes>([&] { return query.answer(program.modules, request); },
+                                [](util::Bytes& output) { return std::move(output); });
+}
+
+}  // namespace indium::compiler

@@ -1,0 +1,83 @@
+// How the compiler's requests and results are serialised. The structured bindings stop the build
+// when a struct gains a member that is missing here.
+#pragma once
+
+#include "compiler/client.hpp"
+#include "util/serial.hpp"
+
+namespace indium::abi {
+
+void transfer(auto& archive, KernelArg& arg) {
+  auto& [kind, offset, size, access, image_kind, is_depth_image, name, type_name, is_const,
+         is_restrict, is_volatile] = arg;
+  archive(kind, offset, size, access, image_kind, is_depth_image, name, type_name, is_const,
+          is_restrict, is_volatile);
+}
+
+void transfer(auto& archive, KernelInfo& kernel) {
+  auto& [name, args, hidden_offset, local_size, required_group_size, group_size_hint,
+         required_sub_group_size, required_sub_group_count, vector_type_hint, uses_printf] = kernel;
+  archive(name, args, hidden_offset, local_size, required_group_size, group_size_hint,
+          required_sub_group_size, required_sub_group_count, vector_type_hint, uses_printf);
+}
+
+void transfer(auto& archive, ProgramGlobals& globals) {
+  auto& [size, initial, relocations] = globals;
+  archive(size, initial, relocations);
+}
+
+void transfer(auto& archive, ProgramInfo& info) {
+  auto& [kernels, globals, printf_strings] = info;
+  archive(kernels, globals, printf_strings);
+}
+
+void transfer(auto& archive, KnownWord& word) {
+  auto& [offset, size, value] = word;
+  archive(offset, size, value);
+}
+
+}  // namespace indium::abi
+
+// Program binaries hold these three, so a change to them needs a new version of that format.
+namespace indium::pipe {
+
+void transfer(auto& archive, SpecializationValue& value) {
+  auto& [id, bits] = value;
+  archive(id, bits);
+}
+
+void transfer(auto& archive, CodeOptions& options) {
+  auto& [optimize, relaxed_math, denormals_may_flush] = options;
+  archive(optimize, relaxed_math, denormals_may_flush);
+}
+
+void transfer(auto& archive, SpirvModule& module) {
+  auto& [words, specialization, options] = module;
+  archive(words, specialization, options);
+}
+
+}  // namespace indium::pipe
+
+namespace indium::compiler {
+
+void transfer(auto& archive, Language& language) {
+  auto& [device_version, extensions, macros] = language;
+  archive(device_version, extensions, macros);
+}
+
+void transfer(auto& archive, Header& header) {
+  auto& [name, text] = header;
+  archive(name, text);
+}
+
+void transfer(auto& archive, SourceRequest& request) {
+  auto& [text, headers, arguments, options, language] = request;
+  archive(text, headers, arguments, options, language);
+}
+
+void transfer(auto& archive, KernelRequest& request) {
+  auto& [kernel, driver, target, known_words] = request;
+  archive(kernel, driver, target, known_words);
+}
+
+}  // namespace indium::compiler
