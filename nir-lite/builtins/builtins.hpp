@@ -26,6 +26,6 @@ bool lower_images(Function& kernel);
 // Turns work_group_reduce, work_group_broadcast and work_group_copy into loads, stores and
 // barriers. Its local memory is a new Space::Local global of at most `collective_local_size` bytes.
 bool lower_work_group_collectives(Function& kernel);
-constexpr uint64_t collective_local_size = 128;
+constexpr uint64_t collective_local_size = 1032;
 
 }  // namespace indium::nir

@@ -1,2 +1,17 @@
 nir_sources += files(
+  'collectives.cpp',
+  'common.cpp',
+  'convert.cpp',
+  'elementary.cpp',
+  'expr.cpp',
+  'float_parts.cpp',
+  'geometric.cpp',
+  'half.cpp',
+  'images.cpp',
+  'integer.cpp',
+  'lower_builtins.cpp',
+  'math.cpp',
+  'printf.cpp',
+  'texel.cpp',
+  'vector_data.cpp',
 )

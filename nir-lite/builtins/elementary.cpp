@@ -1,0 +1,151 @@
+// The polynomials are minimax fits of the relative error, with coefficients rounded to float.
+#include "nir-lite/builtins/elementary.hpp"
+
+#include <numbers>
+
+namespace indium::nir::builtins {
+namespace {
+
+// Adding this rounds a small number to an integer, which is then in the low bits of the sum.
+constexpr double rounder = 0x1.8p23;
+
+// The k nearest to x * scale, for results of the form 2^k * p.
+class BinaryScale {
+ public:
+  BinaryScale(Expr x, double scale) : sum_(mad(x, scale, rounder + both_biases)) {}
+
+  Expr k() const { return sum_ - (rounder + both_biases); }
+  // Two factors reach subnormals and infinity, and round once.
+  Expr times(Expr p) const {
+    const Expr first = (sum_.bits() >> 1) << 23;
+    return p * first.as_float() * ((sum_.bits() << 23) - first).as_float();
+  }
+
+ private:
+  static constexpr int both_biases = 2 * 127;
+  Expr sum_;
+};
+
+// Keeps a NaN.
+Expr limited(Expr x, double low, double high) { return min(high, max(low, x)); }
+
+// Here and in exp10, the first part of the constant has few bits, so its product with k is exact.
+Expr exp(Expr x) {
+  x = limited(x, -104, 89);
+  const BinaryScale scale(x, std::numbers::log2e);
+  const Expr k = scale.k();
+  const Expr r = mad(k, 0.693359375 - std::numbers::ln2, mad(k, -0.693359375, x));
+  return scale.times(
+      polynomial(r, {0.00138198235, 0.00836868677, 0.0416682772, 0.166665211, 0.49999994, 1, 1}));
+}
+
+Expr exp2(Expr x) {
+  x = limited(x, -151, 129);
+  const BinaryScale scale(x, 1);
+  return scale.times(polynomial(x - scale.k(), {0.000153293106, 0.00133909704, 0.00961849932,
+                                                0.0555035956, 0.240226477, 0.693147182, 1}));
+}
+
+constexpr double log10_of_2 = std::numbers::ln2 / std::numbers::ln10;
+
+Expr exp10(Expr x) {
+  x = limited(x, -46, 39);
+  const BinaryScale scale(x, 1 / log10_of_2);
+  const Expr k = scale.k();
+  const Expr r = mad(k, 0.301025390625 - log10_of_2, mad(k, -0.301025390625, x));
+  return scale.times(
+      polynomial(r, {0.206160843, 0.541826427, 1.17129529, 2.03465605, 2.65094876, 2.30258512, 1}));
+}
+
+// x is 2^exponent * (1 + f), with 1 + f between the square roots of 1/2 and 2.
+Expr logarithm(Expr x, Expr (*combine)(Expr exponent, Expr f)) {
+  const Expr subnormal = x < 0x1p-126;
+  const Expr bits = select(subnormal, x * 0x1p23, x).bits();
+  const Expr shift = (bits - float_to_bits(std::numbers::sqrt2 / 2, 32)) >> 23;
+  const Expr exponent = shift.to(f32) - select(subnormal, 23, x.like(0));
+  const Expr result = combine(exponent, (bits - (shift << 23)).as_float() - 1);
+  const Expr not_positive = select(x == 0, -infinity, x.like(not_a_number));
+  return select(x > 0, select(x == infinity, x, result), not_positive);
+}
+
+Expr log(Expr x) {
+  return logarithm(x, [](Expr exponent, Expr f) {
+    const Expr p = polynomial(f, {0.0874053761, -0.143098682, 0.149167627, -0.165700302,
+                                  0.199621573, -0.250017852, 0.333339483, -0.499999911});
+    return mad(exponent, std::numbers::ln2, mad(f * f, p, f));
+  });
+}
+
+Expr log2(Expr x) {
+  return logarithm(x, [](Expr exponent, Expr f) {
+    const Expr p = polynomial(f, {0.125804633, -0.206781119, 0.215492114, -0.239016145, 0.287952453,
+                                  -0.360700518, 0.48090899, -0.721347392, 1.44269502});
+    return mad(f, p, exponent);
+  });
+}
+
+Expr log10(Expr x) {
+  return logarithm(x, [](Expr exponent, Expr f) {
+    const Expr p =
+        polynomial(f, {-0.0508926436, 0.0638375282, -0.053452976, 0.0598145537, -0.0724352822,
+                       0.0869939029, -0.108572334, 0.14476192, -0.217147246, 0.434294492});
+    return mad(exponent, 0.301025390625, mad(f, p, exponent * (log10_of_2 - 0.301025390625)));
+  });
+}
+
+// x less `turns` times pi, which is split into three floats.
+Expr reduced_angle(Expr x, Expr turns) {
+  const Expr r = mad(turns, 0x1.777a5cp-24, mad(turns, -0x1.921fb6p1, x));
+  // An angle too large to reduce still gets a sine between -1 and 1.
+  return limited(mad(turns, 0x1.ee59dap-49, r), -1.58, 1.58);
+}
+
+// For |r| up to a little over pi/2.
+Expr small_sine(Expr r, Expr sign_bit) {
+  const Expr z = r * r;
+  const Expr p = polynomial(z, {2.59946614e-06, -0.000198068417, 0.00833303016, -0.166666582});
+  return (mad(r * z, p, r).bits() ^ sign_bit).as_float();
+}
+
+Expr relaxed_pow(Expr x, Expr y) {
+  const Expr magnitude = select(y == 0, 1, exp2(y * log2(abs(x))));
+  const Expr odd_sign = (y.to(i32) << 31) & x.bits();
+  return (magnitude.bits() | odd_sign).as_float();
+}
+
+}  // namespace
+
+Expr near_sine(Expr x) {
+  const Expr sum = mad(abs(x), std::numbers::inv_pi, rounder);
+  const Expr sign_bit = (sum.bits() << 31) ^ (x.bits() & INT32_MIN);
+  return small_sine(reduced_angle(abs(x), sum - rounder), sign_bit);
+}
+
+Expr near_cosine(Expr x) {
+  const Expr sum = mad(abs(x), std::numbers::inv_pi, 0.5) + rounder;
+  return small_sine(reduced_angle(abs(x), (sum - rounder) - 0.5), sum.bits() << 31);
+}
+
+std::optional<Expr> inline_math(Builder& builder, const Value& math) {
+  if (math.type.element() != f32) return std::nullopt;
+  const Expr x(builder, math.operand(0));
+  switch (math.attributes.math) {
+    case MathFunction::Exp: return exp(x);
+    case MathFunction::Exp2: return exp2(x);
+    case MathFunction::Exp10: return exp10(x);
+    case MathFunction::Log: return log(x);
+    case MathFunction::Log2: return log2(x);
+    case MathFunction::Log10: return log10(x);
+    default: break;
+  }
+  if (!math.attributes.relaxed) return std::nullopt;
+  switch (math.attributes.math) {
+    case MathFunction::Sin: return near_sine(x);
+    case MathFunction::Cos: return near_cosine(x);
+    case MathFunction::Tan: return near_sine(x) / near_cosine(x);
+    case MathFunction::Pow: return relaxed_pow(x, x.with(math.operand(1)));
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace indium::nir::builtins
