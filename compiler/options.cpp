@@ -129,7 +129,7 @@ class Parser {
 
   Options parse(const std::vector<std::string>& words) {
     for (size_t i = 0; i < words.size(); ++i) {
-      if (words[i].size() == 2 && takes_value(words[i])) {
+      if (option_needs_value(words[i])) {
         if (++i == words.size()) throw BadOption(concat("'", words.back(), "' needs a value"));
         // An empty directory is the working one, which is always searched.
         if (!words[i].empty() || words[i - 1] != "-I") add(words[i - 1] + words[i]);
@@ -153,7 +153,7 @@ class Parser {
     }
     if (word.starts_with(standard_option))
       options_.language_version = parse_standard(word);
-    else if (word == "-D" || word == "-U")
+    else if (option_needs_value(word))
       throw BadOption(concat("'", word, "' needs a value"));
     else if (!takes_value(word) && !is_warning_option(word))
       throw BadOption(concat("unknown option '", word, "'"));
@@ -173,11 +173,13 @@ class Parser {
 
 }  // namespace
 
+bool option_needs_value(std::string_view word) { return word.size() == 2 && takes_value(word); }
+
 Result<Options> parse_options(std::string_view text, Stage stage) {
   try {
     return {.ok = true, .value = Parser(stage).parse(split_words(text))};
   } catch (const BadOption& error) {
-    return {.log = concat("error: ", error.what(), '\n')};
+    return {.log = error.what()};
   }
 }
 

@@ -21,6 +21,9 @@ struct Options {
 
 enum class Stage : uint8_t { Build, Compile, Link };
 
+// Whether the next word belongs to this one, as after "-I".
+bool option_needs_value(std::string_view word);
+
 // The log of a failure names the option at fault.
 Result<Options> parse_options(std::string_view text, Stage stage);
 

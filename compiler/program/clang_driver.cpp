@@ -1,0 +1,165 @@
+#include "compiler/program/clang_driver.hpp"
+
+#include <clang/Basic/TargetInfo.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Lex/Preprocessor.h>
+#include <llvm/IR/Module.h>
+
+#include "compiler/program/clang_versions.hpp"
+#include "compiler/program/prelude.hpp"
+#include "compiler/program/source_files.hpp"
+#include "compiler/program/translate.hpp"
+#include "util/text.hpp"
+
+namespace indium::compiler {
+namespace {
+
+using util::concat;
+
+constexpr size_t max_source_size = size_t{256} << 20;
+
+constexpr const char* fixed_arguments[] = {
+    "-triple=spir64-unknown-unknown",
+    "-xcl",
+    // Parsing declarations of all the built-ins would take most of a small program's time.
+    "-fdeclare-opencl-builtins",
+    "-nostdsysteminc",
+    "-nobuiltininc",
+    // Raw output translates best, but at -O0 Clang leaves out inline functions' bodies.
+    "-O2",
+    "-disable-llvm-passes",
+    "-disable-llvm-verifier",
+    "-disable-lifetime-markers",
+    "-relaxed-aliasing",
+    "-discard-value-names",
+    "-cl-kernel-arg-info",
+    // Also with relaxed math, whose "fast" contraction leaves no trace in SPIR-V.
+    "-ffp-contract=on",
+    "-ferror-limit",
+    "100",
+    "-fbracket-depth",
+    "4096",
+    "-Wno-unknown-warning-option",
+};
+
+// Older compilers only warned of these.
+constexpr const char* tolerated_errors[] = {
+    "implicit-int",
+    "incompatible-pointer-types",
+    "int-conversion",
+    "return-type",
+};
+
+std::vector<std::string> clang_arguments(const SourceRequest& request, std::string_view name) {
+  std::vector<std::string> arguments = arguments_for_this_clang();
+  arguments.insert(arguments.end(), std::begin(fixed_arguments), std::end(fixed_arguments));
+  // Clang knows no 3.1, which is 3.0 with more that every device must have.
+  const uint32_t version = std::min(language_version(request), 300U);
+  arguments.push_back(concat("-cl-std=CL", version / 100, '.', version / 10 % 10));
+  arguments.push_back(extension_option(request.language));
+  if (std::ranges::count(request.arguments, "-Werror") == 0)
+    for (const char* error : tolerated_errors) arguments.push_back(concat("-Wno-error=", error));
+
+  arguments.push_back(concat("-fmacro-prefix-map=", source_directory, '='));
+  arguments.push_back(concat("-fdebug-prefix-map=", source_directory, '='));
+  arguments.push_back(concat("-I", source_directory));
+  for (const std::string& argument : request.arguments) {
+    if (argument == "-g")
+      arguments.emplace_back("-debug-info-kind=line-tables-only");
+    else if (!is_prelude_argument(argument))
+      arguments.push_back(argument);
+  }
+  arguments.emplace_back("-I.");
+  arguments.push_back(concat(source_directory, name));
+  return arguments;
+}
+
+class ClockWatcher : public clang::PPCallbacks {
+ public:
+  explicit ClockWatcher(bool& repeatable) : repeatable_(repeatable) {}
+
+  void MacroExpands(const clang::Token& token, const clang::MacroDefinition&, clang::SourceRange,
+                    const clang::MacroArgs*) override {
+    const llvm::StringRef name = token.getIdentifierInfo()->getName();
+    if (name == "__TIME__" || name == "__DATE__" || name == "__TIMESTAMP__") repeatable_ = false;
+  }
+
+ private:
+  bool& repeatable_;
+};
+
+// OpenCL reserves `long long` and `long double`, and Clang gives them 128 bits, which no device
+// has. Programs that write 1ULL or 1.0L mean the widest type that there is.
+void narrow_reserved_types(clang::TargetInfo& target) {
+  target.LongLongWidth = target.LongLongAlign = 64;
+  target.LongDoubleWidth = target.LongDoubleAlign = 64;
+  target.LongDoubleFormat = target.DoubleFormat;
+}
+
+class Action : public clang::EmitLLVMOnlyAction {
+ public:
+  Action(std::string prelude, bool& repeatable)
+      : prelude_(std::move(prelude)), repeatable_(repeatable) {}
+
+ private:
+  bool BeginSourceFileAction(clang::CompilerInstance& clang) override {
+    narrow_reserved_types(clang.getTarget());
+    clang::Preprocessor& preprocessor = clang.getPreprocessor();
+    preprocessor.setPredefines(preprocessor.getPredefines() + prelude_);
+    preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(repeatable_));
+    return EmitLLVMOnlyAction::BeginSourceFileAction(clang);
+  }
+
+  std::string prelude_;
+  bool& repeatable_;
+};
+
+bool run_action(Action& action, const SourceRequest& request, std::string_view name, Reply& reply) {
+  const std::vector<std::string> arguments = clang_arguments(request, name);
+  std::vector<const char*> pointers;
+  pointers.reserve(arguments.size());
+  for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
+
+  llvm::raw_string_ostream log(reply.log);
+  clang::CompilerInstance clang;
+  clang.setVerboseOutputStream(log);
+  report_to(clang, log);
+  if (!clang::CompilerInvocation::CreateFromArgs(clang.getInvocation(), pointers,
+                                                 clang.getDiagnostics()))
+    return false;
+  report_to(clang, log);
+  read_from(clang, make_source_files(request, name, reply.includes));
+  return clang.ExecuteAction(action);
+}
+
+std::string without_source_directory(std::string_view log) {
+  std::string clean;
+  for (size_t at; (at = log.find(source_directory)) != log.npos;) {
+    clean += log.substr(0, at);
+    log.remove_prefix(at + source_directory.size());
+  }
+  return clean.append(log);
+}
+
+}  // namespace
+
+Reply run_clang(const SourceRequest& request, std::string_view name) {
+  if (request.text.size() > max_source_size)
+    return failure(concat("the source is longer than ", max_source_size >> 20, " MiB"));
+  Reply reply;
+  Action action(make_prelude(request), reply.repeatable);
+  const bool compiled = run_action(action, request, name, reply);
+  reply.log = without_source_directory(reply.log);
+  const std::unique_ptr<llvm::Module> module = action.takeModule();
+  if (!compiled || module == nullptr) return reply;
+
+  const Result<std::vector<uint32_t>> translated = translate(*module);
+  reply.ok = translated.ok;
+  reply.log += translated.log;
+  reply.output = util::encode(translated.value);
+  // A header that changed meanwhile may not be the one that Clang read.
+  if (!are_current(reply.includes)) reply.repeatable = false;
+  return reply;
+}
+
+}  // namespace indium::compiler

@@ -1,0 +1,199 @@
+#include "compiler/program/command_line.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "compiler/program/clang_driver.hpp"
+#include "compiler/program/command.hpp"
+#include "compiler/program/jobs.hpp"
+#include "compiler/program/spirv_tools.hpp"
+#include "compiler/program_binary.hpp"
+#include "nir-lite/ir/text.hpp"
+#include "nir-lite/passes/link.hpp"
+#include "nir-lite/passes/runner.hpp"
+#include "util/file.hpp"
+#include "util/text.hpp"
+
+namespace indium::compiler {
+namespace {
+
+using util::concat;
+using util::File;
+using util::text_of;
+
+void complain(std::string_view text) { File(dup(STDERR_FILENO)).write(util::bytes_of(text)); }
+
+util::Bytes read_input(const std::string& path) {
+  const File file = path == "-" ? File(dup(STDIN_FILENO)) : File::open(path, O_RDONLY);
+  std::optional<util::Bytes> bytes = file.read_to_end();
+  if (!bytes) throw nir::Error(concat("cannot read ", path, ": ", util::last_error()));
+  return std::move(*bytes);
+}
+
+bool is_spirv(util::ByteView bytes) {
+  return text_of(bytes).starts_with("\x03\x02\x23\x07") ||
+         text_of(bytes).starts_with("\x07\x23\x02\x03");
+}
+
+std::vector<uint32_t> words_of(util::ByteView bytes) {
+  if (bytes.size() % sizeof(uint32_t) != 0) throw nir::Error("invalid SPIR-V: it ends in mid-word");
+  std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  return words;
+}
+
+std::vector<uint32_t> compile_file(const Command& command, const std::string& path,
+                                   std::string_view text) {
+  SourceRequest request{.text = std::string(text),
+                        .arguments = command.options.clang_arguments,
+                        .options = command.options.code,
+                        .language = command.language};
+  const size_t name_start = path.rfind('/') + 1;
+  if (name_start != 0)
+    request.arguments.insert(request.arguments.begin(), "-I" + path.substr(0, name_start));
+  const Reply reply = run_clang(request, path == "-" ? "input.cl" : path.substr(name_start));
+  complain(reply.log);
+  if (!reply.ok) throw nir::Error(concat(path, " does not compile"));
+  return util::decode<std::vector<uint32_t>>(reply.output);
+}
+
+std::vector<pipe::SpirvModule> load_file(const Command& command, const std::string& path) {
+  const util::Bytes bytes = read_input(path);
+  if (is_program_binary(bytes)) {
+    Result<ProgramBinary> binary = read_binary(bytes);
+    if (!binary.ok) throw nir::Error(concat(path, ": ", binary.log));
+    return std::move(binary.value.modules);
+  }
+  pipe::SpirvModule module{.options = command.options.code};
+  if (is_spirv(bytes))
+    module.words = words_of(bytes);
+  else if (path.ends_with(".spvasm"))
+    module.words = assemble_spirv(std::string(text_of(bytes)));
+  else
+    module.words = compile_file(command, path, text_of(bytes));
+  return {std::move(module)};
+}
+
+std::string emit_spirv(const Command& command, Modules modules) {
+  if (modules.size() != 1) throw UsageError("SPIR-V is written for one module at a time");
+  const std::span words(modules[0].words);
+  // Text is for finding faults, so it is written even if it has some.
+  if (command.emit == Emit::SpirvText) return disassemble_spirv(words);
+  validate_spirv(words);
+  return std::string(text_of(std::as_bytes(words)));
+}
+
+std::string emit_binary(const Command& command, Modules modules) {
+  check_and_describe(modules, command.compile_only ? LinkKind::Partial : LinkKind::Executable);
+  return std::string(text_of(
+      write_binary({.kind = command.compile_only ? BinaryKind::Object : BinaryKind::Executable,
+                    .modules = {modules.begin(), modules.end()},
+                    .uniform_groups = command.options.uniform_groups,
+                    .kernel_arg_info = command.options.kernel_arg_info})));
+}
+
+std::string emit_whole_program(const Command& command, Modules modules) {
+  for (const pipe::SpirvModule& module : modules) validate_spirv(module.words);
+  const std::unique_ptr<nir::Module> program = read_modules(modules);
+  if (command.after == "link") nir::link(*program, !command.compile_only);
+  return nir::print(*program);
+}
+
+std::vector<std::string> chosen_kernels(const Command& command, Modules modules) {
+  std::vector<std::string> names;
+  std::string known;
+  for (const abi::KernelInfo& kernel : check_and_describe(modules, LinkKind::Executable).kernels) {
+    if (command.kernel.empty() || command.kernel == kernel.name) names.push_back(kernel.name);
+    known += ' ' + kernel.name;
+  }
+  if (known.empty()) throw nir::Error("the program has no kernel");
+  if (names.empty() || (command.emit == Emit::Code && names.size() > 1))
+    throw UsageError("--kernel must name one of:" + known);
+  return names;
+}
+
+std::string emit_passes(const Command& command, Modules modules, const KernelRequest& request) {
+  std::string text;
+  nir::PassRunner passes;
+  passes.observer = [&](std::string_view pass, const nir::Function& function) {
+    if (command.after == "list") text += concat(pass, '\n');
+    if (command.after == pass) text += nir::print(function);
+  };
+  generate_kernel(modules, request, Output::Nir, passes);
+  if (text.empty())
+    throw UsageError(
+        concat("no pass '", command.after, "' ran; '--after list' names those that do"));
+  return text;
+}
+
+std::string emit_kernel(const Command& command, Modules modules, const std::string& kernel) {
+  const KernelRequest request{.kernel = kernel,
+                              .driver = command.driver,
+                              .target = command.target.empty()
+                                            ? find_backend(command.driver).default_target()
+                                            : command.target};
+  if (!command.after.empty()) return emit_passes(command, modules, request);
+  const Output output = command.emit == Emit::Nir    ? Output::Nir
+                        : command.emit == Emit::Llvm ? Output::LlvmIr
+                        : command.emit == Emit::Asm  ? Output::Assembly
+                                                     : Output::Code;
+  nir::PassRunner passes;
+  return std::string(text_of(generate_kernel(modules, request, output, passes)));
+}
+
+std::string version_text() {
+  std::string text = concat("indium-compiler ", INDIUM_VERSION, ", build ", build_id(), '\n');
+  for (const Backend* backend : backend_table())
+    text += concat(backend->driver, ": ", backend->default_target(), '\n');
+  return text;
+}
+
+std::string emit(const Command& command) {
+  if (command.emit == Emit::Help) return std::string(usage());
+  if (command.emit == Emit::Version) return version_text();
+  std::vector<pipe::SpirvModule> modules;
+  for (const std::string& path : command.inputs)
+    std::ranges::move(load_file(command, path), std::back_inserter(modules));
+
+  if (command.emit == Emit::Binary) return emit_binary(command, modules);
+  if (command.emit == Emit::Spirv || command.emit == Emit::SpirvText)
+    return emit_spirv(command, modules);
+  if (command.after == "read" || command.after == "link")
+    return emit_whole_program(command, modules);
+  std::string text;
+  for (const std::string& kernel : chosen_kernels(command, modules))
+    text += emit_kernel(command, modules, kernel);
+  return text;
+}
+
+void write_output(const Command& command, std::string_view data) {
+  const bool to_file = !command.output.empty() && command.output != "-";
+  const bool is_text = data.find('\0') == data.npos;
+  if (!to_file && !is_text && isatty(STDOUT_FILENO) != 0)
+    throw UsageError("the output is binary: name a file with -o, or choose text with --emit");
+  const File file(to_file ? creat(command.output.c_str(), 0666) : dup(STDOUT_FILENO));
+  if (!file || !file.write(util::bytes_of(data)))
+    throw nir::Error(
+        concat("cannot write ", to_file ? command.output : "the output", ": ", util::last_error()));
+}
+
+}  // namespace
+
+int run_command_line(const std::vector<std::string>& arguments) {
+  try {
+    const Command command = parse_command(arguments);
+    write_output(command, emit(command));
+    return 0;
+  } catch (const UsageError& error) {
+    complain(concat("indium-compiler: ", error.what(), " (see --help)\n"));
+    return 2;
+  } catch (const std::exception& error) {
+    complain(concat("indium-compiler: ", error.what(), '\n'));
+    return 1;
+  }
+}
+
+}  // namespace indium::compiler

@@ -1,0 +1,48 @@
+#include "compiler/program/jobs.hpp"
+
+#include "compiler/program/spirv_tools.hpp"
+#include "nir-lite/passes/link.hpp"
+#include "nir-lite/spirv/reader.hpp"
+#include "util/debug.hpp"
+
+namespace indium::compiler {
+
+std::unique_ptr<nir::Module> read_modules(Modules modules) {
+  auto program = std::make_unique<nir::Module>();
+  for (const pipe::SpirvModule& module : modules) {
+    nir::ReadOptions options{.relaxed_math = module.options.relaxed_math};
+    for (const auto& [id, bits] : module.specialization) options.specialization[id] = bits;
+    nir::read_spirv(module.words, options, *program);
+  }
+  return program;
+}
+
+abi::ProgramInfo check_and_describe(Modules modules, LinkKind kind) {
+  for (const pipe::SpirvModule& module : modules) {
+    if (util::debugging(util::Debug::Spirv))
+      util::print_line("SPIR-V:\n" + disassemble_spirv(module.words));
+    validate_spirv(module.words);
+  }
+  const std::unique_ptr<nir::Module> program = read_modules(modules);
+  nir::link(*program, kind == LinkKind::Executable);
+  return kind == LinkKind::Executable ? nir::describe(*program) : abi::ProgramInfo();
+}
+
+const Backend& find_backend(std::string_view driver) {
+  std::string known;
+  for (const Backend* backend : backend_table()) {
+    if (backend->driver == driver) return *backend;
+    known += util::concat(' ', backend->driver);
+  }
+  throw nir::Error(util::concat("there is no driver '", driver, "'; this build has:", known));
+}
+
+util::Bytes generate_kernel(Modules modules, const KernelRequest& request, Output output,
+                            nir::PassRunner& passes) {
+  const Backend& backend = find_backend(request.driver);
+  const std::unique_ptr<nir::Module> program = read_modules(modules);
+  nir::link(*program, true);
+  return backend.compile(*program, request, output, passes);
+}
+
+}  // namespace indium::compiler

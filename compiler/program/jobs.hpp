@@ -1,0 +1,25 @@
+// The steps after SPIR-V, for the server and the command line alike. A failure throws nir::Error.
+#pragma once
+
+#include <memory>
+
+#include "compiler/backend.hpp"
+#include "nir-lite/ir/ir.hpp"
+
+namespace indium::compiler {
+
+using Modules = std::span<const pipe::SpirvModule>;
+
+// Trusts the modules to be valid.
+std::unique_ptr<nir::Module> read_modules(Modules modules);
+
+// Finds every fault that a build must report.
+abi::ProgramInfo check_and_describe(Modules modules, LinkKind kind);
+
+const Backend& find_backend(std::string_view driver);
+
+// The modules must have passed check_and_describe.
+util::Bytes generate_kernel(Modules modules, const KernelRequest& request, Output output,
+                            nir::PassRunner& passes);
+
+}  // namespace indium::compiler

@@ -1,0 +1,19 @@
+// The files that Clang sees: a request's source and headers, laid over the real file system.
+#pragma once
+
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include "compiler/client.hpp"
+#include "compiler/include_record.hpp"
+
+namespace indium::compiler {
+
+// Holds the source and the request's headers. Logs leave it out.
+constexpr std::string_view source_directory = "/indium-program/";
+
+// Adds to `includes` each real path that is looked at.
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_source_files(
+    const SourceRequest& request, std::string_view source_name,
+    std::vector<IncludeRecord>& includes);
+
+}  // namespace indium::compiler

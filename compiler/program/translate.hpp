@@ -1,0 +1,14 @@
+#pragma once
+
+#include "compiler/client.hpp"
+
+namespace llvm {
+class Module;
+}
+
+namespace indium::compiler {
+
+// Clang's unoptimised output to SPIR-V. Ruins `module`.
+Result<std::vector<uint32_t>> translate(llvm::Module& module);
+
+}  // namespace indium::compiler
