@@ -21,5 +21,5 @@ driver_table = configure_file(
 )
 drivers_dep = declare_dependency(
   link_with: static_library('drivers', driver_table, dependencies: [pipe_dep, driver_deps]),
-  dependencies: pipe_dep,
+  dependencies: [pipe_dep, driver_deps],
 )

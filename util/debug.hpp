@@ -7,7 +7,7 @@
 
 namespace indium::util {
 
-enum class Debug { Errors, Drivers, Cache, Time, Spirv, Nir, Passes, Llvm, Asm, Validate };
+enum class Debug { Errors, Drivers, Cache, Time, Spirv, Nir, Passes, Llvm, Asm, Validate, Perf };
 
 bool debugging(Debug topic);
 

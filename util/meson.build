@@ -1,5 +1,8 @@
 util_sources = files(
   'debug.cpp',
+  'elf_file.cpp',
+  'elf_loader.cpp',
+  'elf_relocation.cpp',
   'system.cpp',
   'file.cpp',
   'hash.cpp',

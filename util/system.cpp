@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "util/debug.hpp"
+#include "util/file.hpp"
 
 namespace indium::util {
 
@@ -33,10 +34,9 @@ std::optional<uint64_t> count_setting(const char* variable) {
 
 std::string read_system_file(const std::string& path) {
   std::string text(4096, '\0');
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return {};
-  const ssize_t size = read(file, text.data(), text.size());
-  close(file);
+  const File file = File::open(path, O_RDONLY);
+  if (!file) return {};
+  const ssize_t size = read(file.descriptor(), text.data(), text.size());
   text.resize(size > 0 ? size : 0);
   if (text.ends_with('\n')) text.pop_back();
   return text;

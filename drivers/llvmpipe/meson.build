@@ -3,4 +3,28 @@ llvmpipe_abi_dep = declare_dependency(
   dependencies: util_dep,
 )
 
+llvmpipe_sources = files(
+  'batch_runner.cpp',
+  'dealer.cpp',
+  'grid.cpp',
+  'imports.cpp',
+  'kernel.cpp',
+  'launch.cpp',
+  'machine.cpp',
+  'memory.cpp',
+  'pool.cpp',
+  'screen.cpp',
+  'shader.cpp',
+  'thread.cpp',
+  'transfer.cpp',
+)
+llvmpipe_needs = [llvmpipe_abi_dep, pipe_dep, compiler_client_dep, dependency('dl')]
+llvmpipe_dep = declare_dependency(
+  link_with: static_library('llvmpipe', llvmpipe_sources, dependencies: llvmpipe_needs),
+  dependencies: llvmpipe_needs,
+  # Workers run for as long as the process does, so dlclose must leave their code in place.
+  link_args: '-Wl,-z,nodelete',
+)
+driver_deps += llvmpipe_dep
+
 subdir('compiler')

@@ -1,0 +1,101 @@
+// Kernel launches.
+#include <cstring>
+
+#include "drivers/llvmpipe/grid.hpp"
+#include "drivers/llvmpipe/job.hpp"
+#include "drivers/llvmpipe/machine.hpp"
+#include "drivers/llvmpipe/shader.hpp"
+#include "drivers/llvmpipe/thread.hpp"
+#include "util/text.hpp"
+
+namespace indium::llvmpipe {
+namespace {
+
+// Enough to balance the threads, but none much shorter than a microsecond.
+uint64_t pieces_for(uint64_t expected_ns) {
+  const uint64_t threads = machine().threads;
+  return std::clamp(expected_ns / 1000, 4 * threads, 128 * threads);
+}
+
+// Its units are work-groups.
+class LaunchJob final : public Job {
+ public:
+  explicit LaunchJob(const pipe::Launch& launch)
+      : shader_(static_cast<Shader&>(*launch.shader)),
+        local_bytes_(util::align_up(launch.local_size, abi::max_alignment)) {
+    std::memcpy(&grid_, &launch.block[shader_.info().hidden_offset], sizeof grid_);
+    items_ = volume(grid_.global_size);
+    units = 0;
+    if (items_ == 0) return;
+
+    code_ = shader_.choose(launch, grid_);
+    expected_ns = shader_.expected_ns(items_);
+    if (shader_.ignores_groups())
+      recut_into_rows(grid_, code_.full->code().gang_width, pieces_for(expected_ns));
+    units = volume(grid_.group_count);
+    stack_size = std::max(code_.full->code().stack_size, code_.edge->code().stack_size);
+    size_private_memory();
+    copy_block(launch.block);
+  }
+
+  // Scratch memory holds: margin, local memory, margin, private memory, margin.
+  void run(uint64_t first_unit, uint64_t count, Scratch& scratch) override {
+    std::byte* local =
+        scratch.reserve(local_bytes_ + private_bytes_ + 3 * memory_margin) + memory_margin;
+    std::byte* private_memory = local + local_bytes_ + memory_margin;
+    const KernelFloatMode mode(shader_.may_flush_denormals());
+    for_each_run(
+        grid_, first_unit, count,
+        [&](const abi::Extent3& first, const abi::Extent3& size, uint64_t length) {
+          const Kernel* kernel = size == grid_.enqueued_local_size ? code_.full : code_.edge;
+          kernel->run(block_,
+                      {first, size, length, local, local_bytes_, private_memory, private_bytes_});
+        });
+  }
+
+  void finished(uint64_t busy_ns) override {
+    if (items_ != 0) shader_.record(code_, items_, busy_ns);
+  }
+
+ private:
+  void size_private_memory() {
+    const uint64_t group_items = volume(grid_.enqueued_local_size);
+    // The system would grant more than it has, and kill the process when the kernel used it.
+    const uint64_t limit = machine().memory / std::min<uint64_t>(units, machine().threads);
+    for (const Kernel* kernel : {code_.full, code_.edge}) {
+      const KernelCode& code = kernel->code();
+      if (code.private_per_item > limit || code.private_bytes(group_items) > limit) {
+        throw pipe::Error(pipe::Status::OutOfResources,
+                          util::concat(shader_.info().name, " needs too much private memory: ",
+                                       code.private_per_item, " bytes for each work-item"));
+      }
+      private_bytes_ = std::max(private_bytes_, code.private_bytes(group_items));
+    }
+  }
+
+  void copy_block(const util::Bytes& block) {
+    size_t room = block.size() + abi::max_alignment;
+    storage_ = std::make_unique_for_overwrite<std::byte[]>(room);
+    void* start = storage_.get();
+    block_ = static_cast<std::byte*>(std::align(abi::max_alignment, block.size(), start, room));
+    std::memcpy(block_, block.data(), block.size());
+    std::memcpy(block_ + shader_.info().hidden_offset, &grid_, sizeof grid_);
+  }
+
+  Shader& shader_;
+  abi::HiddenFields grid_{};
+  uint64_t items_ = 0;
+  Choice code_;
+  uint64_t local_bytes_;
+  uint64_t private_bytes_ = 0;
+  std::unique_ptr<std::byte[]> storage_;
+  std::byte* block_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> make_job(const pipe::Launch& launch) {
+  return std::make_unique<LaunchJob>(launch);
+}
+
+}  // namespace indium::llvmpipe

@@ -1,0 +1,112 @@
+// The threads that run every context's batches.
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <span>
+
+#include "drivers/llvmpipe/batch_runner.hpp"
+#include "drivers/llvmpipe/thread.hpp"
+#include "pipe/screen.hpp"
+
+namespace indium::llvmpipe {
+
+// Some of the pool's seats: a device's compute units.
+struct SeatRange {
+  uint32_t first = 0;
+  uint32_t count = 0;
+
+  bool contains(uint32_t seat) const { return seat - first < count; }
+  bool operator==(const SeatRange&) const = default;
+};
+
+// A context together with its fence. The pool's lock guards its state.
+class Stream final : public pipe::Context,
+                     public pipe::Fence,
+                     public std::enable_shared_from_this<Stream> {
+ public:
+  explicit Stream(SeatRange seats) : seats_(seats), runner_(seats.count) {}
+
+  pipe::FencePoint submit(pipe::Batch batch) override;
+  uint64_t value() const override { return completed_.load(std::memory_order_acquire); }
+  void wait(uint64_t value) override;
+
+ private:
+  friend class Pool;
+
+  // The stream that the next batch must still wait for, or null.
+  Stream* blocker() const;
+
+  const SeatRange seats_;
+  std::deque<pipe::Batch> queue_;
+  uint64_t submitted_ = 0;
+  bool scheduled_ = false;  // It is ready, running, or among another's dependents.
+  std::vector<std::shared_ptr<Stream>> dependents_;
+  uint32_t helpers_ = 0;  // Threads inside the shared job.
+  BatchRunner runner_;
+
+  uint64_t wake_at_ = UINT64_MAX;  // The least value for which a thread sleeps on `alarm_`.
+  Futex alarm_ = 0;
+  std::atomic<uint64_t> completed_ = 0;
+};
+
+// There is one seat for each core, and only a thread in a seat computes. Each seat has a worker,
+// started when first needed. A thread that waits for a fence borrows the seat of an idle worker and
+// runs the batches that it waits for, so a small launch never leaves the thread that made it.
+class Pool {
+ public:
+  // Never destroyed, so that work in flight at exit does no harm.
+  static Pool& instance();
+
+  uint64_t submit(Stream& stream, pipe::Batch batch);
+  void wait(Stream& stream, uint64_t value);
+
+ private:
+  enum WorkerState : uint32_t { Asleep, Watching, Busy };
+
+  struct alignas(64) Seat {
+    Futex state = Asleep;
+    std::atomic<bool> lent = false;
+    bool has_worker = false;
+    std::shared_ptr<Stream> serving;
+    Scratch scratch;
+  };
+
+  using Streams = std::vector<std::shared_ptr<Stream>>;
+  class Lock;
+
+  Pool();
+
+  // Streams.
+  void schedule(const std::shared_ptr<Stream>& stream);
+  void retire(Lock& lock, const std::shared_ptr<Stream>& stream);
+  void publish_oldest_ready();
+  bool serve(Lock& lock, Seat& seat, uint64_t stack, const Stream* only);
+  bool help(Lock& lock, Seat& seat, const Hand& hand);
+  void advance(Lock& lock, Seat& seat, const Hand& hand);
+
+  // Threads.
+  void work(Seat& seat);
+  void assist(Lock& lock, Seat& seat, uint64_t stack, Stream& stream, uint64_t value);
+  template <typename Stop>
+  bool watch(Lock& lock, uint64_t deadline, const Stop& stop);
+  Seat* find_idle_seat(SeatRange range);
+  bool start_worker(Seat& seat);
+  void call_workers(Lock& lock);
+  void call_workers(Lock& lock, SeatRange range, uint32_t wanted);
+  std::span<Seat> seats(SeatRange range) { return {&seats_[range.first], range.count}; }
+  void recover_from_fork();
+
+  std::vector<Seat> seats_;
+  alignas(64) std::mutex mutex_;
+  Streams ready_;   // Each has a batch that nobody has started.
+  Streams shared_;  // Each has a job that wants helpers.
+  uint64_t ready_changes_ = 0;
+
+  // What idle threads watch, without the lock.
+  alignas(64) std::atomic<uint64_t> oldest_ready_ = 0;  // Names the head of `ready_`; 0 if none.
+  std::atomic<uint64_t> scheduled_streams_ = 0;
+  alignas(64) std::atomic<uint64_t> jobs_shared_ = 0;
+};
+
+}  // namespace indium::llvmpipe

@@ -1,0 +1,206 @@
+#include "drivers/llvmpipe/shader.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "drivers/llvmpipe/grid.hpp"
+#include "drivers/llvmpipe/job.hpp"
+#include "drivers/llvmpipe/thread.hpp"
+#include "util/debug.hpp"
+#include "util/system.hpp"
+
+namespace indium::llvmpipe {
+namespace {
+
+using compiler::Urgency;
+
+bool has_required_size(const abi::KernelInfo& info) { return info.required_group_size[0] != 0; }
+
+bool has_large_objects(const pipe::Launch& launch) {
+  return launch.uses_host_pointers ||
+         std::ranges::any_of(launch.resources, [](const auto& resource) {
+           return resource && resource->size() >= small_object_limit;
+         });
+}
+
+abi::KnownWord read_word(const util::Bytes& block, size_t offset, size_t size) {
+  abi::KnownWord word{static_cast<uint32_t>(offset), static_cast<uint32_t>(size), 0};
+  std::memcpy(&word.value, &block[offset], size);
+  return word;
+}
+
+// The parts of a launch block that shape a kernel's code and seldom change between launches.
+std::vector<abi::KnownWord> stable_words(const abi::KernelInfo& info, const Assumptions& shape,
+                                         const util::Bytes& block) {
+  std::vector<abi::KnownWord> words;
+  const auto add = [&](size_t offset, size_t size, size_t count = 1) {
+    for (size_t index = 0; index < count; ++index)
+      words.push_back(read_word(block, offset + index * size, size));
+  };
+  for (const abi::KernelArg& arg : info.args) {
+    if (arg.kind == abi::ArgKind::LocalPointer) add(arg.offset, sizeof(uint64_t));
+    if (arg.kind == abi::ArgKind::Sampler) add(arg.offset, sizeof(uint32_t));
+    if (arg.kind == abi::ArgKind::Image) {
+      add(arg.offset + offsetof(abi::ImageDescriptor, texel_size), sizeof(uint32_t));
+      add(arg.offset + offsetof(abi::ImageDescriptor, format), sizeof(uint32_t), 2);
+    }
+  }
+  if (shape.zero_offsets)
+    add(info.hidden_offset + offsetof(abi::HiddenFields, global_offset), sizeof(uint64_t), 3);
+  if (shape.local_size[0] != 0)
+    add(info.hidden_offset + offsetof(abi::HiddenFields, enqueued_local_size), sizeof(uint64_t), 3);
+  return words;
+}
+
+// `shape` describes a launch, but for the words, which are in `block`.
+bool describes(const Assumptions& known, const Assumptions& shape, const util::Bytes& block) {
+  return known.local_size == shape.local_size && known.large_objects == shape.large_objects &&
+         known.zero_offsets == shape.zero_offsets &&
+         std::ranges::all_of(known.words, [&](const abi::KnownWord& word) {
+           return read_word(block, word.offset, word.size) == word;
+         });
+}
+
+std::string label(const abi::KernelInfo& info, const Assumptions& assumptions) {
+  std::string text = info.name;
+  if (const auto [x, y, z] = assumptions.local_size; x != 0)
+    text += util::concat(' ', x, 'x', y, 'x', z);
+  return assumptions.words.empty() ? text : text + " (specialised)";
+}
+
+// Once a kernel has run for as long as a compile takes, the compile at most doubles its cost.
+uint64_t expected_compile_ns(const Kernel& kernel) {
+  return 10'000'000 + 4000 * kernel.object_size();
+}
+
+}  // namespace
+
+Shader::Shader(std::shared_ptr<const pipe::Program> program, size_t kernel, Target target)
+    : program_(std::move(program)),
+      info_(program_->info.kernels.at(kernel)),
+      target_(std::move(target)),
+      may_flush_denormals_(std::ranges::all_of(
+          program_->modules, [](const auto& unit) { return unit.options.denormals_may_flush; })),
+      first_(general(has_required_size(info_), false)),
+      ignores_groups_(first_.code().ignores_groups && !has_required_size(info_)) {}
+
+Shader::Policy Shader::read_policy() {
+  const std::string_view name = util::setting("INDIUM_LLVMPIPE_SPECIALIZE");
+  if (name == "always") return Policy::Always;
+  return name == "never" ? Policy::Never : Policy::WhenHot;
+}
+
+pipe::ShaderLimits Shader::limits() const {
+  // Across a barrier a whole group's private variables exist at once, on every thread.
+  constexpr uint64_t private_budget = 256 << 20;
+  const KernelCode& code = first_.code();
+  uint64_t items = max_group_size;
+  while (code.has_barriers && items > 64 && code.private_bytes(items) > private_budget) items /= 2;
+  if (has_required_size(info_))
+    items = std::min<uint64_t>(volume(info_.required_group_size), max_group_size);
+  return {.max_group_size = static_cast<uint32_t>(items),
+          .preferred_group_multiple = std::min<uint32_t>(code.gang_width, items),
+          .sub_group_size = code.sub_group_size,
+          .private_size = code.private_per_item};
+}
+
+Choice Shader::choose(const pipe::Launch& launch, const abi::HiddenFields& grid) {
+  const Assumptions shape{.local_size = ignores_groups_ ? abi::Extent3{} : grid.enqueued_local_size,
+                          .large_objects = has_large_objects(launch),
+                          .zero_offsets = grid.global_offset == abi::Extent3{}};
+  Choice choice{.specialization = find_specialization(shape, launch.block)};
+  if (choice.specialization != nullptr) choice.full = choice.specialization->kernel.get();
+  if (choice.full == nullptr) {
+    const bool required = has_required_size(info_) && shape.local_size == info_.required_group_size;
+    choice.full = &general(required, shape.large_objects);
+  }
+  choice.edge =
+      ignores_groups_ || is_uniform(grid) ? choice.full : &general(false, shape.large_objects);
+  return choice;
+}
+
+uint64_t Shader::expected_ns(uint64_t items) const {
+  const float ns = ns_per_item_.load(std::memory_order_relaxed) * static_cast<float>(items);
+  return ns > 0 && ns < 1e18F ? static_cast<uint64_t>(ns) : unknown_duration;
+}
+
+void Shader::record(const Choice& choice, uint64_t items, uint64_t busy_ns) {
+  ns_per_item_.store(static_cast<float>(busy_ns + 1) / static_cast<float>(items),
+                     std::memory_order_relaxed);
+  Specialization* candidate = choice.specialization;
+  if (candidate == nullptr || candidate->requested.load(std::memory_order_relaxed)) return;
+  if ((candidate->busy_ns += busy_ns) > expected_compile_ns(first_))
+    specialize_in_background(*candidate);
+}
+
+// Null for a miss in the cache when nothing more was asked for.
+std::unique_ptr<const Kernel> Shader::compile(const Assumptions& assumptions,
+                                              Urgency urgency) const {
+  Target target = target_;
+  target.local_size = assumptions.local_size;
+  target.large_objects = assumptions.large_objects;
+  const compiler::Result<util::Bytes> result = compiler::compile_kernel(
+      *program_, {info_.name, "llvmpipe", to_text(target), assumptions.words}, urgency);
+  if (result.ok) return std::make_unique<Kernel>(result.value, label(info_, assumptions));
+  if (urgency == Urgency::CacheOnly) return nullptr;
+  throw pipe::Error(pipe::Status::CompileFailed, result.log);
+}
+
+const Kernel& Shader::general(bool required_size, bool large_objects) {
+  SetOnce<const Kernel>& kernel = general_[required_size][large_objects];
+  if (const Kernel* compiled = kernel.get()) return *compiled;
+  const abi::Extent3 size = required_size ? info_.required_group_size : abi::Extent3{};
+  return kernel.set(compile({size, large_objects}, Urgency::Foreground));
+}
+
+// Null when specialisation is off, or there is no room for another.
+Specialization* Shader::find_specialization(const Assumptions& shape, const util::Bytes& block) {
+  if (policy_ == Policy::Never) return nullptr;
+  for (SetOnce<Specialization>& slot : specializations_) {
+    if (slot.get() == nullptr) {
+      auto fresh = std::make_unique<Specialization>();
+      fresh->assumptions = shape;
+      fresh->assumptions.words = stable_words(info_, shape, block);
+      // An entry without words still has its use: it ends the search for launches like this one.
+      fresh->requested = fresh->assumptions.words.empty();
+      if (!fresh->requested)
+        specialize(*fresh, policy_ == Policy::Always ? Urgency::Foreground : Urgency::CacheOnly);
+      slot.set(std::move(fresh));
+    }
+    if (describes(slot.get()->assumptions, shape, block)) return slot.get();
+  }
+  return nullptr;
+}
+
+// A failure costs only speed, unless the specialisation was demanded.
+void Shader::specialize(Specialization& specialization, Urgency urgency) const {
+  try {
+    if (auto kernel = compile(specialization.assumptions, urgency)) {
+      specialization.kernel.set(std::move(kernel));
+      specialization.requested = true;
+    }
+  } catch (const std::exception& error) {
+    if (urgency == Urgency::Foreground) throw;
+    util::debug(util::Debug::Errors, "cannot specialise ", info_.name, ": ", error.what());
+  }
+}
+
+// One compile at a time, so that they take little from the kernels. A kernel that finds another's
+// under way tries again after its next launch.
+void Shader::specialize_in_background(Specialization& specialization) {
+  // It holds a process ID, so that a forked child does not wait for its parent's thread.
+  static std::atomic<pid_t> compiling = 0;
+  const pid_t self = getpid();
+  if (compiling.exchange(self) == self) return;
+  const bool started =
+      !specialization.requested.exchange(true) &&
+      start_thread("indium-compile", [shader = shared_from_this(), &specialization] {
+        shader->specialize(specialization, Urgency::Background);
+        compiling = 0;
+      });
+  if (!started) compiling = 0;
+}
+
+}  // namespace indium::llvmpipe

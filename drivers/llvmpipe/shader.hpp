@@ -1,0 +1,99 @@
+// A kernel's variants, and the choice among them.
+#pragma once
+
+#include <atomic>
+
+#include "compiler/client.hpp"
+#include "drivers/llvmpipe/kernel.hpp"
+#include "pipe/batch.hpp"
+
+namespace indium::llvmpipe {
+
+constexpr uint32_t max_group_size = 4096;
+
+// A pointer that is set once and then read without a lock, which a fork could leave held.
+template <typename T>
+class SetOnce {
+ public:
+  SetOnce() = default;
+  ~SetOnce() { delete get(); }
+  SetOnce(const SetOnce&) = delete;
+  SetOnce& operator=(const SetOnce&) = delete;
+
+  T* get() const { return pointer_.load(std::memory_order_acquire); }
+  // Gives the value that came first.
+  T& set(std::unique_ptr<T> value) {
+    T* earlier = nullptr;
+    return pointer_.compare_exchange_strong(earlier, value.get()) ? *value.release() : *earlier;
+  }
+
+ private:
+  std::atomic<T*> pointer_ = nullptr;
+};
+
+// What a variant takes for granted.
+struct Assumptions {
+  abi::Extent3 local_size{};  // Zeros for any.
+  bool large_objects = false;
+  bool zero_offsets = false;
+  std::vector<abi::KnownWord> words;
+};
+
+// A kind of launch that has been seen, with its own code once it has proved hot.
+struct Specialization {
+  Assumptions assumptions;
+  SetOnce<const Kernel> kernel;
+  std::atomic<uint64_t> busy_ns = 0;
+  std::atomic<bool> requested = false;
+};
+
+// The code for one launch.
+struct Choice {
+  const Kernel* full = nullptr;  // For groups of the enqueued size.
+  const Kernel* edge = nullptr;  // For any other group.
+  Specialization* specialization = nullptr;
+};
+
+class Shader final : public pipe::Shader, public std::enable_shared_from_this<Shader> {
+ public:
+  // Compiles the first variant. Throws pipe::Error.
+  Shader(std::shared_ptr<const pipe::Program> program, size_t kernel, Target target);
+
+  pipe::ShaderLimits limits() const override;
+
+  const abi::KernelInfo& info() const { return info_; }
+  bool may_flush_denormals() const { return may_flush_denormals_; }
+  // Launches may be cut into any groups.
+  bool ignores_groups() const { return ignores_groups_; }
+
+  // Waits for the compiler only when no variant at hand would be right. Throws pipe::Error.
+  Choice choose(const pipe::Launch& launch, const abi::HiddenFields& grid);
+  // A guess at one thread's time, from the last launch.
+  uint64_t expected_ns(uint64_t items) const;
+  // Learns from a finished launch, and starts to specialise the kernel if that made it hot.
+  void record(const Choice& choice, uint64_t items, uint64_t busy_ns);
+
+ private:
+  enum class Policy : uint8_t { WhenHot, Always, Never };
+  static Policy read_policy();
+
+  std::unique_ptr<const Kernel> compile(const Assumptions& assumptions,
+                                        compiler::Urgency urgency) const;
+  const Kernel& general(bool required_size, bool large_objects);
+  Specialization* find_specialization(const Assumptions& shape, const util::Bytes& block);
+  void specialize(Specialization& specialization, compiler::Urgency urgency) const;
+  void specialize_in_background(Specialization& specialization);
+
+  const std::shared_ptr<const pipe::Program> program_;
+  const abi::KernelInfo& info_;
+  const Target target_;
+  const Policy policy_ = read_policy();
+  const bool may_flush_denormals_;
+  SetOnce<const Kernel> general_[2][2];  // By the arguments of general().
+  const Kernel& first_;
+  const bool ignores_groups_;
+  std::array<SetOnce<Specialization>, 48> specializations_;
+  std::atomic<float> ns_per_item_ = 0;  // 0 before the first launch.
+};
+
+}  // namespace indium::llvmpipe

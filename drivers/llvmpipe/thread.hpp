@@ -1,0 +1,51 @@
+// Threads, waiting and time, straight from the operating system.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+
+namespace indium::llvmpipe {
+
+constexpr uint64_t worker_stack_size = 16 << 20;
+
+uint64_t now_ns();
+
+// Starts a detached thread that takes none of the host's signals and may run on any of the
+// process's cores, even if the caller is pinned to one. False when the system refuses.
+bool start_thread(const char* name, std::function<void()> body);
+
+// Bytes left on this thread's stack; 0 on a stack that is not the thread's own.
+uint64_t stack_room();
+
+// Unlike a condition variable, a futex keeps no state that a fork could leave inconsistent.
+using Futex = std::atomic<uint32_t>;
+void sleep_while_equal(Futex& futex, uint32_t value);
+void wake_sleepers(Futex& futex);
+
+// One step of a spinning wait.
+inline void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#else
+  asm volatile("isb");
+#endif
+}
+
+// Gives this thread the floating-point mode that kernels expect, and then its own back, together
+// with its exception flags.
+class KernelFloatMode {
+ public:
+  explicit KernelFloatMode(bool flush_denormals);
+  ~KernelFloatMode();
+  KernelFloatMode(const KernelFloatMode&) = delete;
+  KernelFloatMode& operator=(const KernelFloatMode&) = delete;
+
+ private:
+  uint64_t control_ = 0;
+#if defined(__aarch64__)
+  uint64_t status_ = 0;
+#endif
+};
+
+}  // namespace indium::llvmpipe
