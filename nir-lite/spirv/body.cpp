@@ -1,0 +1,139 @@
+#include "nir-lite/spirv/body.hpp"
+
+#include <utility>
+
+#include "nir-lite/spirv/builtin_variables.hpp"
+#include "nir-lite/spirv/constants.hpp"
+
+namespace indium::nir::spirv {
+namespace {
+
+// The commonest come first.
+constexpr Value* (*families[])(Body&, const Instruction&) = {
+    read_memory,   read_conversion,      read_arithmetic, read_comparison, read_composite,
+    read_extended, read_synchronization, read_group,      read_image};
+
+Value* translate(Body& body, const Instruction& in) {
+  for (const auto family : families) {
+    Value* value = family(body, in);
+    if (value == nullptr) continue;
+    if (in.type == 0 || body.result_type(in).is_aggregate()) return value;
+    if (value->type != body.result_type(in).value) malformed("ID ", in.result, " has a wrong type");
+    return value;
+  }
+  unsupported("the instruction with opcode ", static_cast<unsigned>(in.opcode));
+}
+
+// The translator writes memset as a copy from a constant.
+bool is_all_zeros(const Value* pointer) {
+  const Global* global = pointer->global;
+  return global != nullptr && global->space == Space::Constant &&
+         global->linkage != Linkage::Import && global->initial.empty();
+}
+
+}  // namespace
+
+Body::Body(Source& source, Function& function) : source(source), b(function.add_block()) {
+  Block* first = function.add_block();
+  b.jump(first);
+  prologue_end_ = b.block()->terminator();
+  b.move_to_end(first);
+}
+
+Value* Body::value(Id id) {
+  if (const auto known = values_.find(id); known != values_.end()) return known->second;
+  const Source::Nesting nesting(source);
+  if (in_prologue_) return values_[id] = bring_in(source.definition(id));
+  const Builder resume = std::exchange(b, Builder(prologue_end_));
+  in_prologue_ = true;
+  Value* brought = value(id);
+  in_prologue_ = false;
+  b = resume;
+  return brought;
+}
+
+std::vector<Value*> Body::values(std::span<const Id> ids) {
+  std::vector<Value*> result;
+  result.reserve(ids.size());
+  for (const Id id : ids) result.push_back(value(id));
+  return result;
+}
+
+void Body::read(const Instruction& instruction) {
+  Value* result = translate(*this, instruction);
+  if (instruction.result != 0 && !result->type.is_void()) define(instruction.result, result);
+}
+
+Value* Body::bring_in(const Instruction& in) {
+  if (in.type == 0) malformed("ID ", in.result, " is not a value");
+  const TypeInfo& type = result_type(in);
+  if (type.value.is_void()) malformed("ID ", in.result, " has no value");
+  if (in.opcode == spv::OpVariable) return variable_address(in);
+  if (in.opcode == spv::OpUndef) return type.is_aggregate() ? temporary(type) : b.undef(type.value);
+  if (in.opcode == spv::OpSpecConstantOp)
+    return translate(
+        *this, {static_cast<spv::Op>(in[0] & spv::OpCodeMask), in.type, in.result, in.from(1)});
+  const std::optional<uint64_t> bits = literal_bits(source, in);
+  if (!bits && !is_composite_constant(in))
+    malformed("ID ", in.result, " is used before it is defined");
+  if (type.is_aggregate()) return b.function().address_of(constant_in_memory(source, in.result));
+  return bits ? b.constant(type.value, *bits) : vector_constant(in);
+}
+
+Value* Body::variable_address(const Instruction& variable) {
+  if (const auto known = source.globals.find(variable.result); known != source.globals.end())
+    return b.function().address_of(known->second);
+  // What never changes may as well be a copy in each function that takes its address.
+  const Decorations& decorations = source.decorations(variable.result);
+  if (!decorations.builtin && !(decorations.is_const && variable.size() > 1))
+    unsupported("a private variable outside its function");
+  const TypeInfo& type = source.pointee(result_type(variable));
+  Value* address = temporary(type);
+  store(type, address,
+        decorations.builtin ? read_builtin_variable(b, *decorations.builtin, type.value)
+                            : value(variable[1]));
+  return address;
+}
+
+Value* Body::vector_constant(const Instruction& constant) {
+  const Type type = result_type(constant).value;
+  if (constant.size() != type.lanes) malformed("constant ", constant.result, " has a wrong length");
+  const std::vector<Value*> parts = values(constant.operands);
+  std::vector<uint64_t> lanes;
+  for (const Value* part : parts) {
+    if (!part->is(Op::Constant) && !part->is(Op::Undef)) return b.compose(parts);
+    lanes.push_back(part->constant_bits().value_or(0));
+  }
+  return b.function().constant_lanes(type, std::move(lanes));
+}
+
+Value* Body::load(const TypeInfo& type, Value* pointer, Attributes access) {
+  if (access.align == 0) access.align = type.align;
+  if (type.is_aggregate()) {
+    Value* held = b.alloca_bytes(type.size, std::max(type.align, access.align));
+    copy(held, pointer, b.constant(i64, type.size), access);
+    return held;
+  }
+  Value* loaded = b.emit(Op::Load, stored_type(type.value), {pointer}, access);
+  return type.value.is_bool() ? b.compare(Op::INe, loaded, b.constant(loaded->type, 0)) : loaded;
+}
+
+void Body::store(const TypeInfo& type, Value* pointer, Value* value, Attributes access) {
+  if (access.align == 0) access.align = type.align;
+  if (type.is_aggregate()) {
+    access.align = std::min(access.align, type.align);
+    return copy(pointer, value, b.constant(i64, type.size), access);
+  }
+  b.emit(Op::Store, void_type, {pointer, value->type.is_bool() ? b.resize(value, i8) : value},
+         access);
+}
+
+void Body::copy(Value* to, Value* from, Value* bytes, const Attributes& access) {
+  if (bytes->constant_bits() == 0U) return;
+  if (is_all_zeros(from))
+    b.emit(Op::FillMemory, void_type, {to, b.constant(i8, 0), bytes}, access);
+  else
+    b.emit(Op::CopyMemory, void_type, {to, from, bytes}, access);
+}
+
+}  // namespace indium::nir::spirv

@@ -1,0 +1,104 @@
+#include "nir-lite/spirv/reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "nir-lite/ir/validate.hpp"
+#include "nir-lite/spirv/body.hpp"
+#include "nir-lite/spirv/constants.hpp"
+#include "nir-lite/spirv/kernels.hpp"
+
+namespace indium::nir {
+namespace spirv {
+namespace {
+
+using Code = std::span<const Instruction>;
+
+void check_memory_model(Code declarations) {
+  const auto model = std::ranges::find(declarations, spv::OpMemoryModel, &Instruction::opcode);
+  if (model == declarations.end()) malformed("it has no memory model");
+  if ((*model)[0] != spv::AddressingModelPhysical64)
+    unsupported("addressing models other than Physical64");
+  if ((*model)[1] != spv::MemoryModelOpenCL) unsupported("memory models other than OpenCL");
+}
+
+void declare_variable(Source& source, const Instruction& variable) {
+  const Decorations& decorations = source.decorations(variable.result);
+  const TypeInfo& pointer = source.type(variable.type);
+  const TypeInfo& type = source.pointee(pointer);
+  const Space space = pointer.value.space;
+  // Each function makes its own copy of these.
+  if (decorations.builtin || space == Space::Private) return;
+  if (space == Space::Generic) malformed("variable ", variable.result, " is generic");
+  source.globals[variable.result] = source.module.add_global(
+      {.name = std::string(decorations.name.empty() ? "variable" : decorations.name),
+       .space = space,
+       .linkage = decorations.linkage,
+       .size = type.size,
+       .align = std::max(type.align, decorations.align)});
+}
+
+// An initialiser may point to a variable that comes after it.
+void read_variables(Source& source, Code declarations) {
+  for (const Instruction& in : declarations)
+    if (in.opcode == spv::OpVariable) declare_variable(source, in);
+  for (const Instruction& in : declarations) {
+    if (in.opcode != spv::OpVariable || in.size() < 2) continue;
+    const auto found = source.globals.find(in.result);
+    if (found != source.globals.end() && found->second->space != Space::Local)
+      initialize(source, *found->second, in[1]);
+  }
+}
+
+void read_functions(Source& source, Code code) {
+  std::vector<Code> functions;
+  const Instruction* head = nullptr;
+  for (const Instruction& in : code) {
+    if (in.opcode == spv::OpFunction) {
+      if (head != nullptr) break;
+      head = &in;
+    } else if (in.opcode == spv::OpFunctionEnd && head != nullptr) {
+      source.functions[head->result] = declare_function(source, *head);
+      functions.emplace_back(std::exchange(head, nullptr), &in);
+    }
+  }
+  if (head != nullptr) malformed("function ", head->result, " has no end");
+  for (const Code function : functions) read_function(source, function);
+}
+
+// The families' readers leave the checking of operand types and of dominance to this.
+void check_functions(const Module& module, size_t first) {
+  try {
+    for (size_t index = first; index < module.functions.size(); ++index)
+      validate(*module.functions[index]);
+  } catch (const Error& error) {
+    malformed(error.what());
+  }
+}
+
+void read_module(std::span<const uint32_t> words, const ReadOptions& options, Module& module) {
+  const Binary binary = split_instructions(words);
+  const Code code = binary.instructions;
+  const Code declarations(code.begin(),
+                          std::ranges::find(code, spv::OpFunction, &Instruction::opcode));
+  const size_t earlier_functions = module.functions.size();
+  check_memory_model(declarations);
+  Source source(binary, options, module);
+  read_variables(source, declarations);
+  read_functions(source, code.subspan(declarations.size()));
+  read_kernels(source, declarations);
+  check_functions(module, earlier_functions);
+}
+
+}  // namespace
+}  // namespace spirv
+
+void read_spirv(std::span<const uint32_t> words, const ReadOptions& options, Module& module) {
+  if (words.empty() || words[0] != __builtin_bswap32(spv::MagicNumber))
+    return spirv::read_module(words, options, module);
+  std::vector<uint32_t> swapped(words.begin(), words.end());
+  for (uint32_t& word : swapped) word = __builtin_bswap32(word);
+  spirv::read_module(swapped, options, module);
+}
+
+}  // namespace indium::nir
