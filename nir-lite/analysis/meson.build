@@ -1,2 +1,3 @@
 nir_sources += files(
+  'call_graph.cpp',
 )

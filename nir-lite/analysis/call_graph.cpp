@@ -1,0 +1,83 @@
+#include "nir-lite/analysis/call_graph.hpp"
+
+#include <cxxabi.h>
+#include <spirv/unified1/OpenCL.std.h>
+
+#include <cstdlib>
+#include <unordered_set>
+
+namespace indium::nir {
+namespace {
+
+void note(Reach& uses, const Value& value) {
+  if (value.is(Op::Call)) uses.functions.push_back(value.callee);
+  uses.uses_printf |= value.is(Op::Builtin) && value.attributes.builtin == OpenCLLIB::Printf;
+  uses.uses_work_group_collectives |=
+      value.is(Op::WorkGroupReduce) || value.is(Op::WorkGroupBroadcast);
+  for (const Value* operand : value.operands())
+    if (operand->is(Op::GlobalAddress)) uses.globals.push_back(operand->global);
+}
+
+// Drops repeats, and adds what initialisers point to.
+std::vector<Global*> closure_of(std::vector<Global*> pending) {
+  std::vector<Global*> globals;
+  std::unordered_set<const Global*> seen;
+  for (size_t next = 0; next < pending.size(); ++next) {
+    Global* global = pending[next];
+    if (!seen.insert(global).second) continue;
+    globals.push_back(global);
+    for (const Global::Relocation& relocation : global->relocations)
+      pending.push_back(relocation.target);
+  }
+  return globals;
+}
+
+}  // namespace
+
+const Reach& CallGraph::direct_uses(const Function& function) {
+  const auto [entry, is_new] = direct_.try_emplace(&function);
+  if (is_new)
+    for (const Block* block : function.blocks())
+      for (const Value* value : *block) note(entry->second, *value);
+  return entry->second;
+}
+
+Reach CallGraph::reach_of(Function& root) {
+  struct Visit {
+    Function* function;
+    size_t next_call = 0;
+  };
+  Reach reach;
+  std::vector<Visit> path = {{&root}};
+  std::unordered_map<const Function*, bool> is_on_path = {{&root, true}};
+  while (!path.empty()) {
+    Visit& visit = path.back();
+    const Reach& uses = direct_uses(*visit.function);
+    if (visit.next_call < uses.functions.size()) {
+      Function* callee = uses.functions[visit.next_call++];
+      const auto [entry, is_new] = is_on_path.try_emplace(callee, true);
+      if (is_new)
+        path.push_back({callee});
+      else if (entry->second)
+        throw Error("recursion is not allowed: '" + source_name(callee->name) + "' calls itself");
+      continue;
+    }
+    reach.functions.push_back(visit.function);
+    reach.globals.insert(reach.globals.end(), uses.globals.begin(), uses.globals.end());
+    reach.uses_printf |= uses.uses_printf;
+    reach.uses_work_group_collectives |= uses.uses_work_group_collectives;
+    is_on_path[visit.function] = false;
+    path.pop_back();
+  }
+  reach.globals = closure_of(std::move(reach.globals));
+  return reach;
+}
+
+std::string source_name(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, void (*)(void*)> text(
+      __cxxabiv1::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return text ? text.get() : symbol;
+}
+
+}  // namespace indium::nir

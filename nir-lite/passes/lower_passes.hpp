@@ -1,0 +1,40 @@
+// The steps of lower_kernel. Each returns whether it changed the function.
+#pragma once
+
+#include "nir-lite/passes/layout.hpp"
+#include "nir-lite/passes/lower.hpp"
+
+namespace indium::nir {
+
+// Replaces a laid-out kernel's parameters by reads of the launch block.
+bool lower_arguments(Function& kernel);
+
+// Replaces an alloca that only ever holds a copy of a constant variable, or of part of the launch
+// block, by the original.
+bool read_constants_in_place(Function& function);
+
+// Makes loads at fixed places in the launch block invariant, or constants where they are known.
+bool fold_launch_loads(Function& kernel, std::span<const abi::KnownWord> known_words);
+
+// Gives generic pointers of known origin their own address space, and answers is_space for them.
+bool resolve_generic_pointers(Function& function);
+
+// Leaves the work-item queries that only a driver can answer.
+bool lower_queries(Function& kernel, const abi::Extent3& local_size, uint32_t sub_group_size);
+
+// Turns the addresses of local variables into offsets from local_memory, and those of variables in
+// the program's block into offsets from its address.
+bool lower_variables(Function& kernel, const LocalLayout& locals, const ProgramLayout& program);
+
+// A pointer without the constant ptr_adds that made it.
+struct FixedOffset {
+  Value* base;
+  uint64_t offset = 0;
+
+  explicit FixedOffset(Value* pointer) : base(pointer) {
+    for (; base->is(Op::PtrAdd) && base->operand(1)->constant_bits(); base = base->operand(0))
+      offset += base->operand(1)->lane_bits(0);
+  }
+};
+
+}  // namespace indium::nir
