@@ -29,6 +29,11 @@ opencl_test_env = environment({
   'INDIUM_CACHE_DIR': meson.project_build_root() / 'test-cache',
 })
 
+# Makes an object file like those that llvmpipe generates, for tests that load one.
+object_file_command = [
+  cpp.cmd_array(), '-O1', '-g', '-fPIC', '-fno-stack-protector', '-c', '@INPUT@', '-o', '@OUTPUT@',
+]
+
 subdir('util')
 subdir('nir-lite')
 subdir('compiler')

@@ -111,9 +111,13 @@ class Linker {
     return symbols_[symbol].entry.st_shndx == SHN_UNDEF && !symbols_[symbol].name.empty();
   }
 
+  const void* find_import(std::string_view name, LoadedObject::Resolver resolve) const {
+    return name == "_GLOBAL_OFFSET_TABLE_" ? slot(0) : resolve(std::string(name));
+  }
+
   void bind_symbol(size_t index, LoadedObject::Resolver resolve) {
     const auto& [name, entry] = symbols_[index];
-    const void* address = is_import(index) ? resolve(std::string(name)) : definition(entry);
+    const void* address = is_import(index) ? find_import(name, resolve) : definition(entry);
     std::memcpy(slot(index), &address, sizeof address);
     if (!is_import(index)) return;
     if (address == nullptr) throw ElfError(concat("undefined symbol ", name));

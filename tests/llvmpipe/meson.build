@@ -1,0 +1,21 @@
+if 'llvmpipe' not in get_option('drivers')
+  subdir_done()
+endif
+
+probe_kernel = custom_target(input: 'probe_kernel.cpp', output: 'probe_kernel.o',
+                             command: object_file_command)
+test(
+  'llvmpipe-runtime',
+  executable(
+    'llvmpipe-runtime-test',
+    'command_test.cpp',
+    'discovery_test.cpp',
+    'harness.cpp',
+    'pool_test.cpp',
+    cpp_args: '-DPROBE_KERNEL="@0@"'.format(probe_kernel.full_path()),
+    link_depends: probe_kernel,
+    dependencies: [drivers_dep, test_main_dep],
+    override_options: test_options,
+  ),
+  timeout: 120,
+)

@@ -1,0 +1,320 @@
+// Copies, fills and launches, and the choice among a kernel's variants.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "drivers/llvmpipe/grid.hpp"
+#include "drivers/llvmpipe/machine.hpp"
+#include "tests/llvmpipe/harness.hpp"
+#include "tests/support/catch.hpp"
+
+namespace indium::llvmpipe::test {
+namespace {
+
+using abi::Extent3;
+using compiler::Urgency;
+
+// A box with odd gaps around its rows and slices, unless it is packed.
+struct HostBox {
+  HostBox(const Extent3& extent, bool packed, uint64_t offset)
+      : offset(offset),
+        row_pitch(extent[0] + (packed ? 0 : 5)),
+        slice_pitch(row_pitch * extent[1] + (packed ? 0 : 11)),
+        bytes(offset + slice_pitch * extent[2] + 64) {}
+
+  pipe::Location location() {
+    return {nullptr, reinterpret_cast<uint64_t>(&bytes[offset]), row_pitch, slice_pitch};
+  }
+  std::byte* row(uint64_t y, uint64_t z) {
+    return &bytes[offset + y * row_pitch + z * slice_pitch];
+  }
+  bool equals(const HostBox& other) const {
+    return std::memcmp(bytes.data(), other.bytes.data(), bytes.size()) == 0;
+  }
+
+  uint64_t offset, row_pitch, slice_pitch;
+  util::Bytes bytes;
+};
+
+// Repeats the first `period` bytes of a row along it.
+void repeat(std::byte* row, uint64_t period, uint64_t size) {
+  for (; period < size; period *= 2)
+    std::memcpy(row + period, row, std::min(period, size - period));
+}
+
+// The last is big enough to bypass the cache.
+std::vector<Extent3> box_extents() {
+  const uint64_t rows = std::min<uint64_t>(machine().cache_size, 128 << 20) / 2 / 38400 + 1;
+  return {{384, 1, 1}, {384, 7, 3}, {384, 900, 2}, {384 * 1001, 1, 1}, {38400, rows, 1}};
+}
+
+TEST_CASE("a copy moves its box and nothing else") {
+  const Extent3 extent = GENERATE(from_range(box_extents()));
+  const int packed = GENERATE(0, 1, 2);
+  HostBox from(extent, packed > 0, 1);
+  for (size_t index = 0; index < 251; ++index) from.bytes[index] = std::byte(index + 1);
+  repeat(from.bytes.data(), 251, from.bytes.size());
+  HostBox to(extent, packed > 1, 3);
+  HostBox expected(extent, packed > 1, 3);
+  for (uint64_t z = 0; z < extent[2]; ++z)
+    for (uint64_t y = 0; y < extent[1]; ++y)
+      std::memcpy(expected.row(y, z), from.row(y, z), extent[0]);
+
+  CHECK(run(pipe::Copy{to.location(), from.location(), extent}).status == pipe::Status::Ok);
+  CHECK(to.equals(expected));
+}
+
+TEST_CASE("a fill repeats its pattern from the start of each row") {
+  const Extent3 extent = GENERATE(from_range(box_extents()));
+  const auto [period, packed] =
+      GENERATE(table<size_t, bool>({{1, true}, {3, false}, {12, true}, {128, false}}));
+  util::Bytes pattern(period);
+  for (size_t index = 0; index < period; ++index) pattern[index] = std::byte(index + 1);
+  HostBox to(extent, packed, 3);
+  HostBox expected(extent, packed, 3);
+  for (uint64_t z = 0; z < extent[2]; ++z) {
+    for (uint64_t y = 0; y < extent[1]; ++y) {
+      std::ranges::copy(pattern, expected.row(y, z));
+      repeat(expected.row(y, z), period, extent[0]);
+    }
+  }
+
+  CHECK(run(pipe::Fill{to.location(), extent, pattern}).status == pipe::Status::Ok);
+  CHECK(to.equals(expected));
+}
+
+TEST_CASE("a resource is aligned as asked, and its address is its mapping") {
+  const uint64_t size = GENERATE(1, 5000, 3 << 20);
+  const uint64_t alignment = GENERATE(0, 4096, 65536);
+  const auto resource = screen().create_resource({size, alignment});
+  CHECK(resource->size() == size);
+  CHECK(resource->address() % std::max<uint64_t>(alignment, abi::max_alignment) == 0);
+  run(pipe::Fill{{resource, size - 1}, {1, 1, 1}, {std::byte{42}}});
+  CHECK(resource->map()[size - 1] == std::byte{42});
+}
+
+TEST_CASE("an impossible resource is an error") {
+  CHECK_THROWS_AS(screen().create_resource({.size = UINT64_MAX - 5}), pipe::Error);
+}
+
+// Counts the visits to each work-item, as generated code would make them.
+struct Coverage {
+  explicit Coverage(const Extent3& global) : visits(volume(global)) {}
+
+  void add(const Call& call) {
+    const Extent3& global = call.grid.global_size;
+    const Extent3& step = call.grid.enqueued_local_size;
+    const Extent3& size = call.run.local_size;
+    for (uint64_t group = 0; group < call.run.count; ++group) {
+      for (uint64_t item = 0; item < volume(size); ++item) {
+        const uint64_t x = (call.run.first_group[0] + group) * step[0] + item % size[0];
+        const uint64_t y = call.run.first_group[1] * step[1] + item / size[0] % size[1];
+        const uint64_t z = call.run.first_group[2] * step[2] + item / size[0] / size[1];
+        if (x >= global[0] || y >= global[1]) throw std::out_of_range("outside the grid");
+        ++visits.at((z * global[1] + y) * global[0] + x);
+      }
+    }
+  }
+  bool is_exact() const {
+    return std::ranges::all_of(visits, [](const auto& count) { return count == 1; });
+  }
+
+  std::vector<std::atomic<int>> visits;
+};
+
+TEST_CASE("a launch runs every work-item once") {
+  const auto [global, local] = GENERATE(table<Extent3, Extent3>({
+      {{1, 1, 1}, {1, 1, 1}},
+      {{0, 1, 1}, {1, 1, 1}},
+      {{3, 1, 1}, {8, 1, 1}},
+      {{4096, 1, 1}, {64, 1, 1}},
+      {{100003, 1, 1}, {7, 1, 1}},
+      {{1, 5000, 1}, {1, 64, 1}},
+      {{64, 301, 1}, {16, 16, 1}},
+      {{37, 23, 11}, {5, 4, 3}},
+      {{2, 3, 1000}, {2, 2, 2}},
+  }));
+  FakeKernel kernel;
+  kernel.code.ignores_groups = GENERATE(false, true);
+  // The second launch is cut by what was learnt from the first.
+  for (int round = 0; round < 2; ++round) {
+    Coverage coverage(global);
+    kernel.body = [&](const Call& call) { coverage.add(call); };
+    CHECK(run(kernel.launch(global, local)).status == pipe::Status::Ok);
+    CHECK(coverage.is_exact());
+  }
+}
+
+TEST_CASE("a grid is recut into rows of whole gangs") {
+  const auto [global, pieces, expected] = GENERATE(table<Extent3, uint64_t, Extent3>({
+      {{1000, 1, 1}, 8, {128, 1, 1}},
+      {{20, 1, 1}, 8, {16, 1, 1}},
+      {{5, 1, 1}, 8, {5, 1, 1}},
+      {{1 << 30, 1, 1}, 8, {16384, 1, 1}},
+      {{20000, 100, 1}, 8, {10000, 1, 1}},
+      {{100, 1000, 1}, 8, {100, 1, 1}},
+      {{64, 64, 1}, 8, {64, 8, 1}},
+      {{1, 4, 800}, 8, {1, 4, 100}},
+  }));
+  abi::HiddenFields grid{.global_size = global};
+  recut_into_rows(grid, 16, pieces);
+  CHECK(grid.enqueued_local_size == expected);
+}
+
+TEST_CASE("each thread has local and private memory of its own, with margins") {
+  FakeKernel kernel;
+  kernel.code.private_per_item = 100;
+  kernel.code.has_barriers = true;
+  std::atomic<int> faults = 0;
+  kernel.body = [&](const Call& call) {
+    const GroupRun& run = call.run;
+    const std::span local(run.local_memory, run.local_memory_size);
+    const std::span own(run.private_memory, run.private_memory_size);
+    const auto mark = std::byte(run.first_group[1]);
+    std::ranges::fill(local, mark);
+    std::memset(own.data() - memory_margin, ~int(mark), own.size() + 2 * memory_margin);
+    std::memset(local.data() - memory_margin, 0, memory_margin);
+    usleep(50);
+    const uint64_t addresses = uint64_t(local.data()) | uint64_t(own.data());
+    if (local.size() < 1001 || own.size() < kernel.code.private_bytes(200) ||
+        addresses % abi::max_alignment != 0 || own.back() != ~mark ||
+        std::ranges::count(local, mark) != std::ssize(local))
+      ++faults;
+  };
+  pipe::Launch launch = kernel.launch({200, 100, 1}, {200, 1, 1});
+  launch.local_size = 1001;
+  CHECK(run(launch).status == pipe::Status::Ok);
+  CHECK(faults == 0);
+}
+
+TEST_CASE("a launch that cannot have its memory fails with a status") {
+  FakeKernel kernel;
+  SECTION("private") {
+    kernel.code.private_per_item = uint64_t{1} << GENERATE(40, 62);
+    CHECK(run(kernel.launch({64, 1, 1}, {1, 1, 1})).status == pipe::Status::OutOfResources);
+  }
+  SECTION("local") {
+    pipe::Launch launch = kernel.launch({64, 1, 1}, {1, 1, 1});
+    launch.local_size = uint64_t{1} << 50;
+    CHECK(run(launch).status == pipe::Status::OutOfMemory);
+  }
+  SECTION("work-items") {
+    const uint64_t huge = uint64_t{1} << 40;
+    CHECK(run(kernel.launch({huge, huge, 1}, {1, 1, 1})).status == pipe::Status::OutOfResources);
+  }
+}
+
+TEST_CASE("big private variables that cross a barrier limit the group size") {
+  FakeKernel kernel;
+  kernel.code.private_per_item = 1 << 20;
+  kernel.code.has_barriers = GENERATE(false, true);
+  CHECK(kernel.shader().limits().max_group_size == (kernel.code.has_barriers ? 128 : 4096));
+}
+
+TEST_CASE("code that does not compile or load is an error") {
+  FakeKernel kernel;
+  SECTION("compile") { kernel.compiles = false; }
+  SECTION("load") { kernel.code.object.resize(100); }
+  CHECK_THROWS_AS(kernel.shader(), pipe::Error);
+}
+
+// The local sizes along x of the calls that ran specialised code.
+std::vector<uint64_t> specialized_sizes(FakeKernel& kernel, const pipe::Launch& launch) {
+  std::mutex mutex;
+  std::vector<uint64_t> sizes;
+  kernel.body = [&](const Call& call) {
+    const std::lock_guard lock(mutex);
+    if (call.specialized && std::ranges::count(sizes, call.run.local_size[0]) == 0)
+      sizes.push_back(call.run.local_size[0]);
+  };
+  REQUIRE(run(launch).status == pipe::Status::Ok);
+  return sizes;
+}
+
+TEST_CASE("a hot kernel is specialised in the background, for full groups of its kind of launch") {
+  FakeKernel kernel;
+  const pipe::Launch launch = kernel.launch({100, 1, 1}, {16, 1, 1}, 0x12);
+  CHECK(specialized_sizes(kernel, launch).empty());
+  REQUIRE(kernel.requests().size() >= 2);
+  CHECK(kernel.requests()[0].target.local_size == Extent3{});
+  CHECK(kernel.requests()[1].urgency == Urgency::CacheOnly);
+
+  REQUIRE(eventually([&] {
+    kernel.body = [](const Call&) { usleep(2000); };
+    run(launch);
+    return !specialized_sizes(kernel, launch).empty();
+  }));
+  CHECK(specialized_sizes(kernel, launch) == std::vector<uint64_t>{16});
+  REQUIRE(kernel.requests().size() == 3);
+  const Request request = kernel.requests()[2];
+  CHECK(request.urgency == Urgency::Background);
+  CHECK(request.target.local_size == Extent3{16, 1, 1});
+  CHECK(request.known_words.size() == 7);
+  CHECK(request.known_words[0] == abi::KnownWord{FakeKernel::sampler_offset, 4, 0x12});
+
+  CHECK(specialized_sizes(kernel, kernel.launch({100, 1, 1}, {16, 1, 1}, 0x22)).empty());
+  CHECK(specialized_sizes(kernel, kernel.launch({100, 1, 1}, {4, 1, 1}, 0x12)).empty());
+}
+
+TEST_CASE("a cached variant serves the first launch, and variants are bounded in number") {
+  FakeKernel kernel;
+  kernel.variants_are_cached = true;
+  CHECK(specialized_sizes(kernel, kernel.launch({8, 1, 1}, {8, 1, 1})).size() == 1);
+  for (uint32_t sampler = 0; sampler < 200; ++sampler)
+    specialized_sizes(kernel, kernel.launch({8, 1, 1}, {8, 1, 1}, sampler));
+  CHECK(kernel.requests().size() == 49);
+}
+
+TEST_CASE("the environment overrides when to specialise") {
+  const bool always = GENERATE(true, false);
+  const Setting setting("INDIUM_LLVMPIPE_SPECIALIZE", always ? "always" : "never");
+  FakeKernel kernel;
+  kernel.variants_are_cached = !always;
+  CHECK(specialized_sizes(kernel, kernel.launch({8, 1, 1}, {8, 1, 1})).size() == (always ? 1 : 0));
+}
+
+TEST_CASE("a kernel that ignores groups is not specialised on their size") {
+  FakeKernel kernel;
+  kernel.code.ignores_groups = true;
+  run(kernel.launch({64, 1, 1}, {8, 1, 1}));
+  run(kernel.launch({64, 1, 1}, {16, 1, 1}));
+  REQUIRE(kernel.requests().size() == 2);
+  CHECK(kernel.requests()[1].target.local_size == Extent3{});
+  CHECK(kernel.requests()[1].known_words.size() == 4);
+}
+
+TEST_CASE("a required group size is compiled first, and any size only for a smaller last group") {
+  const Setting setting("INDIUM_LLVMPIPE_SPECIALIZE", "never");
+  FakeKernel kernel;
+  kernel.required_group_size = {8, 1, 1};
+  run(kernel.launch({64, 1, 1}, {8, 1, 1}));
+  REQUIRE(kernel.requests().size() == 1);
+  CHECK(kernel.requests()[0].target.local_size == Extent3{8, 1, 1});
+  run(kernel.launch({65, 1, 1}, {8, 1, 1}));
+  REQUIRE(kernel.requests().size() == 2);
+  CHECK(kernel.requests()[1].target.local_size == Extent3{});
+}
+
+TEST_CASE("large objects get code of their own before the launch") {
+  const Setting setting("INDIUM_LLVMPIPE_SPECIALIZE", "never");
+  FakeKernel kernel;
+  pipe::Launch launch = kernel.launch({8, 1, 1}, {8, 1, 1});
+  launch.resources = {screen().create_resource({small_object_limit - 1, 0, &kernel})};
+  run(launch);
+  REQUIRE(kernel.requests().size() == 1);
+
+  SECTION("a resource") {
+    launch.resources.push_back(screen().create_resource({small_object_limit, 0, &kernel}));
+  }
+  SECTION("a host pointer") { launch.uses_host_pointers = true; }
+  kernel.compiles = false;
+  CHECK(run(launch).status == pipe::Status::CompileFailed);
+  kernel.compiles = true;
+  CHECK(run(launch).status == pipe::Status::Ok);
+  CHECK(kernel.requests().back().target.large_objects);
+  CHECK(kernel.requests().back().urgency == Urgency::Foreground);
+}
+
+}  // namespace
+}  // namespace indium::llvmpipe::test
