@@ -25,6 +25,12 @@ class Dominance {
            nodes_[below].first <= nodes_[above].last && is_reachable(below);
   }
 
+  // The reachable blocks, each followed by those that it dominates.
+  const std::vector<Block*>& preorder() const { return preorder_; }
+  // A block's place in preorder(), counting from 1, and that of the last block that it dominates.
+  uint32_t number(const Block* block) const { return nodes_[block].first; }
+  uint32_t last_number(const Block* block) const { return nodes_[block].last; }
+
  private:
   struct Node {
     Block* parent = nullptr;
@@ -32,7 +38,10 @@ class Dominance {
     uint32_t first = 0;  // The subtree's range in a preorder walk that counts from 1.
     uint32_t last = 0;
   };
+  void number_nodes(std::vector<Block*> roots);
+
   BlockTable<Node> nodes_;
+  std::vector<Block*> preorder_;
 };
 
 }  // namespace indium::nir

@@ -29,6 +29,9 @@ class Loops {
   bool contains(const Loop* loop, const Block* block) const;
 
  private:
+  void find_bodies(std::span<Block* const> order, const Dominance& dominance);
+  void find_edges(Block* block, const Dominance& dominance);
+
   std::vector<std::unique_ptr<Loop>> loops_;
   BlockTable<Loop*> innermost_;
 };

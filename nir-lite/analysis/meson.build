@@ -1,3 +1,6 @@
 nir_sources += files(
   'call_graph.cpp',
+  'dominance.cpp',
+  'dominator_tree.cpp',
+  'loops.cpp',
 )

@@ -17,6 +17,14 @@ inline Value* nothing(Builder& builder) { return builder.undef(void_type); }
 // Puts a new block on an edge and returns it.
 Block* split_edge(Block* from, Block* to);
 
+// Sends the edges from `sources` to `target` through one new block, which it returns.
+Block* merge_edges(std::span<Block* const> sources, Block* target);
+
+bool remove_unreachable_blocks(Function& function);
+
+// Replaces those of `phis` that, alone or in a cycle, only ever pass on one value.
+bool remove_redundant_phis(std::span<Value* const> phis);
+
 struct CloneMap {
   ValueTable<Value*> values;
   BlockTable<Block*> blocks;

@@ -1,4 +1,11 @@
 nir_sources += files(
   'builder.cpp',
+  'edit.cpp',
   'ir.cpp',
+  'parser.cpp',
+  'printer.cpp',
+  'signature.cpp',
+  'ssa_builder.cpp',
+  'syntax.cpp',
+  'validate.cpp',
 )

@@ -8,4 +8,5 @@ nir_sources += files(
   'lower_variables.cpp',
   'read_constants_in_place.cpp',
   'resolve_generic_pointers.cpp',
+  'runner.cpp',
 )

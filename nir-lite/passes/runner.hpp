@@ -11,6 +11,9 @@ namespace indium::nir {
 class PassRunner {
  public:
   PassRunner();
+  PassRunner(const PassRunner&) = delete;
+  PassRunner& operator=(const PassRunner&) = delete;
+  ~PassRunner();
 
   bool validating = false;
   // Called after every pass.
@@ -24,6 +27,8 @@ class PassRunner {
 
  private:
   bool run_erased(std::string_view name, Function& function, const std::function<bool()>& pass);
+
+  std::map<std::string, uint64_t> microseconds_;  // By pass.
 };
 
 }  // namespace indium::nir

@@ -1,0 +1,8 @@
+nir_test_sources = files(
+  'text_test.cpp',
+)
+test(
+  'nir-lite',
+  executable('nir-lite-tests', nir_test_sources, dependencies: [test_main_dep, nir_dep],
+             override_options: test_options),
+)
