@@ -32,7 +32,9 @@ backend_table = configure_file(
 opencl_c_lib = static_library(
   'opencl-c',
   'clang_driver.cpp',
-  'repair.cpp',
+  'repair_builtin_calls.cpp',
+  'repair_code.cpp',
+  'repair_symbols.cpp',
   'source_files.cpp',
   'translate.cpp',
   dependencies: [util_dep, llvm_dep, clang_dep, translator_dep.as_system()],

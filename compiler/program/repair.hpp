@@ -1,12 +1,21 @@
+// Rewrites what SPIRV-LLVM-Translator refuses, loses or turns into invalid SPIR-V.
 #pragma once
 
 namespace llvm {
+class Function;
 class Module;
-}
+}  // namespace llvm
 
 namespace indium::compiler {
 
-// Rewrites what SPIRV-LLVM-Translator refuses, loses or turns into invalid SPIR-V.
-void repair_for_translator(llvm::Module& module);
+void repair_symbols(llvm::Module& module);
+// These two take a function that has a body.
+void repair_code(llvm::Function& function);
+void repair_builtin_calls(llvm::Function& function);
+
+// SPIR-V has no forward references among variables, so an initialiser that leads back to its own
+// variable refers to an import instead. LLVM allows no two symbols of one name, so the import's
+// has this before it until the translator is done.
+constexpr char own_import_prefix[] = "indium.own.";
 
 }  // namespace indium::compiler

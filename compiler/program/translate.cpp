@@ -3,12 +3,18 @@
 #include <LLVMSPIRVLib/LLVMSPIRVLib.h>
 
 #include <cstring>
+#include <spirv/unified1/spirv.hpp11>
 #include <sstream>
 
 #include "compiler/program/repair.hpp"
 
 namespace indium::compiler {
 namespace {
+
+using Words = std::vector<uint32_t>;
+using Instruction = std::span<const uint32_t>;
+
+constexpr size_t header_words = 5;
 
 SPIRV::TranslatorOpts translator_options() {
   using enum SPIRV::ExtensionID;
@@ -18,24 +24,78 @@ SPIRV::TranslatorOpts translator_options() {
         SPV_KHR_bit_instructions, SPV_KHR_integer_dot_product, SPV_KHR_linkonce_odr,
         SPV_KHR_no_integer_wrap_decoration, SPV_KHR_subgroup_rotate})
     extensions[extension] = true;
-  SPIRV::TranslatorOpts options(SPIRV::VersionNumber::SPIRV_1_4, extensions);
+  // From 1.4 on an entry point must list the variables that it uses, and the translator misses
+  // some.
+  SPIRV::TranslatorOpts options(SPIRV::VersionNumber::SPIRV_1_3, extensions);
   options.setReplaceLLVMFmulAddWithOpenCLMad(true);
   options.setPreserveOCLKernelArgTypeMetadataThroughString(true);
   return options;
 }
 
+// `bytes` padded with zeros.
+Words words_of(std::string_view bytes, size_t count) {
+  Words words(count);
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  return words;
+}
+
+spv::Op opcode(Instruction instruction) {
+  return static_cast<spv::Op>(instruction[0] & spv::OpCodeMask);
+}
+
+std::string_view string_at(Instruction instruction, size_t index) {
+  return reinterpret_cast<const char*>(&instruction[index]);
+}
+
+bool is_own_import(Instruction instruction) {
+  return opcode(instruction) == spv::Op::OpDecorate &&
+         instruction[2] == static_cast<uint32_t>(spv::Decoration::LinkageAttributes) &&
+         string_at(instruction, 3).starts_with(own_import_prefix);
+}
+
+Words without_own_import_prefix(Instruction decoration) {
+  const std::string_view name = string_at(decoration, 3).substr(std::strlen(own_import_prefix));
+  Words words = words_of(name, name.size() / sizeof(uint32_t) + 1);
+  words.insert(words.begin(), decoration.begin(), decoration.begin() + 3);
+  words.push_back(decoration.back());
+  words[0] = (words[0] & spv::OpCodeMask) | words.size() << spv::WordCountShift;
+  return words;
+}
+
+// Of the debug information only OpLine is of use, and the rest is often invalid.
+Words tidied(Instruction module) {
+  Words words(module.begin(), module.begin() + header_words);
+  auto append = [&](Instruction more) { words.insert(words.end(), more.begin(), more.end()); };
+  uint32_t debug_set = 0;
+  for (Instruction rest = module.subspan(header_words); !rest.empty();) {
+    const Instruction instruction = rest.first(rest[0] >> spv::WordCountShift);
+    rest = rest.subspan(instruction.size());
+    if (opcode(instruction) == spv::Op::OpExtInstImport &&
+        string_at(instruction, 2) != "OpenCL.std")
+      debug_set = instruction[1];
+    else if (is_own_import(instruction))
+      append(without_own_import_prefix(instruction));
+    else if (opcode(instruction) != spv::Op::OpExtInst || instruction[3] != debug_set)
+      append(instruction);
+  }
+  return words;
+}
+
 }  // namespace
 
-Result<std::vector<uint32_t>> translate(llvm::Module& module) {
-  repair_for_translator(module);
+Result<Words> translate(llvm::Module& module) {
+  repair_symbols(module);
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    repair_builtin_calls(function);
+    repair_code(function);
+  }
   std::ostringstream stream;
   std::string error;
   if (!llvm::writeSpirv(&module, translator_options(), stream, error))
     return {.log = "error: cannot translate to SPIR-V: " + error + '\n'};
   const std::string_view bytes = stream.view();
-  std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
-  std::memcpy(words.data(), bytes.data(), words.size() * sizeof(uint32_t));
-  return {.ok = true, .value = std::move(words)};
+  return {.ok = true, .value = tidied(words_of(bytes, bytes.size() / sizeof(uint32_t)))};
 }
 
 }  // namespace indium::compiler

@@ -1,0 +1,145 @@
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+#include <algorithm>
+
+#include "compiler/program/repair.hpp"
+
+namespace indium::compiler {
+namespace {
+
+using llvm::dyn_cast;
+
+// The values of OpenCL C's constants.
+constexpr uint64_t all_fence_flags = 7;
+constexpr uint64_t scope_all_devices = 3;
+enum Order : uint64_t { Acquire = 2, Release = 3, AcquireRelease = 4, Sequential = 5 };
+
+struct Builtin {
+  std::string_view name;
+  std::string_view parameters;  // Mangled.
+};
+
+// From "_Z7barrierj". Empty for a function that is not a built-in.
+Builtin builtin_of(const llvm::CallInst& call) {
+  const llvm::Function* callee = call.getCalledFunction();
+  llvm::StringRef rest = callee != nullptr && callee->isDeclaration() ? callee->getName() : "";
+  size_t length = 0;
+  if (!rest.consume_front("_Z") || rest.consumeInteger(10, length)) return {};
+  return {rest.take_front(length), rest.substr(length)};
+}
+
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+// The translator needs constant flags, orders and scopes. The strongest stands in for any other.
+void make_constant(llvm::CallInst& call, unsigned index, uint64_t strongest,
+                   std::initializer_list<uint64_t> forbidden = {}) {
+  if (index >= call.arg_size()) return;
+  llvm::Value* argument = call.getArgOperand(index);
+  const auto* constant = dyn_cast<llvm::ConstantInt>(argument);
+  if (constant == nullptr || llvm::is_contained(forbidden, constant->getZExtValue()))
+    call.setArgOperand(index, llvm::ConstantInt::get(argument->getType(), strongest));
+}
+
+void fix_atomic_ordering(llvm::CallInst& call, std::string_view name) {
+  unsigned order = 2;
+  if (name.starts_with("atomic_compare_exchange")) {
+    make_constant(call, 3, Sequential);
+    order = 4;
+  } else if (name.starts_with("atomic_load") || name.starts_with("atomic_flag")) {
+    order = 1;
+  }
+  // An order that makes no sense is undefined in OpenCL C, but invalid in SPIR-V.
+  if (order == 4)
+    make_constant(call, order, Sequential, {Release, AcquireRelease});
+  else if (name.starts_with("atomic_flag_clear"))
+    make_constant(call, order, Sequential, {Acquire, AcquireRelease});
+  else
+    make_constant(call, order, Sequential);
+  make_constant(call, order + 1, scope_all_devices);
+}
+
+void fix_ordering(llvm::CallInst& call, std::string_view name) {
+  if (is_one_of(name, {"barrier", "work_group_barrier", "sub_group_barrier", "mem_fence",
+                       "read_mem_fence", "write_mem_fence"})) {
+    make_constant(call, 0, all_fence_flags);
+    make_constant(call, 1, scope_all_devices);
+  } else if (name == "atomic_work_item_fence") {
+    make_constant(call, 0, all_fence_flags);
+    make_constant(call, 1, Sequential);
+    make_constant(call, 2, scope_all_devices);
+  } else if (name.starts_with("atomic_") && name.ends_with("_explicit")) {
+    fix_atomic_ordering(call, name);
+  }
+}
+
+// SPIR-V compares and exchanges integers only.
+void exchange_as_integer(llvm::CallInst& call, const Builtin& builtin) {
+  llvm::Type* type = call.getArgOperand(2)->getType();
+  if (!type->isFloatTy() && !type->isDoubleTy()) return;
+  llvm::IRBuilder<> builder(&call);
+  llvm::Type* integer = builder.getIntNTy(type->getScalarSizeInBits());
+  llvm::SmallVector<llvm::Value*> arguments(call.args());
+  for (llvm::Value*& pointer : llvm::MutableArrayRef<llvm::Value*>(arguments).take_front(2))
+    pointer = builder.CreateBitCast(
+        pointer, llvm::PointerType::get(integer, pointer->getType()->getPointerAddressSpace()));
+  arguments[2] = builder.CreateBitCast(arguments[2], integer);
+
+  // Before the orders, no letter but the type's own is an f or a d.
+  std::string name = call.getCalledFunction()->getName().str();
+  const auto parameters = name.end() - std::ssize(builtin.parameters);
+  const auto orders =
+      parameters + std::ssize(builtin.parameters.substr(0, builtin.parameters.find("12memory")));
+  std::replace(parameters, orders, 'f', 'i');
+  std::replace(parameters, orders, 'd', 'l');
+
+  llvm::SmallVector<llvm::Type*> types;
+  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
+  llvm::FunctionCallee callee = call.getModule()->getOrInsertFunction(
+      name, llvm::FunctionType::get(call.getType(), types, false));
+  llvm::cast<llvm::Function>(callee.getCallee())->setCallingConv(call.getCallingConv());
+  llvm::CallInst* replacement = builder.CreateCall(callee, arguments);
+  replacement->setCallingConv(call.getCallingConv());
+  call.replaceAllUsesWith(replacement);
+  call.eraseFromParent();
+}
+
+// OpenCL C answers for any dimension, while SPIR-V indexes a vector of three.
+void guard_dimension(llvm::CallInst& call, uint64_t default_answer) {
+  llvm::Value* dimension = call.getArgOperand(0);
+  if (auto* constant = dyn_cast<llvm::ConstantInt>(dimension); constant && !constant->uge(3))
+    return;
+  llvm::IRBuilder<> builder(&call);
+  llvm::Value* exists = builder.CreateICmpULT(dimension, builder.getInt32(3));
+  llvm::Value* safe_dimension = builder.CreateSelect(exists, dimension, builder.getInt32(0));
+  auto* query = llvm::cast<llvm::CallInst>(builder.Insert(call.clone()));
+  query->setArgOperand(0, safe_dimension);
+  call.replaceAllUsesWith(
+      builder.CreateSelect(exists, query, llvm::ConstantInt::get(call.getType(), default_answer)));
+  call.eraseFromParent();
+}
+
+void repair_call(llvm::CallInst& call) {
+  const Builtin builtin = builtin_of(call);
+  const std::string_view name = builtin.name;
+  fix_ordering(call, name);
+  if (name.starts_with("atomic_compare_exchange") && call.arg_size() >= 3)
+    exchange_as_integer(call, builtin);
+  else if (is_one_of(name, {"get_global_id", "get_local_id", "get_group_id", "get_global_offset"}))
+    guard_dimension(call, 0);
+  else if (is_one_of(name, {"get_global_size", "get_local_size", "get_enqueued_local_size",
+                            "get_num_groups"}))
+    guard_dimension(call, 1);
+}
+
+}  // namespace
+
+void repair_builtin_calls(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function)))
+    if (auto* call = dyn_cast<llvm::CallInst>(&instruction)) repair_call(*call);
+}
+
+}  // namespace indium::compiler

@@ -1,0 +1,101 @@
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
+
+#include "compiler/program/repair.hpp"
+
+namespace indium::compiler {
+namespace {
+
+using llvm::dyn_cast;
+
+// SPIR-V wants each block after those that dominate it, which a goto can upset.
+void order_blocks(llvm::Function& function) {
+  llvm::BasicBlock* previous = nullptr;
+  for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function)) {
+    if (previous != nullptr) block->moveAfter(previous);
+    previous = block;
+  }
+}
+
+void expand_constant_operands(llvm::Instruction& user);
+
+// As an instruction, if `value` is or holds a constant expression.
+llvm::Value* expanded(llvm::Value* value, llvm::IRBuilder<>& builder) {
+  if (auto* expression = dyn_cast<llvm::ConstantExpr>(value)) {
+    llvm::Instruction* instruction = builder.Insert(expression->getAsInstruction());
+    expand_constant_operands(*instruction);
+    return instruction;
+  }
+  auto* vector = dyn_cast<llvm::ConstantVector>(value);
+  if (vector == nullptr || !vector->containsConstantExpression()) return value;
+  llvm::Value* result = llvm::UndefValue::get(vector->getType());
+  for (unsigned lane = 0; lane < vector->getNumOperands(); ++lane)
+    result = builder.Insert(llvm::InsertElementInst::Create(
+        result, expanded(vector->getOperand(lane), builder), builder.getInt32(lane)));
+  return result;
+}
+
+// The translator writes some constant expressions before the variables that they use.
+void expand_constant_operands(llvm::Instruction& user) {
+  auto* phi = dyn_cast<llvm::PHINode>(&user);
+  for (llvm::Use& operand : user.operands()) {
+    if (!llvm::isa<llvm::ConstantExpr, llvm::ConstantVector>(operand.get())) continue;
+    llvm::IRBuilder<> builder(phi ? phi->getIncomingBlock(operand)->getTerminator() : &user);
+    operand.set(expanded(operand.get(), builder));
+  }
+}
+
+bool is_past_the_end(const llvm::Value* vector, const llvm::Value* index) {
+  const auto* constant = dyn_cast<llvm::ConstantInt>(index);
+  return constant != nullptr &&
+         constant->uge(llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements());
+}
+
+// The .hi and .odd of a three-component vector name a fourth, which is undefined.
+llvm::Value* without_missing_lane(llvm::Instruction& instruction) {
+  if (llvm::isa<llvm::ExtractElementInst>(instruction) &&
+      is_past_the_end(instruction.getOperand(0), instruction.getOperand(1)))
+    return llvm::UndefValue::get(instruction.getType());
+  if (llvm::isa<llvm::InsertElementInst>(instruction) &&
+      is_past_the_end(instruction.getOperand(0), instruction.getOperand(2)))
+    return instruction.getOperand(0);
+  return nullptr;
+}
+
+// The translator copies from a constant that has one word for each byte that is not zero.
+bool is_long_fill(const llvm::MemSetInst& fill) {
+  const auto* byte = dyn_cast<llvm::ConstantInt>(fill.getValue());
+  const auto* length = dyn_cast<llvm::ConstantInt>(fill.getLength());
+  return byte == nullptr || length == nullptr || (!byte->isZero() && length->uge(4096));
+}
+
+void repair_instruction(llvm::Instruction& instruction) {
+  // Loop hints become merge instructions, which bring rules that C's loops break.
+  instruction.setMetadata(llvm::LLVMContext::MD_loop, nullptr);
+  expand_constant_operands(instruction);
+  if (llvm::Value* replacement = without_missing_lane(instruction)) {
+    instruction.replaceAllUsesWith(replacement);
+    instruction.eraseFromParent();
+  } else if (auto* fill = dyn_cast<llvm::MemSetInst>(&instruction); fill && is_long_fill(*fill)) {
+    llvm::expandMemSetAsLoop(fill);
+    fill->eraseFromParent();
+  }
+}
+
+}  // namespace
+
+void repair_code(llvm::Function& function) {
+  llvm::EliminateUnreachableBlocks(function);
+  std::vector<llvm::Instruction*> instructions;
+  for (llvm::Instruction& instruction : llvm::instructions(function))
+    instructions.push_back(&instruction);
+  for (llvm::Instruction* instruction : instructions) repair_instruction(*instruction);
+  order_blocks(function);
+}
+
+}  // namespace indium::compiler
