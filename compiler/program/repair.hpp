@@ -9,9 +9,10 @@ class Module;
 namespace indium::compiler {
 
 void repair_symbols(llvm::Module& module);
-// These two take a function that has a body.
-void repair_code(llvm::Function& function);
+// These take a function that has a body, in this order.
+void promote_variables(llvm::Function& function);
 void repair_builtin_calls(llvm::Function& function);
+void repair_code(llvm::Function& function);
 
 // SPIR-V has no forward references among variables, so an initialiser that leads back to its own
 // variable refers to an import instead. LLVM allows no two symbols of one name, so the import's

@@ -14,6 +14,8 @@ using llvm::dyn_cast;
 // The values of OpenCL C's constants.
 constexpr uint64_t all_fence_flags = 7;
 constexpr uint64_t scope_all_devices = 3;
+constexpr uint64_t filter_nearest = 0x10;
+constexpr uint64_t filter_linear = 0x20;
 enum Order : uint64_t { Acquire = 2, Release = 3, AcquireRelease = 4, Sequential = 5 };
 
 struct Builtin {
@@ -122,7 +124,16 @@ void guard_dimension(llvm::CallInst& call, uint64_t default_answer) {
   call.eraseFromParent();
 }
 
+// Without a filter mode, the translator writes an invalid one.
+void choose_filter(llvm::CallInst& call) {
+  const auto* bits = dyn_cast<llvm::ConstantInt>(call.getArgOperand(0));
+  if (bits != nullptr && (bits->getZExtValue() & (filter_nearest | filter_linear)) == 0)
+    call.setArgOperand(
+        0, llvm::ConstantInt::get(bits->getType(), bits->getZExtValue() | filter_nearest));
+}
+
 void repair_call(llvm::CallInst& call) {
+  if (call.getCalledOperand()->getName() == "__translate_sampler_initializer") choose_filter(call);
   const Builtin builtin = builtin_of(call);
   const std::string_view name = builtin.name;
   fix_ordering(call, name);

@@ -1,10 +1,13 @@
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/CFG.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "compiler/program/repair.hpp"
 
@@ -19,6 +22,20 @@ void order_blocks(llvm::Function& function) {
   for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function)) {
     if (previous != nullptr) block->moveAfter(previous);
     previous = block;
+  }
+}
+
+// A phi may name each predecessor once, but LLVM's names it once for each case that leads there.
+void merge_parallel_edges(llvm::SwitchInst& branch) {
+  llvm::BasicBlock* source = branch.getParent();
+  llvm::SmallSetVector<llvm::BasicBlock*, 8> seen;
+  llvm::SmallSetVector<llvm::BasicBlock*, 8> shared;
+  for (llvm::BasicBlock* target : llvm::successors(source))
+    if (!seen.insert(target)) shared.insert(target);
+  for (llvm::BasicBlock* target : shared) {
+    auto* funnel = llvm::BasicBlock::Create(source->getContext(), "", source->getParent());
+    llvm::IRBuilder<>(funnel).CreateBr(target);
+    branch.replaceSuccessorWith(target, funnel);
   }
 }
 
@@ -89,8 +106,22 @@ void repair_instruction(llvm::Instruction& instruction) {
 
 }  // namespace
 
-void repair_code(llvm::Function& function) {
+// The translator can lose the type of a sampler that is kept in memory. It is also the slowest
+// step, and this halves its work.
+void promote_variables(llvm::Function& function) {
   llvm::EliminateUnreachableBlocks(function);
+  for (llvm::BasicBlock& block : function)
+    if (auto* branch = dyn_cast<llvm::SwitchInst>(block.getTerminator()))
+      merge_parallel_edges(*branch);
+  std::vector<llvm::AllocaInst*> variables;
+  for (llvm::Instruction& instruction : function.getEntryBlock())
+    if (auto* variable = dyn_cast<llvm::AllocaInst>(&instruction))
+      if (llvm::isAllocaPromotable(variable)) variables.push_back(variable);
+  llvm::DominatorTree dominators(function);
+  llvm::PromoteMemToReg(variables, dominators);
+}
+
+void repair_code(llvm::Function& function) {
   std::vector<llvm::Instruction*> instructions;
   for (llvm::Instruction& instruction : llvm::instructions(function))
     instructions.push_back(&instruction);

@@ -145,9 +145,27 @@ void break_cycle(llvm::GlobalVariable& variable) {
   stand_in_for(variable, variable.getValueType())->setName(own_import_prefix + variable.getName());
 }
 
+// The attributes `annotate` and `used` mean nothing here.
+void drop_annotations(llvm::Module& module) {
+  for (const char* name : {"llvm.global.annotations", "llvm.used", "llvm.compiler.used"})
+    if (llvm::GlobalVariable* list = module.getNamedGlobal(name)) list->eraseFromParent();
+  for (llvm::Function& function : module) {
+    if (function.getIntrinsicID() != llvm::Intrinsic::var_annotation &&
+        function.getIntrinsicID() != llvm::Intrinsic::ptr_annotation)
+      continue;
+    while (!function.use_empty()) {
+      auto* call = llvm::cast<llvm::CallInst>(function.user_back());
+      if (!call->use_empty()) call->replaceAllUsesWith(call->getArgOperand(0));
+      call->eraseFromParent();
+    }
+  }
+  for (llvm::GlobalVariable& variable : module.globals()) variable.removeDeadConstantUsers();
+}
+
 }  // namespace
 
 void repair_symbols(llvm::Module& module) {
+  drop_annotations(module);
   module.getContext().setDiscardValueNames(false);
   const llvm::SmallVector<llvm::Function*> functions(llvm::make_pointer_range(module));
   for (llvm::Function* function : functions)

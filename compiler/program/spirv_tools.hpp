@@ -8,7 +8,7 @@
 
 namespace indium::compiler {
 
-void validate_spirv(std::span<const uint32_t> words);
+void validate_spirv(std::span<const uint32_t> module);
 std::string disassemble_spirv(std::span<const uint32_t> words);
 std::vector<uint32_t> assemble_spirv(const std::string& text);
 

@@ -3,18 +3,15 @@
 #include <LLVMSPIRVLib/LLVMSPIRVLib.h>
 
 #include <cstring>
-#include <spirv/unified1/spirv.hpp11>
 #include <sstream>
 
 #include "compiler/program/repair.hpp"
+#include "compiler/program/spirv_words.hpp"
 
 namespace indium::compiler {
 namespace {
 
 using Words = std::vector<uint32_t>;
-using Instruction = std::span<const uint32_t>;
-
-constexpr size_t header_words = 5;
 
 SPIRV::TranslatorOpts translator_options() {
   using enum SPIRV::ExtensionID;
@@ -39,17 +36,13 @@ Words words_of(std::string_view bytes, size_t count) {
   return words;
 }
 
-spv::Op opcode(Instruction instruction) {
-  return static_cast<spv::Op>(instruction[0] & spv::OpCodeMask);
-}
-
 std::string_view string_at(Instruction instruction, size_t index) {
   return reinterpret_cast<const char*>(&instruction[index]);
 }
 
 bool is_own_import(Instruction instruction) {
-  return opcode(instruction) == spv::Op::OpDecorate &&
-         instruction[2] == static_cast<uint32_t>(spv::Decoration::LinkageAttributes) &&
+  return opcode(instruction) == spv::OpDecorate &&
+         instruction[2] == spv::DecorationLinkageAttributes &&
          string_at(instruction, 3).starts_with(own_import_prefix);
 }
 
@@ -58,24 +51,22 @@ Words without_own_import_prefix(Instruction decoration) {
   Words words = words_of(name, name.size() / sizeof(uint32_t) + 1);
   words.insert(words.begin(), decoration.begin(), decoration.begin() + 3);
   words.push_back(decoration.back());
-  words[0] = (words[0] & spv::OpCodeMask) | words.size() << spv::WordCountShift;
+  words[0] = first_word(spv::OpDecorate, words.size());
   return words;
 }
 
 // Of the debug information only OpLine is of use, and the rest is often invalid.
-Words tidied(Instruction module) {
+Words tidied(const Words& module) {
   Words words(module.begin(), module.begin() + header_words);
   auto append = [&](Instruction more) { words.insert(words.end(), more.begin(), more.end()); };
   uint32_t debug_set = 0;
-  for (Instruction rest = module.subspan(header_words); !rest.empty();) {
-    const Instruction instruction = rest.first(rest[0] >> spv::WordCountShift);
-    rest = rest.subspan(instruction.size());
-    if (opcode(instruction) == spv::Op::OpExtInstImport &&
-        string_at(instruction, 2) != "OpenCL.std")
+  const std::vector<Instruction> instructions = split_instructions(module).value();
+  for (Instruction instruction : instructions) {
+    if (opcode(instruction) == spv::OpExtInstImport && string_at(instruction, 2) != "OpenCL.std")
       debug_set = instruction[1];
     else if (is_own_import(instruction))
       append(without_own_import_prefix(instruction));
-    else if (opcode(instruction) != spv::Op::OpExtInst || instruction[3] != debug_set)
+    else if (opcode(instruction) != spv::OpExtInst || instruction[3] != debug_set)
       append(instruction);
   }
   return words;
@@ -87,6 +78,7 @@ Result<Words> translate(llvm::Module& module) {
   repair_symbols(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
+    promote_variables(function);
     repair_builtin_calls(function);
     repair_code(function);
   }
