@@ -55,6 +55,11 @@ Block* merge_edges(std::span<Block* const> sources, Block* target) {
   return middle;
 }
 
+Block* jump_block(std::span<Block* const> sources, Block* target) {
+  const bool suitable = sources.size() == 1 && sources[0]->terminator()->is(Op::Jump);
+  return suitable ? sources[0] : merge_edges(sources, target);
+}
+
 bool remove_unreachable_blocks(Function& function) {
   const std::vector<Block*> reachable = reverse_postorder(function);
   if (reachable.size() == function.blocks().size()) return false;

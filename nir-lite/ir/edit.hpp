@@ -20,6 +20,9 @@ Block* split_edge(Block* from, Block* to);
 // Sends the edges from `sources` to `target` through one new block, which it returns.
 Block* merge_edges(std::span<Block* const> sources, Block* target);
 
+// As merge_edges, but a single source that ends in a jump will do as it is.
+Block* jump_block(std::span<Block* const> sources, Block* target);
+
 bool remove_unreachable_blocks(Function& function);
 
 // Replaces those of `phis` that, alone or in a cycle, only ever pass on one value.

@@ -4,6 +4,7 @@ nir_sources += files(
   'ir.cpp',
   'parser.cpp',
   'printer.cpp',
+  'reinterpret.cpp',
   'signature.cpp',
   'ssa_builder.cpp',
   'syntax.cpp',

@@ -6,11 +6,15 @@
 namespace indium::nir {
 
 // Inlines every call of a function that has a body. Needs a call graph without cycles.
+// The callees have their own allocas promoted first.
 bool inline_calls(Function& function);
 
 // Turns allocas that are only accessed at constant offsets into SSA values, through aggregate
 // copies and accesses of mixed types.
 bool promote_allocas(Function& function);
+
+// Reads constant memory directly instead of an alloca that is only ever a copy of it.
+bool forward_constant_copies(Function& function);
 
 // Folds constants and applies local identities. Keeps the control flow.
 bool fold(Function& function);
@@ -35,7 +39,8 @@ bool make_reducible(Function& function);
 
 // Needs reducible control flow. Afterwards the function has one return, and no unreachable block.
 // Each loop has a preheader and a latch that only jump to its header, and exits whose predecessors
-// are all inside it. A value leaves a loop only through a phi in an exit.
+// are all inside it. A value leaves a loop only through a phi in an exit. An endless loop gains an
+// exit that is never taken, so every block reaches the return.
 bool canonicalize_loops(Function& function);
 
 // Replaces copy_memory and fill_memory by loads and stores, in loops when they are long.

@@ -1,0 +1,48 @@
+// Conversions that undo or continue one another.
+#include "nir-lite/analysis/evaluate.hpp"
+#include "nir-lite/passes/fold/rules.hpp"
+
+namespace indium::nir::rules {
+namespace {
+
+Value* fold_truncation(Builder& b, const Value* value, const Value* x) {
+  if (!x->is(Op::Trunc) && !x->is(Op::ZExt) && !x->is(Op::SExt)) return nullptr;
+  return b.resize(x->operand(0), value->type, x->is(Op::SExt));
+}
+
+Value* fold_extension(Builder& b, const Value* value, const Value* x) {
+  if (x->is(Op::ZExt) || x->op == value->op) return b.convert(x->op, x->operand(0), value->type);
+  if (!x->is(Op::Trunc)) return nullptr;
+  const unsigned kept = x->type.bits - (value->is(Op::SExt) ? 1 : 0);
+  const bool lossless = possible_bits(*x->operand(0)) >> kept == 0;
+  return lossless ? b.resize(x->operand(0), value->type) : nullptr;
+}
+
+// The operand of `x` if `value` takes `x` back to it.
+Value* round_trip(const Value* value, const Value* x, Op inverse) {
+  return x->is(inverse) && x->operand(0)->type == value->type ? x->operand(0) : nullptr;
+}
+
+}  // namespace
+
+Value* fold_conversion(Builder& b, Value* value) {
+  Value* x = value->operand(0);
+  const bool keeps_undef =
+      value->is(Op::Trunc) || (value->op >= Op::PtrToInt && value->op <= Op::Bitcast);
+  if (keeps_undef && x->is(Op::Undef)) return b.undef(value->type);
+  switch (value->op) {
+    case Op::Trunc: return fold_truncation(b, value, x);
+    case Op::ZExt:
+    case Op::SExt: return fold_extension(b, value, x);
+    case Op::Bitcast:
+      if (x->type == value->type) return x;
+      return x->is(Op::Bitcast) ? b.bitcast(x->operand(0), value->type) : nullptr;
+    case Op::PtrToInt: return round_trip(value, x, Op::IntToPtr);
+    case Op::IntToPtr: return round_trip(value, x, Op::PtrToInt);
+    case Op::SpaceCast: return x->type == value->type ? x : round_trip(value, x, Op::SpaceCast);
+    case Op::FNeg: return round_trip(value, x, Op::FNeg);
+    default: return nullptr;
+  }
+}
+
+}  // namespace indium::nir::rules

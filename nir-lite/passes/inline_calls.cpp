@@ -1,0 +1,69 @@
+#include <unordered_set>
+
+#include "nir-lite/ir/edit.hpp"
+#include "nir-lite/passes/optimize.hpp"
+
+namespace indium::nir {
+namespace {
+
+void find_calls(std::span<Block* const> blocks, std::vector<Value*>& calls) {
+  for (const Block* block : blocks)
+    for (Value* value : *block)
+      if (value->is(Op::Call) && !value->callee->blocks().empty()) calls.push_back(value);
+}
+
+// Most of a front end's output moves variables to and from memory, and need not be copied.
+void shrink(Function& callee) {
+  promote_allocas(callee);
+  fold(callee);
+  simplify_control_flow(callee);
+}
+
+void inline_call(Value* call) {
+  Function& function = call->block()->function();
+  const Function& callee = *call->callee;
+  CloneMap map;
+  for (size_t index = 0; index < callee.params().size(); ++index)
+    map.values[callee.params()[index]] = call->operand(index);
+  clone_blocks(callee.blocks(), function, map);
+
+  Builder builder(call);
+  Block* after = builder.split();
+  builder.jump(map.blocks[callee.entry()]);
+  for (Value* value : *map.blocks[callee.entry()])
+    if (value->is(Op::Alloca)) value->move_to(function.entry(), function.entry()->first());
+
+  Value* result = call->type.is_void() ? nothing(builder) : Builder(after).phi(call->type);
+  for (const Block* original : callee.blocks()) {
+    Value* exit = map.blocks[original]->terminator();
+    if (!exit->is(Op::Return)) continue;
+    if (!call->type.is_void()) result->add_incoming(exit->operand(0), exit->block());
+    Builder(exit).jump(after);
+    exit->erase();
+  }
+  call->replace_and_erase(result);
+  if (result->operands().size() == 1) result->replace_and_erase(result->operand(0));
+}
+
+}  // namespace
+
+bool inline_calls(Function& function) {
+  std::vector<Value*> calls;
+  find_calls(function.blocks(), calls);
+  if (calls.empty()) return false;
+  for (Value* value : *function.entry())
+    if (value->is(Op::Alloca)) value->move_to(function.entry(), function.entry()->first());
+  std::unordered_set<const Function*> shrunk;
+  // Last first, so that splitting a block at a call moves each instruction once.
+  while (!calls.empty()) {
+    Value* call = calls.back();
+    calls.pop_back();
+    if (shrunk.insert(call->callee).second) shrink(*call->callee);
+    const size_t old_blocks = function.blocks().size();
+    inline_call(call);
+    find_calls(std::span(function.blocks()).subspan(old_blocks), calls);
+  }
+  return true;
+}
+
+}  // namespace indium::nir
