@@ -36,6 +36,9 @@ class File {
 };
 
 inline ByteView bytes_of(std::string_view text) { return std::as_bytes(std::span(text)); }
+inline Bytes to_bytes(std::string_view text) {
+  return {bytes_of(text).begin(), bytes_of(text).end()};
+}
 inline std::string_view text_of(ByteView bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }

@@ -1,0 +1,11 @@
+nir_llvm_dep = declare_dependency(
+  link_with: static_library(
+    'nir-lite-llvm',
+    'codegen.cpp',
+    'emit.cpp',
+    dependencies: [nir_dep, llvm_dep],
+    # LLVM's headers are slow to optimise, and the time goes inside its library.
+    override_options: ['optimization=1'],
+  ),
+  dependencies: [nir_dep, llvm_dep.partial_dependency(link_args: true, links: true)],
+)

@@ -1,0 +1,12 @@
+llvmpipe_compiler_needs = [llvmpipe_abi_dep, nir_llvm_dep]
+llvmpipe_compiler_sources = files(
+  'backend.cpp',
+  'cpu_passes.cpp',
+  'entry.cpp',
+  'sleef.cpp',
+)
+backend_deps += declare_dependency(
+  link_with: static_library('llvmpipe-compiler', llvmpipe_compiler_sources,
+                            dependencies: llvmpipe_compiler_needs),
+  dependencies: llvmpipe_compiler_needs,
+)

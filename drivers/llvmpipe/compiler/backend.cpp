@@ -1,0 +1,102 @@
+// llvmpipe's compiler half: a kernel becomes one function that runs whole groups in vector code.
+#include "compiler/backend.hpp"
+
+#include "drivers/llvmpipe/compiler/cpu_passes.hpp"
+#include "drivers/llvmpipe/compiler/entry.hpp"
+#include "drivers/llvmpipe/compiler/sleef.hpp"
+#include "nir-lite/gang/group.hpp"
+#include "nir-lite/ir/text.hpp"
+#include "nir-lite/llvm/codegen.hpp"
+#include "nir-lite/passes/lower.hpp"
+#include "nir-lite/passes/optimize.hpp"
+#include "util/debug.hpp"
+#include "util/file.hpp"
+
+namespace indium::llvmpipe {
+namespace {
+
+using compiler::Output;
+
+bool has_fma(const Target& target) { return target.has("fma") || target.has("neon"); }
+
+nir::GangTarget gang_target(const Target& target) {
+  const bool avx512 = target.has("avx512f");
+  nir::GangTarget gang{.register_bits = target.vector_bits,
+                       .registers = avx512 || target.has("neon") ? 32U : 16U,
+                       .cheap_masked_stores = avx512,
+                       .has_gather = target.has("avx2"),
+                       .has_scatter = avx512,
+                       .small_objects = !target.large_objects};
+  if (target.has("avx")) gang.narrowest_masked_access = avx512 ? 8 : 32;
+  return gang;
+}
+
+nir::Machine machine(const Target& target) {
+  nir::Machine machine{.cpu = target.has("neon") ? "generic" : "x86-64",
+                       .vector_bits = target.vector_bits,
+                       .fuses_mad = has_fma(target)};
+  std::vector<std::string> features = target.features;
+  if (target.has("avx2"))
+    features.insert(features.end(), {"fast-gather", "fast-variable-crosslane-shuffle",
+                                     "fast-variable-perlane-shuffle"});
+  for (const std::string& feature : features)
+    machine.features += (machine.features.empty() ? "+" : ",+") + feature;
+  return machine;
+}
+
+void finish(nir::Function& entry, const Target& target, nir::PassRunner& passes) {
+  using namespace nir;
+  NIR_PASS(passes, lower_math_to_sleef, entry, target);
+  NIR_PASS(passes, lower_group_atomics, entry);
+  clean_up(entry, passes);
+  NIR_PASS(passes, hoist_invariants, entry);
+  // Last, so that every constant divisor is known.
+  NIR_PASS(passes, lower_division, entry);
+}
+
+util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,
+                    nir::PassRunner& passes) {
+  const Target target = parse_target(request.target);
+  const nir::LoweredKernel kernel =
+      nir::lower_kernel(module, request.kernel,
+                        {.builtins = {.fused_multiply_add = has_fma(target)},
+                         .known_words = request.known_words,
+                         .local_size = target.local_size,
+                         .sub_group_size = target.default_sub_group_size()},
+                        passes);
+  const nir::GroupFunction group = nir::build_group_function(
+      *kernel.function,
+      {.target = gang_target(target),
+       .local_size = target.local_size,
+       .gang_width = target.gang_width,
+       .sub_group_size = kernel.uses_sub_groups ? kernel.sub_group_size : 0},
+      passes);
+  nir::Function& entry = build_entry(*group.function, request.kernel + ".entry");
+  finish(entry, target, passes);
+
+  if (output == Output::Nir) return util::to_bytes(nir::print(entry));
+  if (util::debugging(util::Debug::Nir)) util::print_line(nir::print(entry));
+  if (output != Output::Code) {
+    const auto form = output == Output::LlvmIr ? nir::CodeForm::LlvmIr : nir::CodeForm::Assembly;
+    return nir::generate_code(entry, machine(target), form).bytes;
+  }
+  nir::MachineCode code = nir::generate_code(entry, machine(target), nir::CodeForm::Object);
+  return serialize({.object = std::move(code.bytes),
+                    .entry = entry.name,
+                    .gang_width = group.gang_width,
+                    .sub_group_size = kernel.sub_group_size,
+                    .stack_size = code.stack_size,
+                    .private_per_item = group.private_per_slot,
+                    .has_barriers = group.has_barriers,
+                    .ignores_groups = kernel.ignores_groups});
+}
+
+}  // namespace
+
+extern const compiler::Backend backend{
+    .driver = "llvmpipe",
+    .default_target = [] { return to_text(host_target()); },
+    .compile = compile,
+};
+
+}  // namespace indium::llvmpipe

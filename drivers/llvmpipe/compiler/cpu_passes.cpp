@@ -1,0 +1,102 @@
+#include "drivers/llvmpipe/compiler/cpu_passes.hpp"
+
+#include "nir-lite/ir/edit.hpp"
+
+namespace indium::llvmpipe {
+namespace {
+
+using nir::Builder;
+using nir::Op;
+using nir::Type;
+using nir::Value;
+
+bool is_signed(const Value* division) { return division->is(Op::SDiv) || division->is(Op::SRem); }
+
+bool has_safe_divisor(const Value* division) {
+  const Value* divisor = division->operand(1);
+  if (!divisor->is(Op::Constant)) return false;
+  for (uint64_t bits : divisor->literals)
+    if (bits == 0 || (is_signed(division) && nir::sign_extend(bits, divisor->type.bits) == -1))
+      return false;
+  return true;
+}
+
+// The format has more bits than the operands, so rounding never reaches the next whole number.
+Value* divide_as_floats(Builder& b, const Value* division) {
+  const bool is_word = division->type.bits == 32;
+  const bool needs_sign_bit = is_word && !is_signed(division);
+  auto to_float = [&](Value* value) {
+    Value* word = b.resize(value, nir::i32, is_signed(division));
+    return b.convert(needs_sign_bit ? Op::UToF : Op::SToF, word, is_word ? nir::f64 : nir::f32);
+  };
+  Value* dividend = to_float(division->operand(0));
+  Value* ratio = b.binary(Op::FDiv, dividend, to_float(division->operand(1)));
+  Value* quotient =
+      b.resize(b.convert(needs_sign_bit ? Op::FToU : Op::FToS, ratio, nir::i32), division->type);
+  if (division->is(Op::SDiv) || division->is(Op::UDiv)) return quotient;
+  return b.sub(division->operand(0), b.mul(quotient, division->operand(1)));
+}
+
+Value* divide_by_one_instead(Builder& b, Value* division) {
+  const Type type = division->type;
+  auto equals = [&](size_t operand, uint64_t bits) {
+    return b.compare(Op::IEq, division->operand(operand), b.constant(type, bits));
+  };
+  Value* traps = equals(1, 0);
+  if (is_signed(division)) {
+    Value* is_lowest = equals(0, uint64_t{1} << (type.bits - 1));
+    traps = b.binary(Op::Or, traps, b.binary(Op::And, is_lowest, equals(1, ~uint64_t{0})));
+  }
+  division->set_operand(1, b.select(traps, b.constant(type, 1), division->operand(1)));
+  return division;
+}
+
+Value* without_lock(Builder& b, const Value* atomic) {
+  Value* pointer = atomic->operand(0);
+  if (atomic->is(Op::AtomicStore)) {
+    b.store(pointer, atomic->operand(1));
+    return nothing(b);
+  }
+  Value* old = b.load(atomic->type, pointer);
+  if (atomic->is(Op::AtomicUpdate))
+    b.store(pointer, b.combine(atomic->attributes.combine, old, atomic->operand(1)));
+  if (atomic->is(Op::AtomicCompareSwap)) {
+    auto pattern = [&](Value* value) {
+      return value->type.is_float() ? b.bitcast(value, value->type.as_int()) : value;
+    };
+    Value* found = pattern(old);
+    Value* matches = b.compare(Op::IEq, found, pattern(atomic->operand(1)));
+    b.store(pointer, b.select(matches, atomic->operand(2), old));
+  }
+  return old;
+}
+
+}  // namespace
+
+bool lower_division(nir::Function& function) {
+  return nir::rewrite(function, [](Builder& b, Value* value) -> Value* {
+    const bool divides = is_signed(value) || value->is(Op::UDiv) || value->is(Op::URem);
+    if (!divides || has_safe_divisor(value)) return nullptr;
+    if (value->type.is_vector() && value->type.bits <= 32) return divide_as_floats(b, value);
+    return divide_by_one_instead(b, value);
+  });
+}
+
+bool lower_group_atomics(nir::Function& function) {
+  return nir::rewrite(function, [](Builder& b, Value* value) -> Value* {
+    switch (value->op) {
+      case Op::Barrier: return nothing(b);
+      case Op::Fence:
+        return value->attributes.scope <= nir::Scope::WorkGroup ? nothing(b) : nullptr;
+      case Op::AtomicLoad:
+      case Op::AtomicStore:
+      case Op::AtomicUpdate:
+      case Op::AtomicCompareSwap:
+        return value->operand(0)->type.space == nir::Space::Local ? without_lock(b, value)
+                                                                  : nullptr;
+      default: return nullptr;
+    }
+  });
+}
+
+}  // namespace indium::llvmpipe

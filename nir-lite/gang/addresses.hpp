@@ -1,0 +1,20 @@
+#pragma once
+
+#include "nir-lite/gang/lanes.hpp"
+
+namespace indium::nir {
+
+// Addresses that differ freely between lanes, as base + index * scale where they can be. That suits
+// gather instructions and scalar addressing modes alike, and often keeps the index to 32 bits.
+struct Addresses {
+  Value* base = nullptr;  // Null if `indices` holds whole pointers.
+  Value* indices = nullptr;
+  uint64_t scale = 1;
+
+  static Addresses of(Lanes& lanes, const Value* pointer, bool small_objects);
+
+  // The pointers for `indices`, or for one lane of them.
+  Value* pointers(Builder& b, Value* some_indices) const;
+};
+
+}  // namespace indium::nir

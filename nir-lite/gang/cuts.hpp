@@ -1,0 +1,23 @@
+#pragma once
+
+#include "nir-lite/gang/work_item.hpp"
+
+namespace indium::nir {
+
+// A place at which every work-item of the group waits for the others: an empty block with one
+// predecessor and one successor.
+struct Cut {
+  Block* block;
+  bool converged;  // It is known that no work-item can have returned before it.
+};
+
+// Replaces each work-group barrier by the block of a cut.
+std::vector<Block*> isolate_barriers(Function& kernel);
+
+// Those cuts, and more where they keep the code between cuts from overlapping or take a loop's
+// control out of it.
+std::vector<Cut> place_cuts(std::span<Block* const> barriers, const Divergence& divergence);
+
+bool is_group_barrier(const Value* value);
+
+}  // namespace indium::nir

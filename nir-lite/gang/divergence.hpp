@@ -1,0 +1,60 @@
+#pragma once
+
+#include "nir-lite/gang/gang.hpp"
+#include "nir-lite/gang/schedule.hpp"
+
+namespace indium::nir {
+
+struct DivergenceOptions {
+  Gang gang;
+  std::vector<Shape> params;
+  bool small_objects = false;
+  // The lanes are a whole work-group, so a sub-group's results differ between them.
+  bool whole_group = false;
+  // Bet that lanes agree on early branches where they usually do, such as a bounds check. A lost
+  // bet must be detected before any effect, so that other code can run the gang instead.
+  bool may_bet = false;
+  bool bet_on_entry_branch = false;  // Whatever its condition.
+};
+
+// Finds the shape of every value, and where lanes take different paths. Needs canonical loops, and
+// private memory that has a different address in each lane.
+class Divergence {
+ public:
+  Divergence(const Function& function, DivergenceOptions options);
+
+  const Schedule schedule;
+
+  Shape shape(const Value* value) const;
+  std::vector<Shape> operand_shapes(const Value* value) const;
+  // Lanes may take both sides of the block's branch.
+  bool splits(const Block* block) const { return facts_[block].splits; }
+  bool bets(const Block* block) const { return facts_[block].bets; }
+  // Either all lanes reach the block together or none does.
+  bool is_converged(const Block* block) const { return !facts_[block].partial; }
+  // Lanes may leave the loop in different iterations, or by different exits.
+  bool is_divergent(const Loop* loop) const { return facts_[loop->header].divergent_loop; }
+
+ private:
+  struct BlockFacts {
+    bool early = false;  // Little has been done by its end, and nothing that cannot be redone.
+    bool splits = false;
+    bool bets = false;
+    bool partial = false;
+    bool merges = false;  // Lanes that parted arrive by different edges or at different times.
+    bool divergent_loop = false;
+  };
+
+  void find_early_blocks();
+  Shape compute(const Value* value) const;
+  Shape phi_shape(const Value* phi) const;
+  Shape collective_shape(const Value* value) const;
+  bool visit_branch(Block* block);
+  void follow_split(Block* origin);
+
+  DivergenceOptions options_;
+  ValueTable<Shape> shapes_;
+  BlockTable<BlockFacts> facts_;
+};
+
+}  // namespace indium::nir

@@ -1,0 +1,104 @@
+#include "nir-lite/gang/group.hpp"
+
+#include <algorithm>
+
+#include "nir-lite/gang/prepare.hpp"
+#include "nir-lite/passes/optimize.hpp"
+
+namespace indium::nir {
+namespace {
+
+// With the most slots that a group can have, this keeps private memory a small object.
+constexpr uint64_t max_small_private_size = 1 << 19;
+constexpr uint64_t finished = 0;  // No region leads back to the first.
+
+bool any_value(const Function& function, bool (*predicate)(const Value*)) {
+  for (const Block* block : function.blocks())
+    for (const Value* value : *block)
+      if (predicate(value)) return true;
+  return false;
+}
+
+// A pointer that comes from no argument may lead to an object of any size.
+bool conjures_pointer(const Value* value) {
+  const Space space = value->type.space;
+  if (!value->type.is_pointer() || (space != Space::Global && space != Space::Generic))
+    return false;
+  return value->is(Op::IntToPtr) || (value->is(Reads) && !value->attributes.invariant);
+}
+
+void prepare(Function& kernel, PrivateMemory& memory, PassRunner& passes) {
+  NIR_PASS(passes, bind_work_item, kernel);
+  if (NIR_PASS(passes, lower_allocas, kernel, &memory)) clean_up(kernel, passes);
+  NIR_PASS(passes, make_reducible, kernel);
+  NIR_PASS(passes, canonicalize_loops, kernel);
+  const bool inductions_split = NIR_PASS(passes, split_inductions, kernel);
+  if (NIR_PASS(passes, split_vectors, kernel) || inductions_split) {
+    clean_up(kernel, passes);
+    NIR_PASS(passes, canonicalize_loops, kernel);
+  }
+}
+
+Value* slots_for_group(Builder& b, const abi::Extent3& local_size) {
+  Value* items = b.constant(i64, 1);
+  for (unsigned axis = 0; axis < 3; ++axis)
+    items = b.mul(items, local_size[axis] != 0 ? b.constant(i64, local_size[axis])
+                                               : b.query(Op::LocalSize, axis));
+  Value* rounded = b.binary_with(Op::And, b.binary_with(Op::Add, items, 63), ~uint64_t{63});
+  return b.binary_with(Op::Add, rounded, 16);
+}
+
+// Hands the region's cells on, and goes to the region that its work-items chose.
+void leave_region(Builder& b, const Regions& regions, const Region& region,
+                  std::span<Block* const> starts, Value* cells_in, Value* cells_out) {
+  for (unsigned index : region.written_cells) {
+    const Cell& cell = regions.cells[index];
+    Value* value = b.load(cell.type, b.ptr_offset(cells_out, cell.offset));
+    b.store(b.ptr_offset(cells_in, cell.offset), value);
+  }
+  for (unsigned next : region.successors) {
+    if (!region.may_finish && next == region.successors.back()) return b.jump(starts[next]);
+    Block* otherwise = b.function().add_block();
+    b.branch(b.compare(Op::IEq, b.load(i32, cells_out), b.constant(i32, next)), starts[next],
+             otherwise);
+    b.move_to_end(otherwise);
+  }
+  b.ret();
+}
+
+}  // namespace
+
+GroupFunction build_group_function(Function& kernel, SweepOptions options, PassRunner& passes) {
+  const bool has_barriers = any_value(kernel, is_group_barrier);
+  PrivateMemory memory(has_barriers ? ItemParam::LinearId : ItemParam::Lane);
+  prepare(kernel, memory, passes);
+  if (any_value(kernel, conjures_pointer)) options.target.small_objects = false;
+  const Regions regions = split_at_barriers(kernel, memory, passes);
+  if (memory.bytes_per_slot() > max_small_private_size) options.target.small_objects = false;
+
+  Function& group = *kernel.module().add_function(kernel.name + ".group", void_type);
+  Builder b(group.add_block());
+  Value* private_memory = group.add_param(Type::pointer(Space::Private));
+  Value* slots = slots_for_group(b, options.local_size);
+  Value* cells_in = b.alloca_bytes(regions.cell_bytes, 8);
+  Value* cells_out = b.alloca_bytes(regions.cell_bytes, 8);
+  Value* shared[] = {private_memory, slots, cells_in, cells_out};
+
+  std::vector<Block*> starts(regions.regions.size());
+  std::ranges::generate(starts, [&] { return group.add_block(); });
+  b.jump(starts[0]);
+  unsigned width = 1;
+  for (size_t index = 0; index < starts.size(); ++index) {
+    const Region& region = regions.regions[index];
+    b.move_to_end(starts[index]);
+    if (region.chooses()) b.store(cells_out, b.constant(i32, finished));
+    width = std::max(width, sweep_region(b, region, shared, options, passes));
+    leave_region(b, regions, region, starts, cells_in, cells_out);
+  }
+  // Without barriers only a gang's lanes need slots, and only now is their number known.
+  if (!has_barriers) slots->replace_and_erase(group.constant(i64, std::max(width, 16U)));
+  NIR_PASS(passes, inline_calls, group);
+  return {&group, width, memory.bytes_per_slot(), has_barriers};
+}
+
+}  // namespace indium::nir

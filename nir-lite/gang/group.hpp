@@ -1,0 +1,22 @@
+// From what one work-item does to what one CPU thread does for a whole work-group.
+#pragma once
+
+#include "nir-lite/gang/sweep.hpp"
+
+namespace indium::nir {
+
+struct GroupFunction {
+  // Takes a pointer to private memory. Of the work-item queries only group_id and local_size
+  // remain.
+  Function* function;
+  unsigned gang_width;
+  // Private memory needs this many bytes for each slot. With barriers the slots are the group's
+  // work-items rounded up to 64, plus 16; without, at most 64.
+  uint64_t private_per_slot;
+  bool has_barriers;
+};
+
+// Consumes a kernel from lower_kernel.
+GroupFunction build_group_function(Function& kernel, SweepOptions options, PassRunner& passes);
+
+}  // namespace indium::nir

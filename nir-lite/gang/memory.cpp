@@ -1,0 +1,289 @@
+#include "nir-lite/gang/memory.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "nir-lite/gang/addresses.hpp"
+#include "nir-lite/gang/collectives.hpp"
+
+namespace indium::nir {
+namespace {
+
+// Beyond this, the in-bounds argument for a stride would need objects further below 4 GiB.
+constexpr int64_t max_stride = 1 << 17;
+
+Type data_type(const Value* access) {
+  return access->is(Op::Store) ? access->operand(1)->type : access->type;
+}
+
+bool is_thread_memory(const Value* access) {
+  const Space space = access->operand(0)->type.space;
+  return space == Space::Local || space == Space::Private;
+}
+
+Attributes vector_attributes(const Value* access) {
+  return {.align = std::min(access->attributes.align, data_type(access).element_size()),
+          .is_volatile = access->attributes.is_volatile};
+}
+
+}  // namespace
+
+bool GangMemory::Row::is_dense() const {
+  const uint64_t distance = std::abs(stride);
+  if (distance % type.element_size() != 0 || distance < type.size()) return false;
+  if (data != nullptr && distance != type.size() && !is_thread_memory(access)) return false;
+  return distance <= std::max(4 * type.element_size(), 2 * type.size()) && distance <= 128;
+}
+
+unsigned GangMemory::Row::span() const {
+  return (columns() - 1) * (std::abs(stride) / type.element_size()) + type.lanes;
+}
+
+unsigned GangMemory::Row::position(unsigned column) const {
+  return (stride > 0 ? column : columns() - 1 - column) * (std::abs(stride) / type.element_size());
+}
+
+void GangMemory::emit(const Value* access, Value* mask) {
+  if (access->is(Op::Fence)) {
+    b.insert(b.function().create_like(*access));
+  } else if (access->is(Op::Load) && lanes_.shape(access).is_exact()) {
+    emit_shared_load(access, mask);
+  } else {
+    const bool is_plain = access->is(Op::Load) || access->is(Op::Store);
+    lanes_.define(access, {is_plain ? load_or_store(access, mask) : atomic(access, mask)});
+  }
+}
+
+// The lanes of each row, or of the whole gang, read one address.
+void GangMemory::emit_shared_load(const Value* load, Value* mask) {
+  const unsigned count = lanes_.part_count(lanes_.shape(load));
+  std::vector<Value*> rows;
+  for (unsigned row = 0; row < count; ++row) {
+    Value* pointer =
+        count == 1 ? lanes_.at(load->operand(0), 0) : row_start(load, row, row_of(mask, row));
+    rows.push_back(b.emit(Op::Load, load->type, {pointer}, load->attributes));
+  }
+  lanes_.define(load, std::move(rows));
+}
+
+Value* GangMemory::load_or_store(const Value* access, Value* mask) {
+  const Shape address = lanes_.shape(access->operand(0));
+  if (!address.is_strided() || address.stride < -max_stride || address.stride > max_stride)
+    return scattered(access, mask);
+  if (address.trust != Shape::Trust::Likely) return strided(access, mask);
+  return b.if_else(
+      lanes_.has_stride(access->operand(0)), [&] { return strided(access, mask); },
+      [&] { return scattered(access, mask); });
+}
+
+Value* GangMemory::row_of(Value* wide, unsigned row) {
+  const unsigned count = wide->type.lanes / lanes_.gang.rows;
+  if (const auto bits = wide->constant_bits())
+    return b.constant(wide->type.with_lanes(count), *bits);
+  return b.slice(wide, row * count, count);
+}
+
+Value* GangMemory::plain(const Value* access, Type type, Value* pointer, Value* data) {
+  if (data == nullptr) return b.emit(Op::Load, type, {pointer}, vector_attributes(access));
+  b.emit(Op::Store, void_type, {pointer, data}, vector_attributes(access));
+  return nullptr;
+}
+
+Value* GangMemory::strided(const Value* access, Value* mask) {
+  Value* data = access->is(Op::Store) ? lanes_.wide(access->operand(1)) : nullptr;
+  std::vector<Value*> loaded;
+  for (unsigned row = 0; row < lanes_.gang.rows; ++row) {
+    Value* row_mask = row_of(mask, row);
+    loaded.push_back(row_access({.access = access,
+                                 .type = data_type(access),
+                                 .stride = lanes_.shape(access->operand(0)).stride,
+                                 .start = row_start(access, row, row_mask),
+                                 .mask = row_mask,
+                                 .data = data != nullptr ? row_of(data, row) : nullptr}));
+  }
+  return data == nullptr ? b.compose(loaded) : nullptr;
+}
+
+Value* GangMemory::row_start(const Value* access, unsigned row, Value* row_mask) {
+  const Value* pointer = access->operand(0);
+  if (is_all_true(row_mask)) return lanes_.at(pointer, row);
+
+  const Shape address = lanes_.shape(pointer);
+  Value* active = b.emit(Op::MaskBits, i64, {row_mask});
+  Value* start = nullptr;
+  if (address.trust == Shape::Trust::InBounds) {
+    // The index may have wrapped in an inactive lane, so count back from an active one.
+    Value* column = b.unary(Op::Ctz, active);
+    Value* anchor = lanes_.at(pointer, row, column);
+    start = b.ptr_add(anchor, b.binary_with(Op::Mul, column, -address.stride));
+  } else {
+    start = lanes_.at(pointer, row);
+  }
+  if (lanes_.gang.rows == 1) return start;
+
+  // A row may have no active lane, and then its address may be anything.
+  const uint64_t reach = uint64_t{128} * lanes_.gang.columns;
+  if (harmless_ == nullptr) harmless_ = b.alloca_bytes(2 * reach, 64);
+  Value* harmless = b.convert(Op::PtrToInt, b.ptr_offset(harmless_, reach), i64);
+  return b.select(b.compare(Op::INe, active, b.constant(i64, 0)), start,
+                  b.convert(Op::IntToPtr, harmless, start->type));
+}
+
+Value* GangMemory::row_access(const Row& row) {
+  if (row.stride == 0) return same_address(row);
+  if (!row.is_dense()) return lane_by_lane(row);
+  return is_all_true(row.mask) ? dense(row) : partial_dense(row);
+}
+
+Value* GangMemory::same_address(const Row& row) {
+  if (row.data == nullptr)
+    return lanes_.repeat(plain(row.access, row.type, row.start, nullptr), row.columns());
+
+  // Of several stores to one address any may win. Setting bit 0 gives an empty row a winner too.
+  const Value* stored = row.access->operand(1);
+  if (lanes_.shape(stored).is_uniform())
+    return plain(row.access, row.type, row.start, lanes_.at(stored, 0));
+  Value* active = b.binary_with(Op::Or, b.emit(Op::MaskBits, i64, {row.mask}), 1);
+  Value* last = b.binary_with(Op::Xor, b.unary(Op::Clz, active), 63);
+  Value* spilled = lane_loop_.scratch(0, row.data->type.size());
+  b.store(spilled, row.data);
+  Value* winner = b.ptr_add(spilled, b.binary_with(Op::Mul, last, row.type.size()));
+  return plain(row.access, row.type, row.start, b.load(row.type, winner));
+}
+
+Value* GangMemory::lowest_address(const Row& row) {
+  return b.ptr_offset(row.start, row.stride < 0 ? row.stride * (row.columns() - 1) : 0);
+}
+
+// `per_lane` has each lane's elements side by side; `gap` is a scalar to put between lanes.
+Value* GangMemory::to_memory_order(const Row& row, Value* per_lane, Value* gap) {
+  if (row.stride == row.type.size()) return per_lane;
+  std::vector<uint64_t> picks(row.span(), per_lane->type.lanes);
+  for (unsigned lane = 0; lane < per_lane->type.lanes; ++lane)
+    picks[row.position(lane / row.type.lanes) + lane % row.type.lanes] = lane;
+  return b.shuffle(per_lane, b.splat(gap, per_lane->type.lanes), std::move(picks));
+}
+
+Value* GangMemory::to_lane_order(const Row& row, Value* in_memory) {
+  const unsigned count = row.type.lanes;
+  return b.swizzle(in_memory, lane_list(row.columns() * count, [&](unsigned lane) {
+                     return row.position(lane / count) + lane % count;
+                   }));
+}
+
+Value* GangMemory::dense(const Row& row) {
+  const Type type = row.type.with_lanes(row.span());
+  if (row.data == nullptr)
+    return to_lane_order(row, plain(row.access, type, lowest_address(row), nullptr));
+  if (row.span() != row.data->type.lanes) return partial_dense(row);
+  Value* ordered = to_memory_order(row, row.data, b.undef(type.element()));
+  return plain(row.access, type, lowest_address(row), ordered);
+}
+
+Value* GangMemory::partial_dense(const Row& row) {
+  if (is_thread_memory(row.access) && row.data == nullptr) return dense(row);
+  const Type type = row.type.with_lanes(row.span());
+  auto element_mask = [&] {
+    return to_memory_order(row, lanes_.spread(row.mask, row.type.lanes), b.constant(boolean, 0));
+  };
+  auto ordered = [&] { return to_memory_order(row, row.data, b.undef(type.element())); };
+  auto masked = [&]() -> Value* {
+    Value* pointer = lowest_address(row);
+    Value* mask = element_mask();
+    const Attributes attributes = vector_attributes(row.access);
+    if (row.data == nullptr)
+      return to_lane_order(row, b.emit(Op::MaskedLoad, type, {pointer, mask}, attributes));
+    b.emit(Op::MaskedStore, void_type, {pointer, ordered(), mask}, attributes);
+    return nullptr;
+  };
+
+  const bool has_masked = type.bits >= target_.narrowest_masked_access;
+  if (has_masked && (row.data == nullptr || target_.cheap_masked_stores)) return masked();
+  if (is_thread_memory(row.access)) {
+    Value* pointer = lowest_address(row);
+    Value* old = plain(row.access, type, pointer, nullptr);
+    Value* mask = element_mask();
+    return plain(row.access, type, pointer, b.select(mask, ordered(), old));
+  }
+  return b.if_else(
+      b.emit(Op::All, boolean, {row.mask}), [&] { return dense(row); },
+      [&] { return has_masked ? masked() : lane_by_lane(row); });
+}
+
+Value* GangMemory::lane_by_lane(const Row& row) {
+  auto one = [&](Value* column, std::span<Value* const> data) {
+    Value* pointer = b.ptr_add(row.start, b.binary_with(Op::Mul, column, row.stride));
+    return plain(row.access, row.type, pointer, data.empty() ? nullptr : data[0]);
+  };
+  const size_t inputs = row.data != nullptr ? 1 : 0;
+  if (!is_all_true(row.mask))
+    return lane_loop_.run(row.mask, {&row.data, inputs}, row.access->type, one);
+
+  std::vector<Value*> loaded;
+  for (unsigned column = 0; column < row.columns(); ++column) {
+    const unsigned count = row.type.lanes;
+    Value* data = row.data != nullptr ? b.slice(row.data, column * count, count) : nullptr;
+    loaded.push_back(one(b.constant(i64, column), {&data, inputs}));
+  }
+  return row.data == nullptr ? b.compose(loaded) : nullptr;
+}
+
+Value* GangMemory::scattered(const Value* access, Value* mask) {
+  const Type type = data_type(access);
+  const Addresses addresses = Addresses::of(lanes_, access->operand(0), target_.small_objects);
+  Value* data = access->is(Op::Store) ? lanes_.wide(access->operand(1)) : nullptr;
+
+  const bool in_hardware = data != nullptr ? target_.has_scatter : target_.has_gather;
+  if (in_hardware && !type.is_vector() && type.bits >= 32 && !access->attributes.is_volatile) {
+    Value* pointers = addresses.pointers(b, addresses.indices);
+    const Attributes attributes = vector_attributes(access);
+    if (data == nullptr)
+      return b.emit(Op::Gather, lanes_.wide_type(type), {pointers, mask}, attributes);
+    b.emit(Op::Scatter, void_type, {pointers, data, mask}, attributes);
+    return nullptr;
+  }
+
+  std::vector<Value*> inputs{addresses.indices};
+  if (data != nullptr) inputs.push_back(data);
+  auto one = [&](Value*, std::span<Value* const> own) {
+    return plain(access, type, addresses.pointers(b, own[0]), data != nullptr ? own[1] : nullptr);
+  };
+  if (!is_all_true(mask)) return lane_loop_.run(mask, inputs, access->type, one);
+
+  std::vector<Value*> loaded;
+  for (unsigned lane = 0; lane < lanes_.gang.width(); ++lane) {
+    std::vector<Value*> own{b.extract(addresses.indices, lane)};
+    if (data != nullptr) own.push_back(b.slice(data, lane * type.lanes, type.lanes));
+    loaded.push_back(one(nullptr, own));
+  }
+  return data == nullptr ? b.compose(loaded) : nullptr;
+}
+
+Value* GangMemory::atomic(const Value* access, Value* mask) {
+  const Value* pointer = access->operand(0);
+  const Combine how = access->attributes.combine;
+  if (access->is(Op::AtomicUpdate) && access->type.is_int() && how != Combine::Exchange &&
+      lanes_.shape(pointer).is_uniform()) {
+    // One update serves the gang; each lane sees what it would have, had they gone in turn.
+    const unsigned width = lanes_.gang.width();
+    Value* values = lanes_.wide(access->operand(1));
+    Value* total = b.extract(reduce_lanes(b, how, values, mask, width), 0);
+    Value* old =
+        b.emit(access->op, access->type, {lanes_.at(pointer, 0), total}, access->attributes);
+    Value* before = scan_lanes(b, how, values, mask, false);
+    return b.combine(how, b.splat(old, width), before);
+  }
+
+  const Addresses addresses = Addresses::of(lanes_, pointer, target_.small_objects);
+  std::vector<Value*> inputs{addresses.indices};
+  for (const Value* operand : access->operands().subspan(1)) inputs.push_back(lanes_.wide(operand));
+  const bool is_used = !access->uses().empty();
+  return lane_loop_.run(mask, inputs, is_used ? access->type : void_type,
+                        [&](Value*, std::span<Value* const> own) {
+                          std::vector<Value*> operands(own.begin(), own.end());
+                          operands[0] = addresses.pointers(b, own[0]);
+                          return b.emit(access->op, access->type, operands, access->attributes);
+                        });
+}
+
+}  // namespace indium::nir

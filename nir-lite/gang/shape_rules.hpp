@@ -1,0 +1,19 @@
+#pragma once
+
+#include "nir-lite/gang/gang.hpp"
+#include "nir-lite/ir/ir.hpp"
+
+namespace indium::nir {
+
+// The shape of a value that is always either `a` or `b`, in all lanes alike.
+Shape join(Shape a, Shape b);
+
+// The shape of a pure instruction, from those of its operands.
+Shape pure_shape(const Value& value, std::span<const Shape> operands, Gang gang,
+                 bool small_objects);
+
+// Whether an instruction's shape holds whenever those of its operands do. If not, it holds as long
+// as its strided operand does not wrap and its own first and last lanes agree with it.
+bool preserves_stride(const Value& value, std::span<const Shape> operands);
+
+}  // namespace indium::nir

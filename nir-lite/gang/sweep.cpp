@@ -1,0 +1,253 @@
+#include "nir-lite/gang/sweep.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "nir-lite/gang/lanes.hpp"
+#include "nir-lite/gang/vectorize.hpp"
+#include "nir-lite/gang/width.hpp"
+#include "nir-lite/passes/optimize.hpp"
+
+namespace indium::nir {
+namespace {
+
+using Place = std::array<Value*, 3>;
+
+// If so, running it for one work-item is as good as running it for all.
+bool is_same_for_all(const Function& function) {
+  for (unsigned index = 0; index < first_group_param; ++index)
+    if (!function.params()[index]->uses().empty()) return false;
+  for (const Block* block : function.blocks())
+    for (const Value* value : *block)
+      if (value->is(Convergent) || value->attributes.is_volatile ||
+          (value->is(Writes) && !value->is(Op::Store) && !value->is(Op::Fence)))
+        return false;
+  return true;
+}
+
+unsigned power_of_two_in(uint64_t size, unsigned limit) {
+  return std::min<uint64_t>(limit, size & -size);
+}
+
+class Sweeper {
+ public:
+  Sweeper(Builder& builder, const Region& region, std::span<Value* const> shared,
+          const SweepOptions& options, PassRunner& passes)
+      : b(builder), region_(region), shared_(shared), options_(options), passes_(passes) {
+    // Gangs lie along the first axis that is longer than one.
+    if (is_size_known())
+      std::ranges::stable_partition(axes_,
+                                    [&](unsigned axis) { return options.local_size[axis] > 1; });
+    for (unsigned axis = 0; axis < 3; ++axis)
+      sizes_[axis] =
+          is_size_known() ? number(options.local_size[axes_[axis]]) : b.query(Op::LocalSize, axis);
+  }
+
+  unsigned run() {
+    Function& function = *region_.function;
+    if (is_same_for_all(function)) {
+      call_scalar({number(0), number(0), number(0)});
+      return 1;
+    }
+    NIR_PASS(passes_, hoist_invariants, function);
+    NIR_PASS(passes_, canonicalize_loops, function);
+    unsigned width = options_.sub_group_size != 0 ? options_.sub_group_size : options_.gang_width;
+    if (width == 0) width = choose_gang_width(function, options_.target);
+
+    if (width == 1 || (is_size_known() && known_size(0) == 1 && options_.sub_group_size == 0)) {
+      for_each_place({1, 1}, [&](const Place& place) { call_scalar(place); });
+      return 1;
+    }
+    const std::optional<Gang> gang = fit_rows(width);
+    if (!gang) return sweep_flat(options_.sub_group_size != 0 ? width : narrow(width));
+    sweep_rows(*gang);
+    return gang->width();
+  }
+
+ private:
+  bool is_size_known() const { return options_.local_size[0] != 0; }
+  uint64_t known_size(unsigned axis) const { return options_.local_size[axes_[axis]]; }
+  Value* number(uint64_t value) { return b.constant(i64, value); }
+  unsigned narrow(unsigned width) const { return std::min(width, options_.target.native_width()); }
+
+  // A block of the group to use as a gang, unless that would leave too many lanes empty.
+  std::optional<Gang> fit_rows(unsigned width) const {
+    if (!is_size_known())
+      return options_.sub_group_size == 0 ? std::optional(Gang{width}) : std::nullopt;
+
+    Gang gang{power_of_two_in(known_size(0), width)};
+    gang.rows = power_of_two_in(known_size(1), std::min(width / gang.columns, 8U));
+    if (options_.sub_group_size != 0) {
+      const bool in_order = gang.rows == 1 || gang.columns == known_size(0);
+      return gang.width() == width && gang.columns > 1 && in_order ? std::optional(gang)
+                                                                   : std::nullopt;
+    }
+    if (gang.width() >= narrow(width) && gang.columns >= std::min(width, 4U) &&
+        (2 * gang.width() >= width || known_size(0) < uint64_t{4} * width))
+      return gang;
+    if (known_size(0) >= narrow(width) || known_size(1) == 1)
+      return Gang{std::min<unsigned>(width, std::bit_floor(known_size(0)))};
+    return std::nullopt;
+  }
+
+  void for_each_place(Gang step, const std::function<void(const Place&)>& body) {
+    b.for_range(number(0), sizes_[2], number(1), [&](Value* z) {
+      b.for_range(number(0), sizes_[1], number(step.rows), [&](Value* y) {
+        b.for_range(number(0), sizes_[0], number(step.columns), [&](Value* x) { body({x, y, z}); });
+      });
+    });
+  }
+
+  Value* linear_id(const Place& place) {
+    return b.add(b.mul(b.add(b.mul(place[2], sizes_[1]), place[1]), sizes_[0]), place[0]);
+  }
+
+  Value* sub_group_id(Value* linear) {
+    return b.binary_with(Op::UDiv, linear, std::max(options_.sub_group_size, 1U));
+  }
+
+  Value* call(Function* callee, std::vector<Value*> arguments, Value* mask = nullptr) {
+    arguments.insert(arguments.end(), shared_.begin(), shared_.end());
+    if (mask != nullptr) arguments.push_back(mask);
+    return b.call(callee, arguments);
+  }
+
+  void call_scalar(const Place& place) { call_rows(region_.function, {1, 1}, place); }
+
+  Vectorized vectorize_region(VectorizeOptions options) {
+    options.target = options_.target;
+    options.params.resize(item_param_count, Shape::uniform());
+    const Vectorized result = vectorize(*region_.function, options);
+    passes_.run(
+        "vectorize", [](Function&) { return true; }, *result.function);
+    clean_up(*result.function, passes_);
+    return result;
+  }
+
+  std::vector<Shape> row_shapes(Gang gang) const {
+    std::vector<Shape> shapes(3, Shape::uniform());
+    shapes[axes_[0]] = Shape::strided(1);
+    shapes[axes_[1]] = Shape::strided(0, gang.rows > 1);
+    shapes.resize(5, Shape::strided(1, gang.rows > 1));
+    return shapes;
+  }
+
+  Value* call_rows(Function* callee, Gang gang, const Place& first, Value* mask = nullptr) {
+    std::array<std::vector<Value*>, first_group_param> parts;
+    auto part = [&](ItemParam which) -> auto& { return parts[static_cast<unsigned>(which)]; };
+    parts[axes_[0]] = {first[0]};
+    parts[axes_[2]] = {first[2]};
+    for (unsigned row = 0; row < gang.rows; ++row) {
+      Value* y = b.binary_with(Op::Add, first[1], row);
+      parts[axes_[1]].push_back(y);
+      part(ItemParam::LinearId).push_back(linear_id({first[0], y, first[2]}));
+      part(ItemParam::Lane).push_back(number(uint64_t{row} * gang.columns));
+    }
+    part(ItemParam::SubGroupId) = {sub_group_id(part(ItemParam::LinearId)[0])};
+
+    std::vector<Value*> arguments;
+    for (const auto& values : parts)
+      arguments.insert(arguments.end(), values.begin(), values.end());
+    return call(callee, std::move(arguments), mask);
+  }
+
+  Value* lane_numbers(Type element, unsigned width) {
+    return b.function().constant_lanes(element.with_lanes(width),
+                                       lane_list(width, [](unsigned lane) { return lane; }));
+  }
+
+  Value* first_lanes(Value* count, unsigned width) {
+    Value* limit = b.resize(b.binary_with(Op::UMin, count, width), i32);
+    return b.compare(Op::SLt, lane_numbers(i32, width), b.splat(limit, width));
+  }
+
+  // Full gangs run without masks. What they leave, at the end of a row or after a lost bet, goes to
+  // narrow masked code.
+  void sweep_rows(Gang gang) {
+    const Vectorized full = vectorize_region({.gang = gang,
+                                              .params = row_shapes(gang),
+                                              .may_bet = options_.sub_group_size == 0,
+                                              .bet_on_entry_branch = region_.checks_alive});
+    if (is_size_known() && known_size(0) % gang.columns == 0 && !full.bets)
+      return for_each_place(gang, [&](const Place& at) { call_rows(full.function, gang, at); });
+
+    const Gang rest{narrow(gang.columns)};
+    Function* masked =
+        vectorize_region({.gang = rest, .params = row_shapes(rest), .masked = true}).function;
+    for_each_place(gang, [&](const Place& at) {
+      Value* end = b.binary_with(Op::Add, at[0], gang.columns);
+      Value* done = b.if_else(
+          b.compare(Op::ULe, end, sizes_[0]), [&] { return call_rows(full.function, gang, at); },
+          [&] { return b.constant(boolean, 0); });
+      b.if_then(b.invert(done), [&] {
+        Value* limit = b.binary(Op::UMin, end, sizes_[0]);
+        b.for_range(at[1], b.binary_with(Op::Add, at[1], gang.rows), number(1), [&](Value* y) {
+          b.for_range(at[0], limit, number(rest.columns), [&](Value* x) {
+            call_rows(masked, rest, {x, y, at[2]}, first_lanes(b.sub(limit, x), rest.columns));
+          });
+        });
+      });
+    });
+  }
+
+  // Quotient and remainder of small numbers, for which a float's precision is ample.
+  std::pair<Value*, Value*> divide(Value* lanes, Value* size) {
+    const unsigned width = lanes->type.lanes;
+    Value* divisor = b.resize(size, i32);
+    Value* inverse = b.binary(Op::FDiv, b.real(f32, 1), b.convert(Op::SToF, divisor, f32));
+    Value* centred =
+        b.binary(Op::FAdd, b.convert(Op::SToF, lanes, f32), b.real(f32.with_lanes(width), 0.5));
+    Value* quotient =
+        b.convert(Op::FToS, b.binary(Op::FMul, centred, b.splat(inverse, width)), i32);
+    return {quotient, b.sub(lanes, b.mul(quotient, b.splat(divisor, width)))};
+  }
+
+  // Gangs of consecutive linear IDs fill their lanes in a group of any shape, but know less about
+  // their addresses.
+  unsigned sweep_flat(unsigned width) {
+    const bool is_line = is_size_known() && known_size(1) == 1;
+    const bool masked =
+        !is_size_known() || known_size(0) * known_size(1) * known_size(2) % width != 0;
+    std::vector<Shape> shapes(3, Shape::varying());
+    shapes.resize(5, Shape::strided(1));
+    if (is_line) shapes = row_shapes({width});
+    Function* code =
+        vectorize_region({.gang = {width}, .params = shapes, .masked = masked}).function;
+
+    Value* items = b.mul(b.mul(sizes_[0], sizes_[1]), sizes_[2]);
+    b.for_range(number(0), items, number(width), [&](Value* linear) {
+      Value* mask = masked ? first_lanes(b.sub(items, linear), width) : nullptr;
+      if (is_line) {
+        call_rows(code, {width}, {linear, number(0), number(0)}, mask);
+        return;
+      }
+      Value* lanes = b.add(b.splat(b.resize(linear, i32), width), lane_numbers(i32, width));
+      const auto [row, x] = divide(lanes, sizes_[0]);
+      const auto [z, y] = divide(row, sizes_[1]);
+      std::vector<Value*> arguments{nullptr, nullptr,   nullptr,
+                                    linear,  number(0), sub_group_id(linear)};
+      arguments[axes_[0]] = b.resize(x, i64);
+      arguments[axes_[1]] = b.resize(y, i64);
+      arguments[axes_[2]] = b.resize(z, i64);
+      call(code, std::move(arguments), mask);
+    });
+    return width;
+  }
+
+  Builder& b;
+  const Region& region_;
+  std::span<Value* const> shared_;
+  const SweepOptions& options_;
+  PassRunner& passes_;
+  std::array<unsigned, 3> axes_{0, 1, 2};  // The axis of columns, of rows, and the other.
+  Place sizes_{};                          // In that order.
+};
+
+}  // namespace
+
+unsigned sweep_region(Builder& b, const Region& region, std::span<Value* const> shared,
+                      const SweepOptions& options, PassRunner& passes) {
+  return Sweeper(b, region, shared, options, passes).run();
+}
+
+}  // namespace indium::nir

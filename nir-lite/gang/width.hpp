@@ -1,0 +1,13 @@
+#pragma once
+
+#include "nir-lite/gang/gang.hpp"
+#include "nir-lite/ir/ir.hpp"
+
+namespace indium::nir {
+
+// How many work-items should run together: enough to hide the latency of the hottest code's longest
+// chain, as long as its values fit the registers. A power of two. The function takes the ItemParams
+// and has canonical loops.
+unsigned choose_gang_width(const Function& function, const GangTarget& target);
+
+}  // namespace indium::nir

@@ -1,0 +1,146 @@
+// LLVM's C interface changes less between versions than its C++ one, and compiles faster.
+#include "nir-lite/llvm/codegen.hpp"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/Module.h>
+
+#include <chrono>
+#include <utility>
+
+#include "nir-lite/llvm/emit.hpp"
+#include "util/debug.hpp"
+#include "util/file.hpp"
+
+namespace indium::nir {
+namespace {
+
+// nir-lite has inlined, unrolled and vectorised; what is left is to tidy up after it.
+constexpr std::string_view pipeline =
+    "function(sroa,early-cse<memssa>,simplifycfg,COMBINE,jump-threading,simplifycfg,"
+    "loop-mssa(licm,loop-rotate,licm),loop(indvars,loop-deletion),gvn,dse,COMBINE,adce,"
+    "simplifycfg)";
+
+std::string pipeline_text() {
+  // From 18 on, a pipeline given as text treats an unfinished combine as a fault.
+  const char* combine =
+      LLVM_VERSION_MAJOR >= 18 ? "instcombine<no-verify-fixpoint>" : "instcombine";
+  std::string text(pipeline);
+  for (size_t at = 0; (at = text.find("COMBINE")) != std::string::npos;)
+    text.replace(at, 7, combine);
+  return text;
+}
+
+template <typename Handle>
+auto own(Handle* handle, void (*dispose)(Handle*)) {
+  return std::unique_ptr<Handle, void (*)(Handle*)>(handle, dispose);
+}
+
+std::string take_message(char* message) {
+  return message != nullptr ? own(message, LLVMDisposeMessage).get() : "";
+}
+
+struct Diagnostics {
+  uint64_t stack_size = 0;
+  std::string errors;
+
+  static void receive(LLVMDiagnosticInfoRef info, void* self) {
+    Diagnostics& diagnostics = *static_cast<Diagnostics*>(self);
+    if (const auto* stack = llvm::dyn_cast<llvm::DiagnosticInfoStackSize>(llvm::unwrap(info)))
+      diagnostics.stack_size = stack->getStackSize();
+    else if (LLVMGetDiagInfoSeverity(info) == LLVMDSError)
+      diagnostics.errors += take_message(LLVMGetDiagInfoDescription(info)) + '\n';
+  }
+};
+
+auto create_target_machine(const Machine& machine, const std::string& triple) {
+  LLVMInitializeNativeTarget();
+  LLVMInitializeNativeAsmPrinter();
+  LLVMTargetRef target = nullptr;
+  char* message = nullptr;
+  if (LLVMGetTargetFromTriple(triple.c_str(), &target, &message) != 0)
+    throw Error(take_message(message));
+  return own(
+      LLVMCreateTargetMachine(target, triple.c_str(), machine.cpu.c_str(), machine.features.c_str(),
+                              LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall),
+      LLVMDisposeTargetMachine);
+}
+
+void describe_function(llvm::Function& function, const Machine& machine) {
+  function.addFnAttr("warn-stack-size", "0");  // The warning is how LLVM tells the size.
+  function.addFnAttr("no-builtins");
+  function.addFnAttr("tune-cpu", "generic");
+  if (machine.vector_bits == 0) return;
+  function.addFnAttr("prefer-vector-width", std::to_string(machine.vector_bits));
+  function.addFnAttr("min-legal-vector-width", std::to_string(machine.vector_bits));
+}
+
+void optimize(LLVMModuleRef module, LLVMTargetMachineRef target) {
+  if (util::debugging(util::Debug::Validate)) {
+    char* message = nullptr;
+    const bool broken = LLVMVerifyModule(module, LLVMReturnStatusAction, &message) != 0;
+    const std::string faults = take_message(message);
+    if (broken) throw Error("invalid LLVM IR: " + faults);
+  }
+  const auto options = own(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+  if (LLVMErrorRef error = LLVMRunPasses(module, pipeline_text().c_str(), target, options.get()))
+    throw Error(own(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
+}
+
+std::string compile(LLVMModuleRef module, LLVMTargetMachineRef target, LLVMCodeGenFileType type) {
+  char* message = nullptr;
+  LLVMMemoryBufferRef output = nullptr;
+  if (LLVMTargetMachineEmitToMemoryBuffer(target, module, type, &message, &output) != 0)
+    throw Error(take_message(message));
+  const auto owned = own(output, LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(output), LLVMGetBufferSize(output)};
+}
+
+int64_t microseconds_since(std::chrono::steady_clock::time_point& start) {
+  const auto previous = std::exchange(start, std::chrono::steady_clock::now());
+  return std::chrono::duration_cast<std::chrono::microseconds>(start - previous).count();
+}
+
+}  // namespace
+
+MachineCode generate_code(const Function& function, const Machine& machine, CodeForm form) {
+  auto clock = std::chrono::steady_clock::now();
+  const std::string triple =
+      machine.triple.empty() ? take_message(LLVMGetDefaultTargetTriple()) : machine.triple;
+  const auto target = create_target_machine(machine, triple);
+  const auto context = own(LLVMContextCreate(), LLVMContextDispose);
+  Diagnostics diagnostics;
+  LLVMContextSetDiagnosticHandler(context.get(), Diagnostics::receive, &diagnostics);
+  const auto module =
+      own(LLVMModuleCreateWithNameInContext("kernel", context.get()), LLVMDisposeModule);
+  LLVMSetTarget(module.get(), triple.c_str());
+  LLVMSetModuleDataLayout(
+      module.get(), own(LLVMCreateTargetDataLayout(target.get()), LLVMDisposeTargetData).get());
+
+  describe_function(*emit_llvm(function, machine, *llvm::unwrap(module.get())), machine);
+  optimize(module.get(), target.get());
+  const int64_t optimizing = microseconds_since(clock);
+
+  auto llvm_ir = [&] { return take_message(LLVMPrintModuleToString(module.get())); };
+  auto assembly = [&] {
+    // Generating code changes the module.
+    const auto copy = own(LLVMCloneModule(module.get()), LLVMDisposeModule);
+    return compile(copy.get(), target.get(), LLVMAssemblyFile);
+  };
+  if (form != CodeForm::Object)
+    return {util::to_bytes(form == CodeForm::LlvmIr ? llvm_ir() : assembly())};
+  if (util::debugging(util::Debug::Llvm)) util::print_line(llvm_ir());
+  if (util::debugging(util::Debug::Asm)) util::print_line(assembly());
+
+  const std::string object = compile(module.get(), target.get(), LLVMObjectFile);
+  if (!diagnostics.errors.empty()) throw Error(diagnostics.errors);
+  util::debug(util::Debug::Time, function.name, ": LLVM optimised in ", optimizing,
+              " us and made code in ", microseconds_since(clock), " us");
+  return {util::to_bytes(object), diagnostics.stack_size};
+}
+
+}  // namespace indium::nir

@@ -1,0 +1,411 @@
+// In LLVM some results are poison, which spoils all that depends on them. An inactive lane may hold
+// anything, so those results are frozen or avoided here.
+#include "nir-lite/llvm/emit.hpp"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "nir-lite/analysis/dominance.hpp"
+
+namespace indium::nir {
+namespace {
+
+using Instruction = llvm::Instruction;
+using Predicate = llvm::CmpInst::Predicate;
+namespace intrinsic = llvm::Intrinsic;
+
+constexpr std::pair<Op, Instruction::BinaryOps> binary_ops[] = {
+    {Op::Add, Instruction::Add},   {Op::Sub, Instruction::Sub},   {Op::Mul, Instruction::Mul},
+    {Op::SDiv, Instruction::SDiv}, {Op::UDiv, Instruction::UDiv}, {Op::SRem, Instruction::SRem},
+    {Op::URem, Instruction::URem}, {Op::And, Instruction::And},   {Op::Or, Instruction::Or},
+    {Op::Xor, Instruction::Xor},   {Op::Shl, Instruction::Shl},   {Op::LShr, Instruction::LShr},
+    {Op::AShr, Instruction::AShr}, {Op::FAdd, Instruction::FAdd}, {Op::FSub, Instruction::FSub},
+    {Op::FMul, Instruction::FMul}, {Op::FDiv, Instruction::FDiv},
+};
+
+constexpr std::pair<Op, Predicate> comparisons[] = {
+    {Op::IEq, Predicate::ICMP_EQ},  {Op::INe, Predicate::ICMP_NE},  {Op::SLt, Predicate::ICMP_SLT},
+    {Op::SLe, Predicate::ICMP_SLE}, {Op::ULt, Predicate::ICMP_ULT}, {Op::ULe, Predicate::ICMP_ULE},
+    {Op::FEq, Predicate::FCMP_OEQ}, {Op::FNe, Predicate::FCMP_UNE}, {Op::FLt, Predicate::FCMP_OLT},
+    {Op::FLe, Predicate::FCMP_OLE},
+};
+
+constexpr std::pair<Op, Instruction::CastOps> casts[] = {
+    {Op::Trunc, Instruction::Trunc},       {Op::ZExt, Instruction::ZExt},
+    {Op::SExt, Instruction::SExt},         {Op::SToF, Instruction::SIToFP},
+    {Op::UToF, Instruction::UIToFP},       {Op::PtrToInt, Instruction::PtrToInt},
+    {Op::IntToPtr, Instruction::IntToPtr}, {Op::Bitcast, Instruction::BitCast},
+};
+
+// Those that take the operands as they are, and are overloaded on the result's type.
+constexpr std::pair<Op, intrinsic::ID> intrinsics[] = {
+    {Op::SMin, intrinsic::smin},        {Op::SMax, intrinsic::smax},
+    {Op::UMin, intrinsic::umin},        {Op::UMax, intrinsic::umax},
+    {Op::SAddSat, intrinsic::sadd_sat}, {Op::UAddSat, intrinsic::uadd_sat},
+    {Op::SSubSat, intrinsic::ssub_sat}, {Op::USubSat, intrinsic::usub_sat},
+    {Op::Popcount, intrinsic::ctpop},   {Op::BitReverse, intrinsic::bitreverse},
+    {Op::FAbs, intrinsic::fabs},        {Op::Fma, intrinsic::fma},
+    {Op::FMin, intrinsic::minnum},      {Op::FMax, intrinsic::maxnum},
+    {Op::Sqrt, intrinsic::sqrt},        {Op::Floor, intrinsic::floor},
+    {Op::Ceil, intrinsic::ceil},        {Op::RoundToZero, intrinsic::trunc},
+    {Op::RoundToEven, intrinsic::rint}, {Op::CopySign, intrinsic::copysign},
+};
+
+constexpr std::pair<Combine, llvm::AtomicRMWInst::BinOp> atomic_updates[] = {
+    {Combine::Exchange, llvm::AtomicRMWInst::Xchg}, {Combine::Add, llvm::AtomicRMWInst::Add},
+    {Combine::And, llvm::AtomicRMWInst::And},       {Combine::Or, llvm::AtomicRMWInst::Or},
+    {Combine::Xor, llvm::AtomicRMWInst::Xor},       {Combine::SMin, llvm::AtomicRMWInst::Min},
+    {Combine::SMax, llvm::AtomicRMWInst::Max},      {Combine::UMin, llvm::AtomicRMWInst::UMin},
+    {Combine::UMax, llvm::AtomicRMWInst::UMax},     {Combine::FAdd, llvm::AtomicRMWInst::FAdd},
+    {Combine::FMin, llvm::AtomicRMWInst::FMin},     {Combine::FMax, llvm::AtomicRMWInst::FMax},
+};
+
+template <typename Key, typename T, size_t Size>
+std::optional<T> look_up(const std::pair<Key, T> (&table)[Size], Key key) {
+  for (const auto& [candidate, found] : table)
+    if (candidate == key) return found;
+  return std::nullopt;
+}
+
+llvm::AtomicOrdering ordering(const Value* atomic) {
+  using Ordering = llvm::AtomicOrdering;
+  const Order order = atomic->attributes.order;
+  if (order == Order::Sequential) return Ordering::SequentiallyConsistent;
+  const bool both = order == Order::AcquireRelease;
+  const bool acquires = (both || order == Order::Acquire) && !atomic->is(Op::AtomicStore);
+  const bool releases = (both || order == Order::Release) && !atomic->is(Op::AtomicLoad);
+  if (acquires) return releases ? Ordering::AcquireRelease : Ordering::Acquire;
+  return releases ? Ordering::Release : Ordering::Monotonic;
+}
+
+class Emitter {
+ public:
+  Emitter(const Machine& machine, llvm::Module& module)
+      : machine_(machine), module_(module), context_(module.getContext()), b(context_) {}
+
+  llvm::Function* emit(const Function& function) {
+    llvm::Function* result = declare(function);
+    for (size_t index = 0; index < function.params().size(); ++index)
+      values_[function.params()[index]] = result->getArg(index);
+
+    const std::vector<Block*> order = reverse_postorder(function);
+    for (const Block* block : order)
+      blocks_[block] = llvm::BasicBlock::Create(context_, "", result);
+    for (const Block* block : order) {
+      b.SetInsertPoint(blocks_[block]);
+      for (const Value* value : *block) values_[value] = emit(value);
+    }
+    for (const Block* block : order)
+      for (const Value* phi : block->phis())
+        for (const Block* from : phi->blocks())
+          if (blocks_[from] != nullptr)
+            llvm::cast<llvm::PHINode>(values_[phi])
+                ->addIncoming(get(phi->incoming(from)), blocks_[from]);
+    return result;
+  }
+
+ private:
+  llvm::Type* type_of(Type type) {
+    if (type.is_vector()) return llvm::FixedVectorType::get(type_of(type.element()), type.lanes);
+    if (type.is_void()) return b.getVoidTy();
+    if (type.is_pointer()) return llvm::PointerType::get(context_, 0);
+    if (!type.is_float()) return b.getIntNTy(type.bits);
+    if (type.bits == 16) return b.getHalfTy();
+    return type.bits == 32 ? b.getFloatTy() : b.getDoubleTy();
+  }
+
+  llvm::Function* declare(const Function& function) {
+    if (llvm::Function* known = module_.getFunction(function.name)) return known;
+    std::vector<llvm::Type*> params;
+    for (const Value* param : function.params()) params.push_back(type_of(param->type));
+    auto* result =
+        llvm::Function::Create(llvm::FunctionType::get(type_of(function.result), params, false),
+                               llvm::Function::ExternalLinkage, function.name, module_);
+    result->setDoesNotThrow();
+    if (function.linkage == Linkage::Import) {
+      // The only imports are math routines.
+      result->setDoesNotAccessMemory();
+      result->setWillReturn();
+    }
+    return result;
+  }
+
+  llvm::Constant* scalar_constant(Type type, uint64_t bits) {
+    llvm::Constant* pattern = b.getIntN(type.bits, bits);
+    if (type.is_pointer()) return llvm::ConstantExpr::getIntToPtr(pattern, type_of(type));
+    return llvm::ConstantExpr::getBitCast(pattern, type_of(type));
+  }
+
+  llvm::Constant* constant(const Value* value) {
+    if (!value->type.is_vector()) return scalar_constant(value->type, value->lane_bits(0));
+    std::vector<llvm::Constant*> lanes;
+    for (unsigned lane = 0; lane < value->type.lanes; ++lane)
+      lanes.push_back(scalar_constant(value->type.element(), value->lane_bits(lane)));
+    return llvm::ConstantVector::get(lanes);
+  }
+
+  // A packed struct of runs of bytes, with the pointers between them.
+  llvm::GlobalVariable* variable(const Global* global) {
+    llvm::GlobalVariable*& known = globals_[global];
+    if (known != nullptr) return known;
+    util::Bytes bytes = global->initial;
+    bytes.resize(global->size);
+    std::vector<Global::Relocation> relocations = global->relocations;
+    std::ranges::sort(relocations, {}, &Global::Relocation::offset);
+
+    std::vector<llvm::Constant*> fields;
+    uint64_t offset = 0;
+    auto add_bytes_until = [&](uint64_t end) {
+      const llvm::StringRef run(reinterpret_cast<const char*>(bytes.data()) + offset, end - offset);
+      fields.push_back(llvm::ConstantDataArray::getString(context_, run, false));
+    };
+    for (const Global::Relocation& relocation : relocations) {
+      add_bytes_until(relocation.offset);
+      fields.push_back(llvm::Constant::getNullValue(type_of(Type::pointer(Space::Constant))));
+      offset = relocation.offset + sizeof(uint64_t);
+    }
+    add_bytes_until(global->size);
+
+    // Variables may point at each other, so this one must exist before its pointers do.
+    llvm::StructType* type = llvm::ConstantStruct::getTypeForElements(context_, fields, true);
+    known =
+        new llvm::GlobalVariable(module_, type, true, llvm::GlobalValue::PrivateLinkage, nullptr);
+    known->setAlignment(llvm::MaybeAlign(global->align));
+    for (size_t index = 0; index < relocations.size(); ++index) {
+      uint64_t addend = 0;
+      std::memcpy(&addend, &bytes[relocations[index].offset], sizeof addend);
+      fields[2 * index + 1] = llvm::cast<llvm::Constant>(
+          b.CreateGEP(b.getInt8Ty(), variable(relocations[index].target), b.getInt64(addend)));
+    }
+    known->setInitializer(llvm::ConstantStruct::get(type, fields));
+    return known;
+  }
+
+  llvm::Value* get(const Value* value) {
+    llvm::Value*& known = values_[value];
+    if (known != nullptr) return known;
+    if (value->is(Op::GlobalAddress)) return known = variable(value->global);
+    if (value->is(Op::Constant)) return known = constant(value);
+    return known = llvm::Constant::getNullValue(type_of(value->type));
+  }
+
+  llvm::Value* emit(const Value* value) {
+    std::vector<llvm::Value*> in;
+    if (!value->is(Op::Phi))
+      for (const Value* operand : value->operands()) in.push_back(get(operand));
+    llvm::Type* type = type_of(value->type);
+
+    if (const auto op = look_up(binary_ops, value->op)) return binary(value, *op, in[0], in[1]);
+    if (const auto op = look_up(comparisons, value->op)) return b.CreateCmp(*op, in[0], in[1]);
+    if (const auto op = look_up(casts, value->op)) return b.CreateCast(*op, in[0], type);
+    if (const auto id = look_up(intrinsics, value->op)) return b.CreateIntrinsic(*id, {type}, in);
+    if (value->is(Lanewise)) return lanewise(value, type, in);
+    if (value->is(Pure)) return across_lanes(value, type, in);
+    switch (value->op) {
+      case Op::Phi: return b.CreatePHI(type, value->operands().size());
+      case Op::Call: return b.CreateCall(declare(*value->callee), in);
+      case Op::Jump: return b.CreateBr(blocks_[value->blocks()[0]]);
+      case Op::Branch:
+        return b.CreateCondBr(in[0], blocks_[value->blocks()[0]], blocks_[value->blocks()[1]]);
+      case Op::Return: return in.empty() ? b.CreateRetVoid() : b.CreateRet(in[0]);
+      case Op::Alloca: {
+        auto* slot = b.CreateAlloca(llvm::ArrayType::get(b.getInt8Ty(), value->attributes.size));
+        slot->setAlignment(llvm::Align(value->attributes.align));
+        return slot;
+      }
+      case Op::Fence:
+        return value->attributes.order == Order::Relaxed ? nullptr : b.CreateFence(ordering(value));
+      case Op::AtomicLoad:
+      case Op::AtomicStore:
+      case Op::AtomicUpdate:
+      case Op::AtomicCompareSwap: return atomic(value, type, in);
+      default: return describe_memory(value, access(value, type, in));
+    }
+  }
+
+  [[noreturn]] static void reject(const Value* value) {
+    throw Error("cannot generate code for " + std::string(name_of(value->op)));
+  }
+
+  llvm::Value* binary(const Value* value, Instruction::BinaryOps op, llvm::Value* left,
+                      llvm::Value* right) {
+    if (Instruction::isShift(op)) right = b.CreateAnd(right, value->type.bits - 1);
+    llvm::Value* result = b.CreateBinOp(op, left, right);
+    auto* instruction = llvm::dyn_cast<Instruction>(result);
+    if (instruction != nullptr && llvm::isa<llvm::OverflowingBinaryOperator>(instruction)) {
+      instruction->setHasNoSignedWrap(value->attributes.no_signed_wrap);
+      instruction->setHasNoUnsignedWrap(value->attributes.no_unsigned_wrap);
+    }
+    return result;
+  }
+
+  llvm::Value* multiply_high(const Value* value, std::span<llvm::Value* const> in) {
+    const bool is_signed = value->is(Op::SMulHigh);
+    llvm::Type* wide = in[0]->getType()->getWithNewBitWidth(2 * value->type.bits);
+    llvm::Value* left = b.CreateIntCast(in[0], wide, is_signed);
+    llvm::Value* product = b.CreateMul(left, b.CreateIntCast(in[1], wide, is_signed));
+    return b.CreateTrunc(b.CreateLShr(product, value->type.bits), in[0]->getType());
+  }
+
+  llvm::Value* lanewise(const Value* value, llvm::Type* type, std::vector<llvm::Value*>& in) {
+    switch (value->op) {
+      case Op::RotateLeft: return b.CreateIntrinsic(intrinsic::fshl, {type}, {in[0], in[0], in[1]});
+      case Op::Abs: return b.CreateBinaryIntrinsic(intrinsic::abs, in[0], b.getFalse());
+      case Op::Clz: return b.CreateBinaryIntrinsic(intrinsic::ctlz, in[0], b.getFalse());
+      case Op::Ctz: return b.CreateBinaryIntrinsic(intrinsic::cttz, in[0], b.getFalse());
+      case Op::SMulHigh:
+      case Op::UMulHigh: return multiply_high(value, in);
+      case Op::FNeg: return b.CreateFNeg(in[0]);
+      case Op::Mad:
+        if (machine_.fuses_mad) return b.CreateIntrinsic(intrinsic::fma, {type}, in);
+        return b.CreateFAdd(b.CreateFMul(in[0], in[1]), in[2]);
+      case Op::FResize: return b.CreateFPCast(in[0], type);
+      case Op::FToS: return b.CreateFreeze(b.CreateFPToSI(in[0], type));
+      case Op::FToU: return b.CreateFreeze(b.CreateFPToUI(in[0], type));
+      case Op::SpaceCast: return in[0];
+      case Op::Select: return b.CreateSelect(in[0], in[1], in[2]);
+      case Op::PtrAdd: return b.CreateGEP(b.getInt8Ty(), in[0], in[1]);
+      default: reject(value);
+    }
+  }
+
+  llvm::Value* compose(std::span<llvm::Value* const> parts, llvm::Type* type) {
+    const unsigned total = llvm::cast<llvm::FixedVectorType>(type)->getNumElements();
+    llvm::Value* result = llvm::PoisonValue::get(type);
+    unsigned first = 0;
+    for (llvm::Value* part : parts) {
+      const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(part->getType());
+      if (vector == nullptr) {
+        result = b.CreateInsertElement(result, part, first++);
+        continue;
+      }
+      std::vector<int> widened(total, -1);
+      std::vector<int> merged(total, -1);
+      for (unsigned lane = 0; lane < first; ++lane) merged[lane] = static_cast<int>(lane);
+      for (unsigned lane = 0; lane < vector->getNumElements(); ++lane, ++first) {
+        widened[lane] = static_cast<int>(lane);
+        merged[first] = static_cast<int>(total + lane);
+      }
+      result = b.CreateShuffleVector(result, b.CreateShuffleVector(part, widened), merged);
+    }
+    return result;
+  }
+
+  llvm::Value* across_lanes(const Value* value, llvm::Type* type, std::vector<llvm::Value*>& in) {
+    if (in.empty()) reject(value);
+    const unsigned lanes = value->operand(0)->type.lanes;
+    auto in_range = [&](llvm::Value* index) {
+      return b.CreateURem(index, llvm::ConstantInt::get(index->getType(), lanes));
+    };
+    auto bits = [&] { return b.CreateBitCast(in[0], b.getIntNTy(lanes)); };
+    switch (value->op) {
+      case Op::Splat: return b.CreateVectorSplat(value->type.lanes, in[0]);
+      case Op::Compose: return compose(in, type);
+      case Op::Extract: return b.CreateExtractElement(in[0], in_range(in[1]));
+      case Op::Insert: return b.CreateInsertElement(in[0], in[1], in_range(in[2]));
+      case Op::Shuffle:
+        return b.CreateShuffleVector(
+            in[0], in[1], std::vector<int>(value->literals.begin(), value->literals.end()));
+      case Op::Any: return b.CreateIsNotNull(bits());
+      case Op::All: return b.CreateIsNull(b.CreateNot(bits()));
+      case Op::MaskBits: return b.CreateZExt(bits(), type);
+      default: reject(value);
+    }
+  }
+
+  // LLVM finds a gather's base, index and scale only in this form, right beside it.
+  llvm::Value* lane_pointers(const Value* pointers) {
+    if (!pointers->is(Op::PtrAdd) || !pointers->operand(0)->is(Op::Splat)) return get(pointers);
+    const Value* indices = pointers->operand(1);
+    uint64_t scale = 1;
+    if (indices->is(Op::Mul) || indices->is(Op::Shl)) {
+      const uint64_t by = indices->operand(1)->constant_bits().value_or(0);
+      const uint64_t factor = indices->is(Op::Mul) ? by : uint64_t{1} << (by % 64);
+      if (factor == 2 || factor == 4 || factor == 8) {
+        scale = factor;
+        indices = indices->operand(0);
+      }
+    }
+    return b.CreateGEP(b.getIntNTy(8 * scale), get(pointers->operand(0)->operand(0)), get(indices));
+  }
+
+  Instruction* access(const Value* value, llvm::Type* type, std::vector<llvm::Value*>& in) {
+    // A buffer over host memory may be less aligned than its type claims.
+    const Type data = value->is(Writes) && in.size() > 1 ? value->operand(1)->type : value->type;
+    const llvm::Align align(
+        std::clamp(value->attributes.align, 1U, std::max(data.element_size(), 1U)));
+    const bool is_volatile = value->attributes.is_volatile;
+    auto zero = [&] { return llvm::Constant::getNullValue(type); };
+    switch (value->op) {
+      case Op::Load: return b.CreateAlignedLoad(type, in[0], align, is_volatile);
+      case Op::Store: return b.CreateAlignedStore(in[1], in[0], align, is_volatile);
+      case Op::MaskedLoad: return b.CreateMaskedLoad(type, in[0], align, in[1], zero());
+      case Op::MaskedStore: return b.CreateMaskedStore(in[1], in[0], align, in[2]);
+      case Op::Gather:
+        return b.CreateMaskedGather(type, lane_pointers(value->operand(0)), align, in[1], zero());
+      case Op::Scatter:
+        return b.CreateMaskedScatter(in[1], lane_pointers(value->operand(0)), align, in[2]);
+      default: reject(value);
+    }
+  }
+
+  // Tells alias analysis that the named address spaces are disjoint.
+  Instruction* describe_memory(const Value* value, Instruction* access) {
+    const Space space = value->operand(0)->type.space;
+    if (value->attributes.invariant)
+      access->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(context_, {}));
+    if (space == Space::Generic) return access;
+    llvm::MDBuilder metadata(context_);
+    llvm::MDNode* kind = metadata.createTBAAScalarTypeNode(
+        "space " + std::to_string(static_cast<int>(space)), metadata.createTBAARoot("nir-lite"));
+    access->setMetadata(llvm::LLVMContext::MD_tbaa,
+                        metadata.createTBAAStructTagNode(kind, kind, 0));
+    return access;
+  }
+
+  llvm::Value* atomic(const Value* value, llvm::Type* type, std::vector<llvm::Value*>& in) {
+    const Type data = value->is(Op::AtomicStore) ? value->operand(1)->type : value->type;
+    const llvm::Align align(data.size());
+    const llvm::AtomicOrdering order = ordering(value);
+    if (value->is(Op::AtomicLoad)) {
+      llvm::LoadInst* load = b.CreateAlignedLoad(type, in[0], align);
+      load->setAtomic(order);
+      return load;
+    }
+    if (value->is(Op::AtomicStore)) {
+      b.CreateAlignedStore(in[1], in[0], align)->setAtomic(order);
+      return nullptr;
+    }
+    if (value->is(Op::AtomicUpdate)) {
+      const auto how = look_up(atomic_updates, value->attributes.combine);
+      if (!how) reject(value);
+      return b.CreateAtomicRMW(*how, in[0], in[1], align, order);
+    }
+    llvm::Type* pattern = data.is_float() ? type_of(data.as_int()) : type;
+    llvm::Value* expected = b.CreateBitCast(in[1], pattern);
+    llvm::Value* outcome =
+        b.CreateAtomicCmpXchg(in[0], expected, b.CreateBitCast(in[2], pattern), align, order,
+                              llvm::AtomicCmpXchgInst::getStrongestFailureOrdering(order));
+    return b.CreateBitCast(b.CreateExtractValue(outcome, 0), type);
+  }
+
+  const Machine& machine_;
+  llvm::Module& module_;
+  llvm::LLVMContext& context_;
+  llvm::IRBuilder<> b;
+  ValueTable<llvm::Value*> values_;
+  BlockTable<llvm::BasicBlock*> blocks_;
+  std::map<const Global*, llvm::GlobalVariable*> globals_;
+};
+
+}  // namespace
+
+llvm::Function* emit_llvm(const Function& function, const Machine& machine, llvm::Module& module) {
+  return Emitter(machine, module).emit(function);
+}
+
+}  // namespace indium::nir
