@@ -29,6 +29,11 @@ opencl_test_env = environment({
   'INDIUM_CACHE_DIR': meson.project_build_root() / 'test-cache',
 })
 
+spirv_test_dep = declare_dependency(
+  link_with: static_library('test-spirv', 'support/spirv.cpp', include_directories: root_include,
+                            dependencies: spirv_tools_dep, override_options: test_options),
+)
+
 # Makes an object file like those that llvmpipe generates, for tests that load one.
 object_file_command = [
   cpp.cmd_array(), '-O1', '-g', '-fPIC', '-fno-stack-protector', '-c', '@INPUT@', '-o', '@OUTPUT@',

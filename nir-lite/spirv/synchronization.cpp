@@ -41,29 +41,25 @@ class Atomic {
   }
 
   Value* load(Type type) {
-    return reinterpret(b_, emit(Op::AtomicLoad, type.as_int(), {pointer_}), type);
+    return reinterpret(b_, b_.emit(Op::AtomicLoad, type.as_int(), {pointer_}, how_), type);
   }
   Value* store(Value* value) {
-    how_.align = value->type.size();
     return b_.emit(Op::AtomicStore, void_type, {pointer_, bits(value)}, how_);
   }
   Value* update(Combine combine, Value* value) {
     how_.combine = combine;
     Value* operand = combine == Combine::Exchange ? bits(value) : value;
-    return reinterpret(b_, emit(Op::AtomicUpdate, operand->type, {pointer_, operand}), value->type);
+    Value* old = b_.emit(Op::AtomicUpdate, operand->type, {pointer_, operand}, how_);
+    return reinterpret(b_, old, value->type);
   }
   Value* compare_swap(Value* expected, Value* desired) {
-    Value* old = emit(Op::AtomicCompareSwap, desired->type.as_int(),
-                      {pointer_, bits(expected), bits(desired)});
+    Value* old = b_.emit(Op::AtomicCompareSwap, desired->type.as_int(),
+                         {pointer_, bits(expected), bits(desired)}, how_);
     return reinterpret(b_, old, desired->type);
   }
 
  private:
   Value* bits(Value* value) { return reinterpret(b_, value, value->type.as_int()); }
-  Value* emit(Op op, Type type, std::initializer_list<Value*> operands) {
-    how_.align = type.size();
-    return b_.emit(op, type, operands, how_);
-  }
 
   Builder& b_;
   Value* pointer_;

@@ -1,8 +1,11 @@
 nir_test_sources = files(
+  'lower_test.cpp',
+  'spirv_test.cpp',
   'text_test.cpp',
 )
 test(
   'nir-lite',
-  executable('nir-lite-tests', nir_test_sources, dependencies: [test_main_dep, nir_dep],
+  executable('nir-lite-tests', nir_test_sources,
+             dependencies: [test_main_dep, nir_dep, spirv_test_dep],
              override_options: test_options),
 )
