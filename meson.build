@@ -26,5 +26,5 @@ subdir('compiler/program')
 subdir('frontend')
 if get_option('tests')
   subdir('tests')
+  subdir('bench')
 endif
-subdir('bench')

@@ -1,0 +1,23 @@
+# run.py drives these programs.
+executable(
+  'ceilings',
+  'ceilings.cpp',
+  cpp_args: '-ffp-contract=fast',
+  include_directories: root_include,
+  dependencies: dependency('threads'),
+  override_options: ['optimization=2'],
+)
+executable('startup', 'startup.cpp', dependencies: opencl_test_dep)
+workloads = executable(
+  'workloads',
+  'integer_workloads.cpp',
+  'numeric_workloads.cpp',
+  'picture_workloads.cpp',
+  'trial.cpp',
+  'workloads.cpp',
+  cpp_args: '-DKERNEL_FOLDER="@0@"'.format(meson.current_source_dir() / 'kernels'),
+  dependencies: [opencl_test_dep, util_dep],
+  override_options: ['optimization=1'],
+)
+
+test('workloads', workloads, args: '--seconds=0', env: opencl_test_env, timeout: 300)

@@ -10,6 +10,8 @@
 namespace indium::test {
 namespace {
 
+bool any_platform = false;
+
 std::string build_log(cl_program program) {
   return info_string(clGetProgramBuildInfo, program, device(), CL_PROGRAM_BUILD_LOG);
 }
@@ -43,6 +45,8 @@ void check(cl_int code, const char* call) {
     throw std::runtime_error("OpenCL error " + std::to_string(code) + " in " + call);
 }
 
+void accept_any_platform() { any_platform = true; }
+
 cl_platform_id platform() {
   static const cl_platform_id indium = [] {
     cl_uint count = 0;
@@ -50,7 +54,8 @@ cl_platform_id platform() {
     std::vector<cl_platform_id> platforms(count);
     check(clGetPlatformIDs(count, platforms.data(), nullptr), "clGetPlatformIDs");
     for (cl_platform_id each : platforms)
-      if (info_string(clGetPlatformInfo, each, CL_PLATFORM_NAME) == "Indium") return each;
+      if (any_platform || info_string(clGetPlatformInfo, each, CL_PLATFORM_NAME) == "Indium")
+        return each;
     throw std::runtime_error("no Indium platform: set OCL_ICD_VENDORS to build/vendors");
   }();
   return indium;

@@ -20,6 +20,9 @@ namespace indium::test {
 
 void check(cl_int code, const char* call = __builtin_FUNCTION());
 
+// Makes platform() the first one of any name, for benchmarks of other implementations.
+void accept_any_platform();
+
 // These live as long as the process.
 cl_platform_id platform();
 cl_device_id device();
