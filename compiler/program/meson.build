@@ -14,7 +14,7 @@ embedded_headers = custom_target(
 
 backend_declarations = []
 backend_entries = []
-foreach driver : backend_deps.length() > 0 ? get_option('drivers') : []
+foreach driver : get_option('drivers')
   backend_declarations += 'namespace @0@ { extern const compiler::Backend backend; }'.format(driver)
   backend_entries += '&@0@::backend'.format(driver)
 endforeach
@@ -54,7 +54,6 @@ indium_compiler = executable(
   backend_table,
   cpp_args: '-DINDIUM_VERSION="@0@"'.format(meson.project_version()),
   link_with: opencl_c_lib,
-  link_args: ['-no-pie', '-Wl,--unresolved-symbols=ignore-all'],
   dependencies: [compiler_client_dep, nir_dep, spirv_tools_dep, backend_deps],
   install: true,
 )

@@ -159,7 +159,11 @@ void drop_annotations(llvm::Module& module) {
       call->eraseFromParent();
     }
   }
-  for (llvm::GlobalVariable& variable : module.globals()) variable.removeDeadConstantUsers();
+  for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(module.globals())) {
+    variable.removeDeadConstantUsers();
+    if (variable.getSection() == "llvm.metadata" && variable.use_empty())
+      variable.eraseFromParent();
+  }
 }
 
 }  // namespace

@@ -1,0 +1,74 @@
+# What scripts/run, scripts/test and .ci/run share. Sourced by bash.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+is_debian() {
+  command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+}
+
+update_package_lists() {
+  [ -n "${package_lists_updated:-}" ] || as_root apt-get update -qq >&2
+  package_lists_updated=yes
+}
+
+# Installs those of its arguments that are missing, where the packages are Debian's.
+install_packages() {
+  is_debian || return 0
+  local package missing=()
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "Installing ${missing[*]}" >&2
+  update_package_lists
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# Sets llvm to the version of the SPIR-V translator that is installed, or else the newest on offer.
+choose_llvm() {
+  llvm=$(pkg-config --modversion LLVMSPIRVLib 2>/dev/null | cut -d. -f1) || true
+  [ -z "$llvm" ] || return 0
+  update_package_lists
+  llvm=$(apt-cache search --names-only '^libllvmspirvlib-(1[5-9]|2[0-2])-dev$' |
+    cut -d- -f2 | sort -n | tail -1)
+  [ -n "$llvm" ] || explain_requirements
+}
+
+install_build_packages() {
+  is_debian || return 0
+  choose_llvm
+  install_packages g++ ccache meson ninja-build pkg-config python3 catch2 \
+    "llvm-$llvm-dev" "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "libllvmspirvlib-$llvm-dev" \
+    spirv-tools spirv-headers libsleef-dev libxxhash-dev opencl-headers ocl-icd-opencl-dev
+}
+
+# The clients that the tests run.
+install_test_packages() {
+  install_packages python3-pyopencl python3-mako libclblast1
+}
+
+explain_requirements() {
+  cat >&2 <<'END'
+Indium needs these, with their development files:
+  a C++20 compiler, Meson 1.0, Ninja, pkg-config and Python 3
+  LLVM, Clang (libclang-cpp) and SPIRV-LLVM-Translator, all of one version from 15 to 22
+  SPIRV-Tools, SPIRV-Headers, SLEEF, xxHash and Catch2
+  the OpenCL headers and an ICD loader
+END
+  exit 1
+}
+
+# Builds the given targets, or all. Standard output is left to the command that follows.
+build() {
+  install_build_packages
+  if [ ! -f "$root/build/build.ninja" ]; then
+    meson setup "$root/build" "$root" >&2 || explain_requirements
+  fi
+  ninja -C "$root/build" -j "$(nproc)" "$@" >&2
+}
