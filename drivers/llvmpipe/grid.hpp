@@ -10,9 +10,13 @@ namespace indium::llvmpipe {
 // Throws pipe::Error when it does not fit in 64 bits.
 uint64_t volume(const abi::Extent3& extent);
 
-// Replaces the groups of a kernel that ignores them with long rows of whole gangs: about `pieces`
-// of them, or more where that would make them very long.
-void recut_into_rows(abi::HiddenFields& grid, uint32_t gang_width, uint64_t pieces);
+// Whether the grid's rows are long and many enough to give every thread a whole gang.
+bool has_whole_gangs(const abi::HiddenFields& grid, uint32_t gang_width, uint32_t threads);
+
+// Replaces the groups of a kernel that ignores them with long rows of whole gangs: enough to
+// balance the threads, but none that takes much less than a microsecond. A grid without whole gangs
+// gets a shape that does not depend on `expected_ns`, so that code can be specialised for it.
+void recut(abi::HiddenFields& grid, uint32_t gang_width, uint32_t threads, uint64_t expected_ns);
 
 // Whether every group has the enqueued size.
 bool is_uniform(const abi::HiddenFields& grid);

@@ -11,10 +11,11 @@
 namespace indium::llvmpipe {
 namespace {
 
-// Enough to balance the threads, but none much shorter than a microsecond.
-uint64_t pieces_for(uint64_t expected_ns) {
-  const uint64_t threads = machine().threads;
-  return std::clamp(expected_ns / 1000, 4 * threads, 128 * threads);
+bool has_large_objects(const pipe::Launch& launch) {
+  return launch.uses_host_pointers ||
+         std::ranges::any_of(launch.resources, [](const auto& resource) {
+           return resource && resource->size() >= small_object_limit;
+         });
 }
 
 // Its units are work-groups.
@@ -28,14 +29,14 @@ class LaunchJob final : public Job {
     units = 0;
     if (items_ == 0) return;
 
-    code_ = shader_.choose(launch, grid_);
     expected_ns = shader_.expected_ns(items_);
     if (shader_.ignores_groups())
-      recut_into_rows(grid_, code_.full->code().gang_width, pieces_for(expected_ns));
+      recut(grid_, shader_.gang_width(), machine().threads, expected_ns);
     units = volume(grid_.group_count);
+    copy_block(launch.block);
+    code_ = shader_.choose(grid_, block_, has_large_objects(launch));
     stack_size = std::max(code_.full->code().stack_size, code_.edge->code().stack_size);
     size_private_memory();
-    copy_block(launch.block);
   }
 
   // Scratch memory holds: margin, local memory, margin, private memory, margin.

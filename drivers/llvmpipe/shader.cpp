@@ -7,6 +7,7 @@
 
 #include "drivers/llvmpipe/grid.hpp"
 #include "drivers/llvmpipe/job.hpp"
+#include "drivers/llvmpipe/machine.hpp"
 #include "drivers/llvmpipe/thread.hpp"
 #include "util/debug.hpp"
 #include "util/system.hpp"
@@ -18,22 +19,15 @@ using compiler::Urgency;
 
 bool has_required_size(const abi::KernelInfo& info) { return info.required_group_size[0] != 0; }
 
-bool has_large_objects(const pipe::Launch& launch) {
-  return launch.uses_host_pointers ||
-         std::ranges::any_of(launch.resources, [](const auto& resource) {
-           return resource && resource->size() >= small_object_limit;
-         });
-}
-
-abi::KnownWord read_word(const util::Bytes& block, size_t offset, size_t size) {
+abi::KnownWord read_word(const std::byte* block, size_t offset, size_t size) {
   abi::KnownWord word{static_cast<uint32_t>(offset), static_cast<uint32_t>(size), 0};
-  std::memcpy(&word.value, &block[offset], size);
+  std::memcpy(&word.value, block + offset, size);
   return word;
 }
 
 // The parts of a launch block that shape a kernel's code and seldom change between launches.
 std::vector<abi::KnownWord> stable_words(const abi::KernelInfo& info, const Assumptions& shape,
-                                         const util::Bytes& block) {
+                                         const std::byte* block) {
   std::vector<abi::KnownWord> words;
   const auto add = [&](size_t offset, size_t size, size_t count = 1) {
     for (size_t index = 0; index < count; ++index)
@@ -55,7 +49,7 @@ std::vector<abi::KnownWord> stable_words(const abi::KernelInfo& info, const Assu
 }
 
 // `shape` describes a launch, but for the words, which are in `block`.
-bool describes(const Assumptions& known, const Assumptions& shape, const util::Bytes& block) {
+bool describes(const Assumptions& known, const Assumptions& shape, const std::byte* block) {
   return known.local_size == shape.local_size && known.large_objects == shape.large_objects &&
          known.zero_offsets == shape.zero_offsets &&
          std::ranges::all_of(known.words, [&](const abi::KnownWord& word) {
@@ -106,18 +100,18 @@ pipe::ShaderLimits Shader::limits() const {
           .private_size = code.private_per_item};
 }
 
-Choice Shader::choose(const pipe::Launch& launch, const abi::HiddenFields& grid) {
-  const Assumptions shape{.local_size = ignores_groups_ ? abi::Extent3{} : grid.enqueued_local_size,
-                          .large_objects = has_large_objects(launch),
+Choice Shader::choose(const abi::HiddenFields& grid, const std::byte* block, bool large_objects) {
+  const bool any_size = ignores_groups_ && has_whole_gangs(grid, gang_width(), machine().threads);
+  const Assumptions shape{.local_size = any_size ? abi::Extent3{} : grid.enqueued_local_size,
+                          .large_objects = large_objects,
                           .zero_offsets = grid.global_offset == abi::Extent3{}};
-  Choice choice{.specialization = find_specialization(shape, launch.block)};
+  Choice choice{.specialization = find_specialization(shape, block)};
   if (choice.specialization != nullptr) choice.full = choice.specialization->kernel.get();
   if (choice.full == nullptr) {
     const bool required = has_required_size(info_) && shape.local_size == info_.required_group_size;
-    choice.full = &general(required, shape.large_objects);
+    choice.full = &general(required, large_objects);
   }
-  choice.edge =
-      ignores_groups_ || is_uniform(grid) ? choice.full : &general(false, shape.large_objects);
+  choice.edge = any_size || is_uniform(grid) ? choice.full : &general(false, large_objects);
   return choice;
 }
 
@@ -156,7 +150,7 @@ const Kernel& Shader::general(bool required_size, bool large_objects) {
 }
 
 // Null when specialisation is off, or there is no room for another.
-Specialization* Shader::find_specialization(const Assumptions& shape, const util::Bytes& block) {
+Specialization* Shader::find_specialization(const Assumptions& shape, const std::byte* block) {
   if (policy_ == Policy::Never) return nullptr;
   for (SetOnce<Specialization>& slot : specializations_) {
     if (slot.get() == nullptr) {

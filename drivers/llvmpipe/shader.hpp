@@ -62,12 +62,13 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   pipe::ShaderLimits limits() const override;
 
   const abi::KernelInfo& info() const { return info_; }
+  uint32_t gang_width() const { return first_.code().gang_width; }
   bool may_flush_denormals() const { return may_flush_denormals_; }
   // Launches may be cut into any groups.
   bool ignores_groups() const { return ignores_groups_; }
 
   // Waits for the compiler only when no variant at hand would be right. Throws pipe::Error.
-  Choice choose(const pipe::Launch& launch, const abi::HiddenFields& grid);
+  Choice choose(const abi::HiddenFields& grid, const std::byte* block, bool large_objects);
   // A guess at one thread's time, from the last launch.
   uint64_t expected_ns(uint64_t items) const;
   // Learns from a finished launch, and starts to specialise the kernel if that made it hot.
@@ -80,7 +81,7 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   std::unique_ptr<const Kernel> compile(const Assumptions& assumptions,
                                         compiler::Urgency urgency) const;
   const Kernel& general(bool required_size, bool large_objects);
-  Specialization* find_specialization(const Assumptions& shape, const util::Bytes& block);
+  Specialization* find_specialization(const Assumptions& shape, const std::byte* block);
   void specialize(Specialization& specialization, compiler::Urgency urgency) const;
   void specialize_in_background(Specialization& specialization);
 

@@ -146,19 +146,22 @@ TEST_CASE("a launch runs every work-item once") {
   }
 }
 
-TEST_CASE("a grid is recut into rows of whole gangs") {
-  const auto [global, pieces, expected] = GENERATE(table<Extent3, uint64_t, Extent3>({
-      {{1000, 1, 1}, 8, {128, 1, 1}},
-      {{20, 1, 1}, 8, {16, 1, 1}},
-      {{5, 1, 1}, 8, {5, 1, 1}},
-      {{1 << 30, 1, 1}, 8, {16384, 1, 1}},
-      {{20000, 100, 1}, 8, {10000, 1, 1}},
-      {{100, 1000, 1}, 8, {100, 1, 1}},
-      {{64, 64, 1}, 8, {64, 8, 1}},
-      {{1, 4, 800}, 8, {1, 4, 100}},
+TEST_CASE("a grid is recut into rows of whole gangs, or spread out if it is small") {
+  const auto [global, expected] = GENERATE(table<Extent3, Extent3>({
+      {{1000, 1, 1}, {128, 1, 1}},
+      {{40, 1, 1}, {16, 1, 1}},
+      {{1 << 30, 1, 1}, {16384, 1, 1}},
+      {{20000, 100, 1}, {10240, 1, 1}},
+      {{100, 1000, 1}, {100, 125, 1}},
+      {{64, 64, 1}, {64, 8, 1}},
+      {{1, 4, 800}, {1, 4, 4}},
+      {{12, 800, 1}, {12, 8, 1}},
+      {{16, 1, 1}, {8, 1, 1}},
+      {{2, 1, 1}, {1, 1, 1}},
+      {{1, 2, 1}, {1, 1, 1}},
   }));
   abi::HiddenFields grid{.global_size = global};
-  recut_into_rows(grid, 16, pieces);
+  recut(grid, 16, 2, 0);
   CHECK(grid.enqueued_local_size == expected);
 }
 
@@ -274,7 +277,7 @@ TEST_CASE("the environment overrides when to specialise") {
   CHECK(specialized_sizes(kernel, kernel.launch({8, 1, 1}, {8, 1, 1})).size() == (always ? 1 : 0));
 }
 
-TEST_CASE("a kernel that ignores groups is not specialised on their size") {
+TEST_CASE("a kernel that ignores groups is specialised on their size only in a narrow grid") {
   FakeKernel kernel;
   kernel.code.ignores_groups = true;
   run(kernel.launch({64, 1, 1}, {8, 1, 1}));
@@ -282,6 +285,10 @@ TEST_CASE("a kernel that ignores groups is not specialised on their size") {
   REQUIRE(kernel.requests().size() == 2);
   CHECK(kernel.requests()[1].target.local_size == Extent3{});
   CHECK(kernel.requests()[1].known_words.size() == 4);
+  run(kernel.launch({1, 100, 1}, {1, 1, 1}));
+  run(kernel.launch({1, 999, 1}, {1, 3, 1}));
+  REQUIRE(kernel.requests().size() == 3);
+  CHECK(kernel.requests()[2].target.local_size == Extent3{1, 8, 1});
 }
 
 TEST_CASE("a required group size is compiled first, and any size only for a smaller last group") {
