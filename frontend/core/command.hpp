@@ -1,0 +1,76 @@
+#pragma once
+
+#include "frontend/core/storage.hpp"
+#include "pipe/batch.hpp"
+#include "pipe/program.hpp"
+
+namespace indium::core {
+
+// Bytes that a command reads or writes.
+struct Place {
+  static Place on_host(const void* pointer, Box box);
+
+  std::shared_ptr<Storage> storage;  // Keeps its memory object alive. Null for host addresses.
+  Box box;
+};
+
+bool overlap(const Place& a, const Place& b);
+
+// Work for one device, with everything that it needs captured. A queue runs it once; a command
+// buffer keeps it and enqueues copies.
+class Command {
+ public:
+  explicit Command(cl_command_type type = CL_COMMAND_MARKER) : type_(type) {}
+
+  static Command copy(cl_command_type type, const Device& device, Place destination, Place source);
+  static Command fill(cl_command_type type, const Device& device, Place destination,
+                      util::ByteView pattern);
+
+  cl_command_type type() const { return type_; }
+  bool prints() const { return !printers_.empty(); }
+
+  template <typename Step>
+  void add_step(Step step) {
+    steps_.emplace_back(std::move(step));
+  }
+  // For a kernel that calls printf; `hidden_offset` is that of its launch block.
+  void add_printing_step(pipe::Launch launch, uint32_t hidden_offset,
+                         std::shared_ptr<const pipe::Program> program);
+  void use_on_device(Place place, Access access);
+  void use_on_host(Place place, Access access);
+  void append(const Command& other);
+
+  // Application code that runs after the steps, before the command counts as complete.
+  std::function<void()> epilogue;
+
+  // The stages of one run, in order.
+  void allocate_printf_buffers(const Device& device);
+  std::vector<pipe::Command> take_steps() { return std::move(steps_); }
+  void begin(const Device& device) const;
+  void end() const;
+
+ private:
+  struct Use {
+    // What the device wrote is only there to fetch once its earlier work has ended.
+    bool waits_for_device() const { return on_host && access != Access::Overwrite; }
+
+    Place place;
+    Access access;
+    bool on_host;
+  };
+  struct Printer {
+    void print() const;
+
+    size_t step;
+    uint32_t hidden_offset;
+    std::shared_ptr<const pipe::Program> program;
+    std::shared_ptr<pipe::Resource> buffer;
+  };
+
+  cl_command_type type_;
+  std::vector<pipe::Command> steps_;
+  std::vector<Use> uses_;
+  std::vector<Printer> printers_;
+};
+
+}  // namespace indium::core

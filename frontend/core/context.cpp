@@ -1,0 +1,54 @@
+#include "frontend/core/context.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "frontend/core/callbacks.hpp"
+#include "frontend/core/limits.hpp"
+#include "util/debug.hpp"
+
+namespace indium::core {
+
+Context::Context(const Devices& devices, Properties properties, FaultCallback on_fault)
+    : properties_(std::move(properties)), on_fault_(std::move(on_fault)) {
+  for (const std::shared_ptr<Device>& device : devices) {
+    if (std::ranges::count(devices_, device) == 0) devices_.push_back(device);
+    if (std::ranges::count(roots_, &device->root()) == 0) roots_.push_back(&device->root());
+  }
+}
+
+bool Context::any_device(bool (Device::*predicate)() const) const {
+  return std::ranges::any_of(roots_, predicate);
+}
+
+uint64_t Context::max_allocation() const {
+  uint64_t largest = 0;
+  for (const Device* root : roots_) largest = std::max(largest, root->caps().max_allocation);
+  return largest;
+}
+
+void Context::check_allocation_size(uint64_t size) const {
+  require(size != 0 && size <= max_allocation(), CL_INVALID_BUFFER_SIZE,
+          "the size is zero or above CL_DEVICE_MAX_MEM_ALLOC_SIZE");
+}
+
+void* Context::allocate_shared(Allocation allocation, uint64_t size, uint64_t alignment) {
+  std::vector<const Device*> sharing = roots_;
+  std::erase_if(sharing, [](const Device* root) { return !root->has_svm(); });
+  require(!sharing.empty(), CL_INVALID_OPERATION, "no device shares the host's memory");
+  require(alignment == 0 || (std::has_single_bit(alignment) && alignment <= limits::alignment),
+          CL_INVALID_VALUE, "the alignment is too large or not a power of two");
+  check_allocation_size(size);
+  allocation.storage = std::make_shared<Storage>(sharing, pipe::ResourceDesc{size, alignment});
+  void* pointer = allocation.storage->host_memory();
+  allocation.address = reinterpret_cast<uintptr_t>(pointer);
+  addresses_.add(allocation);
+  return pointer;
+}
+
+void Context::report_fault(const std::string& reason) const {
+  util::debug(util::Debug::Errors, "a command failed: ", reason);
+  if (on_fault_) defer([context = share(*this), reason] { context->on_fault_(reason.c_str()); });
+}
+
+}  // namespace indium::core

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <condition_variable>
+
+#include "frontend/core/address_book.hpp"
+#include "frontend/core/device.hpp"
+
+namespace indium::core {
+
+class Queue;
+
+// Guards the links between a context's events, and its queues' lists of them.
+struct EventGraph {
+  std::mutex mutex;
+  std::condition_variable changed;  // An event was submitted, or ended.
+  std::vector<std::weak_ptr<Queue>> queues;
+};
+
+class Context : public ObjectOf<cl_context, Tag::Context, CL_INVALID_CONTEXT> {
+ public:
+  using FaultCallback = std::function<void(const char* reason)>;
+
+  Context(const Devices& devices, Properties properties, FaultCallback on_fault);
+
+  const Devices& devices() const { return devices_; }
+  std::span<const Device* const> roots() const { return roots_; }
+  const Properties& properties() const { return properties_; }
+
+  // Sub-devices of its devices count.
+  bool has(const Device& device) const { return index_of_nearest(devices_, device) >= 0; }
+  bool any_device(bool (Device::*predicate)() const) const;
+  uint64_t max_allocation() const;
+  void check_allocation_size(uint64_t size) const;
+
+  EventGraph& graph() { return graph_; }
+  AddressBook& addresses() { return addresses_; }
+
+  // Allocates SVM or USM for the devices that share the host's memory. Fills in the storage and the
+  // address of `allocation`.
+  void* allocate_shared(Allocation allocation, uint64_t size, uint64_t alignment);
+
+  // Tells the application why a command failed after it was enqueued.
+  void report_fault(const std::string& reason) const;
+
+ private:
+  Devices devices_;
+  std::vector<const Device*> roots_;
+  Properties properties_;
+  FaultCallback on_fault_;
+  EventGraph graph_;
+  AddressBook addresses_;
+};
+
+}  // namespace indium::core

@@ -1,0 +1,93 @@
+// The event graph. A command goes to its driver as soon as all that it follows has either ended or
+// gone to the same device, where fences order them. Until then it waits here.
+#pragma once
+
+#include <atomic>
+#include <list>
+
+#include "frontend/core/command.hpp"
+#include "frontend/core/context.hpp"
+
+namespace indium::core {
+
+class Event;
+using Events = std::vector<std::shared_ptr<Event>>;
+
+class Event final : public ObjectOf<cl_event, Tag::Event, CL_INVALID_EVENT>,
+                    public pipe::BatchObserver {
+ public:
+  using Callback = std::function<void(cl_int status)>;
+
+  // Nanoseconds on the device's clock, if the queue profiles.
+  struct Times {
+    uint64_t queued = 0;
+    uint64_t submitted = 0;
+    uint64_t started = 0;
+    uint64_t ended = 0;
+  };
+
+  // A user event.
+  explicit Event(std::shared_ptr<Context> context);
+  // The command fails if any of `waits` does.
+  Event(std::shared_ptr<Queue> queue, Command command, Events waits);
+
+  Context& context() const { return *context_; }
+  const Queue* queue() const { return queue_.get(); }
+  cl_command_type type() const { return type_; }
+  cl_int status() const { return status_; }
+  const Times& times() const { return times_; }
+
+  // Returns the final status. The caller may run device work meanwhile.
+  cl_int wait();
+  void add_callback(cl_int trigger, Callback callback);
+  void set_user_status(cl_int status);
+
+ private:
+  friend class Queue;
+  using Calls = std::vector<std::function<void()>>;
+
+  struct Listener {
+    cl_int trigger;
+    Callback callback;
+  };
+
+  bool ended() const { return status_ <= CL_COMPLETE; }
+  bool fence_tells_end() const { return fence_point_.fence && !has_epilogue_; }
+
+  // These need the graph's lock. `calls` gathers callbacks for when it is released.
+  bool lets_submit(const Event& dependent) const;
+  void follow(Event& earlier);
+  void schedule();
+  void submit();
+  void unblock_dependents(Events& ready);
+  static void submit_all(Events& ready, Calls& calls);
+  void gather_due_callbacks(Calls& calls);
+
+  bool starting() override;
+  void finished(const pipe::BatchResult& result) override;
+  void fail_with_exception();
+  void end(cl_int status);
+  void run_due_callbacks();
+
+  const std::shared_ptr<Context> context_;
+  const std::shared_ptr<Queue> queue_;
+  const cl_command_type type_;
+  const bool has_epilogue_ = false;
+  Command command_;
+  Events waits_;
+  Times times_;
+  cl_int failure_ = CL_SUCCESS;  // Raised by the frontend's own share of the work.
+
+  std::atomic<cl_int> status_;
+  std::atomic<bool> has_listeners_ = false;
+  std::atomic<bool> user_status_set_ = false;
+
+  // Guarded by the graph's lock.
+  size_t blockers_ = 1;  // Events that hold this one back, and one more until it is scheduled.
+  Events dependents_;
+  pipe::FencePoint fence_point_;
+  std::vector<Listener> listeners_;
+  std::list<std::shared_ptr<Event>>::iterator place_in_queue_;
+};
+
+}  // namespace indium::core

@@ -1,0 +1,47 @@
+#include "frontend/core/executable.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace indium::core {
+namespace {
+
+std::shared_ptr<pipe::Resource> make_globals(pipe::Screen& screen,
+                                             const abi::ProgramGlobals& globals) {
+  std::shared_ptr<pipe::Resource> resource = screen.create_resource({globals.size});
+  std::byte* block = resource->map();
+  std::fill(std::ranges::copy(globals.initial, block).out, block + globals.size, std::byte{});
+  for (const uint64_t offset : globals.relocations) {
+    uint64_t pointer = 0;
+    std::memcpy(&pointer, block + offset, sizeof pointer);
+    pointer += resource->address();
+    std::memcpy(block + offset, &pointer, sizeof pointer);
+  }
+  resource->flush(0, globals.size);
+  return resource;
+}
+
+}  // namespace
+
+Executable::Executable(const Device& device, std::shared_ptr<const pipe::Program> program,
+                       bool uniform_groups)
+    : root_(device.root()),
+      program_(std::move(program)),
+      uniform_groups_(uniform_groups),
+      shaders_(info().kernels.size()) {}
+
+const std::shared_ptr<pipe::Shader>& Executable::shader(size_t kernel) {
+  LazyShader& lazy = shaders_[kernel];
+  const std::lock_guard lock(lazy.mutex);
+  if (!lazy.shader) lazy.shader = root_.screen().create_shader(program_, kernel);
+  return lazy.shader;
+}
+
+std::shared_ptr<pipe::Resource> Executable::globals() {
+  if (info().globals.size == 0) return nullptr;
+  const std::lock_guard lock(globals_mutex_);
+  if (!globals_) globals_ = make_globals(root_.screen(), info().globals);
+  return globals_;
+}
+
+}  // namespace indium::core

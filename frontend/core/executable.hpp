@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mutex>
+
+#include "frontend/core/device.hpp"
+
+namespace indium::core {
+
+// A linked program on one device. Its machine code and its variables are made on first use.
+class Executable {
+ public:
+  Executable(const Device& device, std::shared_ptr<const pipe::Program> program,
+             bool uniform_groups);
+
+  const pipe::Caps& caps() const { return root_.caps(); }
+  const std::shared_ptr<const pipe::Program>& program() const { return program_; }
+  const abi::ProgramInfo& info() const { return program_->info; }
+  bool needs_uniform_groups() const { return uniform_groups_; }
+
+  const std::shared_ptr<pipe::Shader>& shader(size_t kernel);
+  // Null if the program has no variables.
+  std::shared_ptr<pipe::Resource> globals();
+
+ private:
+  // Each has its own lock, so that compiling one kernel never delays another's launch.
+  struct LazyShader {
+    std::mutex mutex;
+    std::shared_ptr<pipe::Shader> shader;
+  };
+
+  const Device& root_;
+  const std::shared_ptr<const pipe::Program> program_;
+  const bool uniform_groups_;
+  std::vector<LazyShader> shaders_;
+  std::mutex globals_mutex_;
+  std::shared_ptr<pipe::Resource> globals_;
+};
+
+}  // namespace indium::core

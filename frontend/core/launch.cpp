@@ -1,0 +1,179 @@
+#include "frontend/core/launch.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "frontend/core/image_format.hpp"
+#include "util/text.hpp"
+
+namespace indium::core {
+namespace {
+
+// Appends an argument to the `used` bytes of local memory and returns its offset. No type that fits
+// the argument needs more alignment than its size.
+uint64_t place_local(uint64_t& used, uint64_t size) {
+  const uint64_t alignment = std::bit_floor(std::clamp<uint64_t>(size, 1, abi::max_alignment));
+  const uint64_t offset = saturating_add(used, alignment - 1) / alignment * alignment;
+  used = saturating_add(offset, size);
+  return offset;
+}
+
+// `const` on a pointer can be cast away, so it says nothing here.
+Access access_of(const abi::KernelArg& arg, const Memory& memory) {
+  const bool only_read = arg.kind == abi::ArgKind::ConstantPointer ||
+                         arg.access == abi::Access::ReadOnly || (memory.flags() & CL_MEM_READ_ONLY);
+  return only_read ? Access::Read : Access::Modify;
+}
+
+abi::ImageDescriptor describe(const ImageLayout& image, uint64_t address) {
+  return {.address = address,
+          .row_pitch = image.row_pitch,
+          .slice_pitch = image.slice_pitch,
+          .width = static_cast<uint32_t>(image.extent[0]),
+          .height = static_cast<uint32_t>(image.extent[1]),
+          .depth = static_cast<uint32_t>(image.extent[2]),
+          .texel_size = image.texel_size,
+          .format = image.format};
+}
+
+class LaunchBuilder {
+ public:
+  LaunchBuilder(cl_command_type type, const Kernel& kernel, const Arguments& arguments,
+                const Device& device)
+      : code_(kernel.code(device)),
+        device_(device),
+        addresses_(kernel.context().addresses()),
+        command_(type),
+        launch_{.shader = code_.shader(),
+                .block = arguments.block,
+                .local_size = code_.info().local_size,
+                .uses_host_pointers = arguments.reaches_any_pointer && device.has_svm()} {
+    const std::vector<abi::KernelArg>& args = code_.info().args;
+    launch_.resources.reserve(args.size());
+    for (size_t i = 0; i < args.size(); ++i) {
+      if (std::holds_alternative<Arguments::Unset>(arguments.bindings[i]))
+        throw Error(CL_INVALID_KERNEL_ARGS, util::concat("argument ", i, " is not set"));
+      std::visit([&](const auto& binding) { bind(args[i], binding); }, arguments.bindings[i]);
+    }
+    for (const void* pointer : arguments.svm_pointers) reach(pointer);
+    for (const void* pointer : arguments.usm_pointers) reach(pointer);
+    for (const uint64_t address : arguments.device_addresses) reach(address);
+  }
+
+  Command finish(const Grid& grid) && {
+    const abi::KernelInfo& info = code_.info();
+    const abi::Extent3 local = settle_local_size(grid, code_, device_);
+    require(launch_.local_size <= device_.caps().local_memory, CL_OUT_OF_RESOURCES,
+            "the kernel needs more local memory than CL_DEVICE_LOCAL_MEM_SIZE");
+    if (grid.empty()) return std::move(command_);
+
+    write(info.hidden_offset, hidden_fields(grid, local));
+    if (info.uses_printf)
+      command_.add_printing_step(std::move(launch_), info.hidden_offset,
+                                 code_.executable->program());
+    else
+      command_.add_step(std::move(launch_));
+    return std::move(command_);
+  }
+
+ private:
+  template <typename T>
+  void write(uint32_t offset, const T& value) {
+    std::memcpy(&launch_.block[offset], &value, sizeof value);
+  }
+
+  void bind(const abi::KernelArg&, Arguments::Unset) {}
+  void bind(const abi::KernelArg&, Arguments::InBlock) {}
+
+  void bind(const abi::KernelArg& arg, Arguments::LocalBytes local) {
+    write(arg.offset, place_local(launch_.local_size, local.size));
+  }
+
+  void bind(const abi::KernelArg& arg, Arguments::SharedPointer shared) {
+    write(arg.offset, shared.pointer);
+    reach(shared.pointer);
+  }
+
+  void bind(const abi::KernelArg& arg, Arguments::DeviceAddress bare) {
+    write(arg.offset, bare.address);
+    reach(bare.address);
+  }
+
+  void bind(const abi::KernelArg& arg, const std::weak_ptr<Memory>& weak) {
+    const std::shared_ptr<Memory> memory = weak.lock();
+    require(memory != nullptr, CL_INVALID_KERNEL_ARGS, "an argument has been released");
+    const uint64_t address = use(memory->whole(), access_of(arg, *memory));
+    if (!memory->is_image()) return write(arg.offset, address);
+    const ImageLayout& image = memory->image();
+    require(supports_format(device_, image.format, image.kind, CL_MEM_READ_ONLY),
+            CL_IMAGE_FORMAT_NOT_SUPPORTED, "the device lacks the format of an image argument");
+    write(arg.offset, describe(image, address));
+  }
+
+  void reach(const void* pointer) {
+    require(device_.has_svm(), CL_INVALID_OPERATION, "the device has no shared virtual memory");
+    // Shared memory may hold pointers to anything else of the host's.
+    launch_.uses_host_pointers = true;
+    if (const std::optional<Allocation> allocation = addresses_.find(pointer))
+      use_all(allocation->storage);
+  }
+
+  // An address outside every buffer is legal as long as the kernel does not follow it.
+  void reach(uint64_t address) {
+    if (const std::shared_ptr<Storage> storage = addresses_.find_buffer(device_, address))
+      use_all(storage);
+  }
+
+  void use_all(const std::shared_ptr<Storage>& storage) {
+    use({storage, Box::linear(0, storage->size())}, Access::Modify);
+  }
+
+  // Returns the place's device address.
+  uint64_t use(Place place, Access access) {
+    const uint64_t address =
+        launch_.resources.emplace_back(place.storage->resource(device_))->address() +
+        place.box.offset;
+    command_.use_on_device(std::move(place), access);
+    return address;
+  }
+
+  abi::HiddenFields hidden_fields(const Grid& grid, const abi::Extent3& local) {
+    abi::HiddenFields hidden{.global_offset = grid.offset,
+                             .global_size = grid.global,
+                             .enqueued_local_size = local,
+                             .work_dim = grid.dimensions};
+    for (size_t axis = 0; axis < local.size(); ++axis)
+      hidden.group_count[axis] = util::divide_up(grid.global[axis], local[axis]);
+    require(volume(hidden.group_count) != UINT64_MAX, CL_OUT_OF_RESOURCES,
+            "the number of work-groups does not fit 64 bits");
+    if (std::shared_ptr<pipe::Resource> globals = code_.executable->globals()) {
+      hidden.program_globals = globals->address();
+      launch_.resources.push_back(std::move(globals));
+    }
+    return hidden;
+  }
+
+  const KernelCode& code_;
+  const Device& device_;
+  const AddressBook& addresses_;
+  Command command_;
+  pipe::Launch launch_;
+};
+
+}  // namespace
+
+Command launch_command(cl_command_type type, const Kernel& kernel, const Arguments& arguments,
+                       const Grid& grid, const Device& device) {
+  return LaunchBuilder(type, kernel, arguments, device).finish(grid);
+}
+
+uint64_t local_memory_size(const abi::KernelInfo& info, const Arguments& arguments) {
+  uint64_t used = info.local_size;
+  for (const Arguments::Binding& binding : arguments.bindings)
+    if (const auto* local = std::get_if<Arguments::LocalBytes>(&binding))
+      place_local(used, local->size);
+  return used;
+}
+
+}  // namespace indium::core

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "frontend/core/event.hpp"
+
+namespace indium::core {
+
+// Each queue is one stream of batches. An out-of-order queue differs in that a command which has to
+// wait in the event graph lets later ones pass.
+class Queue : public ObjectOf<cl_command_queue, Tag::Queue, CL_INVALID_COMMAND_QUEUE> {
+ public:
+  static constexpr cl_command_queue_properties supported_flags =
+      CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+  static std::shared_ptr<Queue> make(Context& context, Device& device,
+                                     cl_command_queue_properties flags, Properties properties);
+
+  Context& context() const { return *context_; }
+  const Device& device() const { return *device_; }
+  cl_command_queue_properties flags() const { return flags_; }
+  const Properties& properties() const { return properties_; }
+  bool profiles() const { return flags_ & CL_QUEUE_PROFILING_ENABLE; }
+
+  std::shared_ptr<Event> enqueue(Command command, Events waits);
+  void finish();
+  // Throws, once, if a command has failed by itself and not through its wait list. Few applications
+  // look at events, so calls that block ask.
+  void check_faults();
+
+ private:
+  friend class Event;
+
+  Queue(Context& context, Device& device, cl_command_queue_properties flags, Properties properties);
+
+  void order(Event& event);
+
+  const std::shared_ptr<Context> context_;
+  const std::shared_ptr<Device> device_;
+  const cl_command_queue_properties flags_;
+  const Properties properties_;
+  const std::shared_ptr<pipe::Context> stream_;
+  std::atomic<cl_int> fault_ = CL_SUCCESS;
+
+  // Guarded by the event graph's lock.
+  std::list<std::shared_ptr<Event>> unfinished_;
+  std::weak_ptr<Event> barrier_;
+};
+
+void finish_all_queues(Context& context);
+
+}  // namespace indium::core

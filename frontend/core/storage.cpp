@@ -1,0 +1,77 @@
+#include "frontend/core/storage.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace indium::core {
+
+Storage::Storage(std::span<const Device* const> roots, const pipe::ResourceDesc& desc)
+    : desc_(desc) {
+  for (const Device* root : roots) {
+    const bool shares = root->caps().shares_host_memory;
+    replicas_.insert(shares ? replicas_.begin() : replicas_.end(), Replica{root, nullptr});
+    if (!shares) residency_.emplace();
+  }
+  if (residency_ && desc.host_memory) residency_->write(host_copy, 0, desc.size);
+  // A lack of memory is best reported by the call that asks for it.
+  if (replicas_.size() == 1) resource_at(0);
+}
+
+std::shared_ptr<pipe::Resource> Storage::resource(const Device& device) {
+  const std::lock_guard lock(mutex_);
+  return resource_at(index_of(device));
+}
+
+std::byte* Storage::host_memory() {
+  const std::lock_guard lock(mutex_);
+  return view(host_copy);
+}
+
+size_t Storage::index_of(const Device& device) const {
+  const auto replica = std::ranges::find(replicas_, &device.root(), &Replica::root);
+  require(replica != replicas_.end(), CL_INVALID_OPERATION, "the device cannot reach the memory");
+  return replica - replicas_.begin();
+}
+
+const std::shared_ptr<pipe::Resource>& Storage::resource_at(size_t index) {
+  Replica& replica = replicas_[index];
+  if (replica.resource) return replica.resource;
+  pipe::ResourceDesc desc = desc_;
+  if (!replica.root->caps().shares_host_memory)
+    desc.host_memory = nullptr;
+  else if (index != 0)
+    desc.host_memory = view(host_copy);
+  return replica.resource = replica.root->screen().create_resource(desc);
+}
+
+std::byte* Storage::view(unsigned copy) {
+  if (copy != host_copy) return resource_at(copy - 1)->map();
+  return desc_.host_memory ? static_cast<std::byte*>(desc_.host_memory) : resource_at(0)->map();
+}
+
+void Storage::move_rows(const Device* device, const Box& box, Access access) {
+  const std::lock_guard lock(mutex_);
+  const bool on_host = !device || device->caps().shares_host_memory;
+  const unsigned copy = on_host ? host_copy : index_of(*device) + 1;
+  const Residency::Fetch fetch = [&](unsigned from, uint64_t begin, uint64_t end) {
+    transfer(from, copy, begin, end - begin);
+  };
+  const Box runs = box.is_contiguous() ? Box::linear(box.offset, box.end() - box.offset) : box;
+  for (uint64_t row = 0; row < runs.rows(); ++row) {
+    const uint64_t begin = runs.row_start(row);
+    const uint64_t end = begin + runs.extent[0];
+    if (access != Access::Overwrite) residency_->read(copy, begin, end, fetch);
+    if (access != Access::Read) residency_->write(copy, begin, end);
+  }
+}
+
+void Storage::transfer(unsigned from, unsigned to, uint64_t offset, uint64_t size) {
+  const std::byte* source = view(from);
+  std::byte* destination = view(to);
+  if (from != host_copy) resource_at(from - 1)->invalidate(offset, size);
+  // The host's copy may be a device's view.
+  if (source != destination) std::memcpy(destination + offset, source + offset, size);
+  if (to != host_copy) resource_at(to - 1)->flush(offset, size);
+}
+
+}  // namespace indium::core
