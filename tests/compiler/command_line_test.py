@@ -1,0 +1,82 @@
+"""Runs the offline compiler, whose path is the first argument."""
+
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+COMPILER = Path(sys.argv.pop(1)).resolve()
+SOURCE = """#include "factor.h"
+int scale(int x);
+kernel void first(global int* p) { p[0] = scale(FACTOR); }
+kernel void second(global int* p) { p[0] = OFFSET; }
+"""
+
+
+class CommandLine(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (self.folder / "src").mkdir()
+        (self.folder / "src/factor.h").write_text("#define FACTOR 111\n")
+        (self.folder / "src/main.cl").write_text(SOURCE)
+        (self.folder / "scale.cl").write_text("int scale(int x) { return x * 7; }")
+
+    def run_compiler(self, line: str, *more: str, status: int = 0) -> str:
+        run = subprocess.run(
+            [COMPILER, *line.split(), *more],
+            cwd=self.folder,
+            input="kernel void piped() {}",
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        self.assertEqual(run.returncode, status, run.stderr)
+        self.assertEqual(run.stderr == "", status == 0, run.stderr)
+        return run.stdout + run.stderr
+
+    def test_each_stage_is_input_to_the_next(self) -> None:
+        self.run_compiler("src/main.cl -c -o main.bin -D", "OFFSET=40 + 2")
+        self.run_compiler("scale.cl --emit=spirv-text -o scale.spvasm")
+        self.run_compiler("scale.spvasm --emit spirv -o scale.spv")
+        self.run_compiler("main.bin scale.spv -o all.bin")
+        for kind in ["nir", "llvm", "asm"]:
+            self.assertIn("777", self.run_compiler(f"all.bin -k first -e {kind}"))
+        second = self.run_compiler("all.bin --kernel second -e nir")
+        self.assertIn("42", second)
+        self.assertNotIn("777", second)
+        self.run_compiler("all.bin -k first -e code -o first.code")
+        self.assertGreater((self.folder / "first.code").stat().st_size, 0)
+
+    def test_nir_after_any_pass(self) -> None:
+        self.assertIn("@scale", self.run_compiler("scale.cl --after read"))
+        self.assertIn("@piped", self.run_compiler("- --after link"))
+        passes = self.run_compiler("- --after list").split()
+        self.assertIn("func", self.run_compiler("- --after", passes[-1]))
+
+    def test_help_and_version(self) -> None:
+        self.assertIn("--emit", self.run_compiler("--help"))
+        target = self.run_compiler("--version").splitlines()[1].partition(": ")[2]
+        self.assertIn("ret", self.run_compiler("- -e llvm --target", target))
+
+    def test_mistakes_are_explained(self) -> None:
+        for line, status, reason in [
+            ("", 2, "no file"),
+            ("- --emit pdf", 2, "'pdf'"),
+            ("- -o", 2, "needs a value"),
+            ("- --frob", 2, "'--frob'"),
+            ("- -e asm -k other", 2, "piped"),
+            ("- --after nothing", 2, "--after list"),
+            ("- -e asm --driver none", 1, "no driver 'none'"),
+            ("absent.cl", 1, "absent.cl: No such file"),
+            ("src", 1, "Is a directory"),
+            ("src/main.cl", 1, "main.cl:4:"),
+            ("src/main.cl -DOFFSET", 1, "scale"),
+            ("- -o absent/out.bin", 1, "cannot write"),
+        ]:
+            with self.subTest(line):
+                self.assertIn(reason, self.run_compiler(line, status=status))
+
+
+if __name__ == "__main__":
+    unittest.main()
