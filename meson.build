@@ -24,6 +24,8 @@ subdir('compiler')
 subdir('drivers')
 subdir('compiler/program')
 subdir('frontend')
+# All that an application needs.
+alias_target('indium', icd)
 if get_option('tests')
   subdir('tests')
   subdir('bench')

@@ -72,7 +72,8 @@ icd_dep = declare_dependency(
 icd = shared_library(
   'IndiumOpenCL',
   dependencies: [icd_dep, drivers_dep],
-  link_depends: 'exports.map',
+  # The two refuse to work together unless they are from the same sources.
+  link_depends: ['exports.map', indium_compiler],
   soversion: 1,
   install: true,
 )

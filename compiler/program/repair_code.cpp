@@ -1,10 +1,12 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -63,7 +65,11 @@ void expand_constant_operands(llvm::Instruction& user) {
   for (llvm::Use& operand : user.operands()) {
     if (!llvm::isa<llvm::ConstantExpr, llvm::ConstantVector>(operand.get())) continue;
     llvm::IRBuilder<> builder(phi ? phi->getIncomingBlock(operand)->getTerminator() : &user);
-    operand.set(expanded(operand.get(), builder));
+    // Folding comes first, since a number that is cast to a vector becomes a vector of one.
+    auto* constant = llvm::cast<llvm::Constant>(operand.get());
+    if (!constant->getType()->isPointerTy())
+      constant = llvm::ConstantFoldConstant(constant, user.getModule()->getDataLayout());
+    operand.set(expanded(constant, builder));
   }
 }
 

@@ -82,6 +82,8 @@ TEST_CASE("constants that the translator cannot write as they are") {
        "static global struct S a = {&b, 1}; global struct S b = {&a, 2};",
        "return a.next->next->n * 10 + a.next->n;", cl3,
        "__opencl_c_program_scope_global_variables"},
+      {"a number taken as a vector", 3 + 0x3F80, "",
+       "return as_uchar4(0x01020304)[p[1]] + as_ushort2(1.0f).y + as_int((char4)(0, 0, 0, 0));"},
       {"the fourth component of three", 2, "",
        "int3 v = vload3(0, p); v.odd = 2; return v.odd.x + (p[0] ? v.hi.y : 0);"},
   });
