@@ -1,5 +1,3 @@
-#include <unordered_set>
-
 #include "nir-lite/ir/edit.hpp"
 #include "nir-lite/passes/optimize.hpp"
 
@@ -12,11 +10,11 @@ void find_calls(std::span<Block* const> blocks, std::vector<Value*>& calls) {
       if (value->is(Op::Call) && !value->callee->blocks().empty()) calls.push_back(value);
 }
 
-// Most of a front end's output moves variables to and from memory, and need not be copied.
-void shrink(Function& callee) {
-  promote_allocas(callee);
-  fold(callee);
-  simplify_control_flow(callee);
+// An alloca at the very top stays in the entry block when that is split.
+void hoist_allocas(const Block& block) {
+  Block* entry = block.function().entry();
+  for (Value* value : block)
+    if (value->is(Op::Alloca)) value->move_to(entry, entry->first());
 }
 
 void inline_call(Value* call) {
@@ -30,8 +28,7 @@ void inline_call(Value* call) {
   Builder builder(call);
   Block* after = builder.split();
   builder.jump(map.blocks[callee.entry()]);
-  for (Value* value : *map.blocks[callee.entry()])
-    if (value->is(Op::Alloca)) value->move_to(function.entry(), function.entry()->first());
+  hoist_allocas(*map.blocks[callee.entry()]);
 
   Value* result = call->type.is_void() ? nothing(builder) : Builder(after).phi(call->type);
   for (const Block* original : callee.blocks()) {
@@ -51,14 +48,11 @@ bool inline_calls(Function& function) {
   std::vector<Value*> calls;
   find_calls(function.blocks(), calls);
   if (calls.empty()) return false;
-  for (Value* value : *function.entry())
-    if (value->is(Op::Alloca)) value->move_to(function.entry(), function.entry()->first());
-  std::unordered_set<const Function*> shrunk;
+  hoist_allocas(*function.entry());
   // Last first, so that splitting a block at a call moves each instruction once.
   while (!calls.empty()) {
     Value* call = calls.back();
     calls.pop_back();
-    if (shrunk.insert(call->callee).second) shrink(*call->callee);
     const size_t old_blocks = function.blocks().size();
     inline_call(call);
     find_calls(std::span(function.blocks()).subspan(old_blocks), calls);

@@ -8,7 +8,6 @@ nir_sources += files(
   'fold/memory.cpp',
   'fold/vectors.cpp',
   'fold_launch_loads.cpp',
-  'forward_constant_copies.cpp',
   'hoist_invariants.cpp',
   'inline_calls.cpp',
   'layout.cpp',

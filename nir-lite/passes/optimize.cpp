@@ -10,11 +10,8 @@ constexpr unsigned max_rounds = 12;
 // Promoting a variable that holds a pointer exposes the variable that it points to.
 bool promote_all(Function& function, PassRunner& passes) {
   unsigned rounds = 0;
-  for (; rounds < max_rounds; ++rounds) {
-    const bool forwarded = NIR_PASS(passes, forward_constant_copies, function);
-    if (!NIR_PASS(passes, promote_allocas, function) && !forwarded) break;
+  for (; rounds < max_rounds && NIR_PASS(passes, promote_allocas, function); ++rounds)
     NIR_PASS(passes, fold, function);
-  }
   return rounds != 0;
 }
 

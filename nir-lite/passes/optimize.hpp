@@ -6,15 +6,11 @@
 namespace indium::nir {
 
 // Inlines every call of a function that has a body. Needs a call graph without cycles.
-// The callees have their own allocas promoted first.
 bool inline_calls(Function& function);
 
 // Turns allocas that are only accessed at constant offsets into SSA values, through aggregate
 // copies and accesses of mixed types.
 bool promote_allocas(Function& function);
-
-// Reads constant memory directly instead of an alloca that is only ever a copy of it.
-bool forward_constant_copies(Function& function);
 
 // Folds constants and applies local identities. Keeps the control flow.
 bool fold(Function& function);

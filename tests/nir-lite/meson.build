@@ -1,5 +1,9 @@
 nir_test_sources = files(
+  'control_passes_test.cpp',
+  'fold_test.cpp',
   'lower_test.cpp',
+  'memory_passes_test.cpp',
+  'random_flow_test.cpp',
   'spirv_test.cpp',
   'text_test.cpp',
 )
