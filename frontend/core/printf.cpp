@@ -171,7 +171,8 @@ std::string print_record(std::string_view format, util::ByteView arguments,
     if (start == std::string_view::npos || end == std::string_view::npos) break;
     const std::string_view written = format.substr(start, end + 1 - start);
     text += format.substr(0, start);
-    format.remove_prefix(end + 1);
+    // A second percent sign that does not follow the first at once starts a conversion anew.
+    format.remove_prefix(written.back() == '%' && written.size() > 2 ? end : end + 1);
     if (written.back() == '%') {
       text += written.substr(0, written.size() - 1);
       continue;

@@ -39,11 +39,16 @@ Expr exp(Expr x) {
       polynomial(r, {0.00138198235, 0.00836868677, 0.0416682772, 0.166665211, 0.49999994, 1, 1}));
 }
 
+// For |r| up to 1/2.
+Expr small_exp2(Expr r) {
+  return polynomial(
+      r, {0.000153293106, 0.00133909704, 0.00961849932, 0.0555035956, 0.240226477, 0.693147182, 1});
+}
+
 Expr exp2(Expr x) {
   x = limited(x, -151, 129);
   const BinaryScale scale(x, 1);
-  return scale.times(polynomial(x - scale.k(), {0.000153293106, 0.00133909704, 0.00961849932,
-                                                0.0555035956, 0.240226477, 0.693147182, 1}));
+  return scale.times(small_exp2(x - scale.k()));
 }
 
 constexpr double log10_of_2 = std::numbers::ln2 / std::numbers::ln10;
@@ -57,13 +62,22 @@ Expr exp10(Expr x) {
       polynomial(r, {0.206160843, 0.541826427, 1.17129529, 2.03465605, 2.65094876, 2.30258512, 1}));
 }
 
-// x is 2^exponent * (1 + f), with 1 + f between the square roots of 1/2 and 2.
-Expr logarithm(Expr x, Expr (*combine)(Expr exponent, Expr f)) {
+// A positive number as 2^exponent * (1 + f), with 1 + f between the square roots of 1/2 and 2.
+struct Binade {
+  Expr exponent;
+  Expr f;
+};
+
+Binade binade_of(Expr x) {
   const Expr subnormal = x < 0x1p-126;
   const Expr bits = select(subnormal, x * 0x1p23, x).bits();
   const Expr shift = (bits - float_to_bits(std::numbers::sqrt2 / 2, 32)) >> 23;
-  const Expr exponent = shift.to(f32) - select(subnormal, 23, x.like(0));
-  const Expr result = combine(exponent, (bits - (shift << 23)).as_float() - 1);
+  return {shift.to(f32) - select(subnormal, 23, x.like(0)), (bits - (shift << 23)).as_float() - 1};
+}
+
+Expr logarithm(Expr x, Expr (*combine)(Expr exponent, Expr f)) {
+  const auto [exponent, f] = binade_of(x);
+  const Expr result = combine(exponent, f);
   const Expr not_positive = select(x == 0, -infinity, x.like(not_a_number));
   return select(x > 0, select(x == infinity, x, result), not_positive);
 }
@@ -107,6 +121,24 @@ Expr small_sine(Expr r, Expr sign_bit) {
   return (mad(r * z, p, r).bits() ^ sign_bit).as_float();
 }
 
+// For an ordinary positive x. The logarithm is a series in s = f / (2 + f), kept as the sum of two
+// floats because y magnifies its error.
+Expr positive_pow(Expr x, Expr y) {
+  constexpr double slope = 2 * std::numbers::log2e;
+  constexpr double slope_rest = slope - static_cast<float>(slope);
+  const auto [exponent, f] = binade_of(x);
+  const Expr inverse = 1 / (f + 2);
+  const Expr s = f * inverse;
+  const Expr s_rest = mad(-s, f, mad(s, -2, f)) * inverse;
+  const Expr z = s * s;
+  const Expr high = mad(s, slope, exponent);
+  const Expr tail = mad(z, polynomial(z, {0.43090573, 0.576756418, 0.961798251}), slope_rest);
+  const Expr low = mad(s, tail, mad(s_rest, slope, mad(s, slope, exponent - high)));
+  y = limited(y, -0x1p64, 0x1p64);
+  const BinaryScale scale(limited(y * (high + low), -153, 130), 1);
+  return scale.times(small_exp2(limited(mad(y, low, mad(y, high, -scale.k())), -1, 1)));
+}
+
 Expr relaxed_pow(Expr x, Expr y) {
   const Expr magnitude = select(y == 0, 1, exp2(y * log2(abs(x))));
   const Expr odd_sign = (y.to(i32) << 31) & x.bits();
@@ -124,6 +156,17 @@ Expr near_sine(Expr x) {
 Expr near_cosine(Expr x) {
   const Expr sum = mad(abs(x), std::numbers::inv_pi, 0.5) + rounder;
   return small_sine(reduced_angle(abs(x), (sum - rounder) - 0.5), sum.bits() << 31);
+}
+
+Expr fused_pow(Expr x, Expr y) {
+  const Expr extreme = select((x == 0) ^ (y < 0), 0, x.like(infinity));
+  const Expr magnitude = select(x == 0 || is_inf(x), extreme, positive_pow(abs(x), y));
+  const Expr is_whole = trunc(y) == y;
+  const Expr is_odd = is_whole && trunc(y * 0.5) != y * 0.5;
+  const Expr undefined = is_nan(x) || is_nan(y) || (x < 0 && x > -infinity && !is_whole);
+  const Expr power =
+      select(undefined, not_a_number, select(is_odd, copysign(magnitude, x), magnitude));
+  return select(y == 0 || x == 1, 1, power);
 }
 
 std::optional<Expr> inline_math(Builder& builder, const Value& math) {

@@ -15,4 +15,7 @@ Expr near_sine(Expr x);
 Expr near_cosine(Expr x);
 constexpr double near_angle_limit = 1e5;
 
+// pow of floats, for a target where mad is fused.
+Expr fused_pow(Expr x, Expr y);
+
 }  // namespace indium::nir::builtins

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "nir-lite/builtins/builtins.hpp"
 #include "nir-lite/builtins/expr.hpp"
 
 namespace indium::nir::builtins {
@@ -16,6 +17,7 @@ inline Expr widened(Expr x) { return x.type().element() == f16 ? x.to(f32) : x; 
 struct Call {
   Builder& builder;
   const Value& instruction;
+  BuiltinOptions options;
 
   OpenCLLIB::Entrypoints id() const {
     return static_cast<OpenCLLIB::Entrypoints>(instruction.attributes.builtin);
@@ -41,6 +43,9 @@ Expansion expand_vector_data(const Call& call);
 // The unbiased exponent of a finite number other than zero, subnormal ones too, as an integer of
 // its own width.
 Expr exponent_of(Expr x);
+
+// fma of halves or floats by plain arithmetic in the next wider type.
+Expr wide_fma(Expr a, Expr b, Expr c);
 
 // `attributes` are those of an Op::Convert.
 Expr convert(Expr x, Type to, const Attributes& attributes);

@@ -18,27 +18,30 @@ Expr largest_magnitude(Expr p) {
   return largest;
 }
 
-// A power of two that keeps the squares of a vector from overflowing or vanishing, or its inverse.
-Expr safe_scale(Expr largest, int direction) {
-  const int bias = FloatFormat(largest.type()).bias;
-  const int limit = bias * 2 / 5;
-  const Expr if_small =
-      select(largest < two_to(-limit), two_to(direction * 2 * limit), largest.like(1));
-  return select(largest > two_to(limit), two_to(-direction * (bias * 3 / 5)), if_small);
+// A power of two near `largest`. Dividing by it keeps squares from overflowing or vanishing.
+Expr unit_for(Expr largest) {
+  const FloatFormat format(largest.type());
+  const Expr bounded = clamp(largest, two_to(1 - format.bias), two_to(format.bias - 1));
+  return (bounded.bits() & ~format.fraction_mask).as_float();
+}
+
+// Of a power of two.
+Expr inverse(Expr unit) {
+  return (2 * float_to_bits(1, unit.type().bits) - unit.bits()).as_float();
 }
 
 Expr length(Expr p, bool fast) {
   if (!p.type().is_vector()) return abs(p);
   if (fast) return sqrt(sum_of_squares(p));
-  const Expr largest = largest_magnitude(p);
-  return sqrt(sum_of_squares(p * safe_scale(largest, 1))) * safe_scale(largest, -1);
+  const Expr unit = unit_for(largest_magnitude(p));
+  return sqrt(sum_of_squares(p * inverse(unit))) * unit;
 }
 
 Expr normalize(Expr p, bool fast) {
   if (!fast) {
     // Infinite components count as 1, and finite ones beside them as 0.
     const Expr largest = largest_magnitude(p);
-    const Expr scale = select(largest == infinity, 0, safe_scale(largest, 1));
+    const Expr scale = select(largest == infinity, 0, inverse(unit_for(largest)));
     p = select(is_inf(p), copysign(1, p), p * scale);
   }
   const Expr sum = sum_of_squares(p);

@@ -11,17 +11,6 @@ constexpr int sign_bit = 0x8000;
 
 bool is_half(Type type) { return type.element() == f16; }
 
-// The product is exact. The sum is rounded to odd: an inexact one moves towards the exact value if
-// its last bit is clear.
-Expr fused_multiply_add(Expr a, Expr b, Expr c) {
-  const Expr product = a * b;
-  const Expr sum = product + c;
-  const Expr c_taken = sum - product;
-  const Expr error = (product - (sum - c_taken)) + (c - c_taken);
-  const Expr truncated = sum.bits() + ((sum.bits() ^ error.bits()) >> 31);
-  return select(abs(error) > 0, (truncated | 1).as_float(), sum);
-}
-
 Value* in_float(Builder& builder, const Value& instruction) {
   std::vector<Value*> operands;
   for (Value* operand : instruction.operands())
@@ -45,10 +34,7 @@ Value* widen_half(Builder& builder, Value* instruction) {
     case Op::FAbs: return (operand(0).bits() & ~sign_bit).as_float().value();
     case Op::CopySign:
       return ((operand(0).bits() & ~sign_bit) | (operand(1).bits() & sign_bit)).as_float().value();
-    case Op::Fma:
-      return fused_multiply_add(operand(0).to(f32), operand(1).to(f32), operand(2).to(f32))
-          .to(f16)
-          .value();
+    case Op::Fma: return wide_fma(operand(0), operand(1), operand(2)).value();
     case Op::FResize:
       if (operand(0).type().bits == 64) return narrow_to_odd(operand(0)).to(f16).value();
       return instruction->type.bits == 64 ? operand(0).to(f32).to(f64).value() : nullptr;

@@ -28,11 +28,11 @@ Value* expand_builtin(const Call& call) {
   throw Error(util::concat("unknown OpenCL.std instruction ", call.instruction.attributes.builtin));
 }
 
-Value* expand(Builder& builder, Value* value) {
+Value* expand(Builder& builder, Value* value, const BuiltinOptions& options) {
   if (value->is(Op::Convert))
     return convert({builder, value->operand(0)}, value->type, value->attributes).value();
   if (value->is(Op::Builtin) && value->attributes.builtin != OpenCLLIB::Printf)
-    return expand_builtin({builder, *value});
+    return expand_builtin({builder, *value, options});
   return nullptr;
 }
 
@@ -40,7 +40,9 @@ Value* expand(Builder& builder, Value* value) {
 }  // namespace builtins
 
 bool lower_builtins(Function& function, const BuiltinOptions& options) {
-  const bool expanded = rewrite(function, builtins::expand);
+  const bool expanded = rewrite(function, [&](Builder& builder, Value* value) {
+    return builtins::expand(builder, value, options);
+  });
   return (!options.native_half && rewrite(function, builtins::widen_half)) || expanded;
 }
 

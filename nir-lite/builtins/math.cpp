@@ -147,7 +147,10 @@ Expansion expand_arithmetic(const Call& call) {
     case Fabs: return abs(call[0]);
     case Fdim: return select(call[0] <= call[1], 0, call[0] - call[1]);
     case Floor: return floor(call[0]);
-    case Fma: return apply(Op::Fma, {call[0], call[1], call[2]});
+    case Fma:
+      if (!call.options.fused_multiply_add && call.type().element() == f32)
+        return wide_fma(call[0], call[1], call[2]);
+      return apply(Op::Fma, {call[0], call[1], call[2]});
     case Fmax: return apply(Op::FMax, {call[0], call[1]});
     case Fmin: return apply(Op::FMin, {call[0], call[1]});
     case Mad: return mad(call[0], call[1], call[2]);
@@ -167,6 +170,19 @@ Expansion expand_arithmetic(const Call& call) {
 }
 
 }  // namespace
+
+// The product is exact. The sum is rounded to odd: cut towards zero, with its last bit set if that
+// lost anything. Narrowing it then rounds as if for the first time.
+Expr wide_fma(Expr a, Expr b, Expr c) {
+  const Type wide = Type::floating(2 * a.type().bits);
+  const Expr product = a.to(wide) * b.to(wide);
+  const Expr addend = c.to(wide);
+  const Expr sum = product + addend;
+  const Expr taken = sum - product;
+  const Expr error = (product - (sum - taken)) + (addend - taken);
+  const Expr cut = sum.bits() + ((sum.bits() ^ error.bits()) >> (wide.bits - 1));
+  return select(abs(error) > 0, (cut | 1).as_float(), sum).to(a.type());
+}
 
 Expansion expand_math(const Call& call) {
   using std::numbers::inv_pi;

@@ -47,10 +47,11 @@ std::optional<std::string> known_text(const Value* pointer) {
 // The letter of the conversion that takes each argument.
 std::string conversion_letters(std::string_view format) {
   std::string letters;
-  for (size_t at = format.find('%'); at != format.npos; at = format.find('%', at + 1)) {
-    at = format.find_first_of(abi::printf_conversions, at + 1);
-    if (at == format.npos) break;
-    if (format[at] != '%') letters += format[at];
+  for (size_t at = format.find('%'); at != format.npos;) {
+    const size_t end = format.find_first_of(abi::printf_conversions, at + 1);
+    if (end == format.npos) break;
+    if (format[end] != '%') letters += format[end];
+    at = format.find('%', end == at + 1 ? end + 1 : end);
   }
   return letters;
 }

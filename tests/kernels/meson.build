@@ -1,0 +1,13 @@
+builtin_tests = executable(
+  'builtin-tests',
+  'builtin_integer_test.cpp',
+  'builtin_math_test.cpp',
+  'formulas.cpp',
+  'image_functions_test.cpp',
+  'printf_test.cpp',
+  'work_group_functions_test.cpp',
+  '../../frontend/core/printf.cpp',
+  dependencies: [test_main_dep, opencl_test_dep],
+  override_options: test_options,
+)
+test('builtins', builtin_tests, env: opencl_test_env, timeout: 300)

@@ -38,7 +38,8 @@ const char* name_of(Fn function) {
   return names[static_cast<unsigned>(function)];
 }
 
-// SLEEF's error bound in tenths of an ulp: the loosest on offer that OpenCL allows.
+// SLEEF's error bound in tenths of an ulp: the loosest on offer that OpenCL allows. The u35
+// routines for exp2, exp10 and log do better than their name, and keep to its 3 ulps.
 const char* accuracy_of(Fn function) {
   switch (function) {
     case Fn::Acos:
@@ -46,7 +47,10 @@ const char* accuracy_of(Fn function) {
     case Fn::Atan:
     case Fn::Atan2:
     case Fn::Cos:
+    case Fn::Exp2:
+    case Fn::Exp10:
     case Fn::Hypot:
+    case Fn::Log:
     case Fn::Sin:
     case Fn::Tan:
     case Fn::Tanh: return "u35";
@@ -71,12 +75,15 @@ class Library {
       case Fn::Acosh:
       case Fn::Asinh: return inverse_hyperbolic(function, x);
       case Fn::Cosh:
-      case Fn::Sinh: return hyperbolic(function, x);
+      case Fn::Exp:
+      case Fn::Sinh: return exponential(function, x);
       case Fn::Cos:
       case Fn::Sin: return sine(function, x);
       case Fn::CosPi:
       case Fn::SinPi: return sine_of_half_turns(function, x);
       case Fn::Log1p: return log1p(x);
+      case Fn::Pow: return pow(x, y);
+      case Fn::Tgamma: return tgamma(x);
       case Fn::Fmod: return fmod(x, y);
       case Fn::Remainder: return remainder(x, y);
       default: return math.operands().size() == 2 ? call(function, {x, y}) : call(function, {x});
@@ -135,9 +142,9 @@ class Library {
     return select(value == 0, function == Fn::SinPi ? copysign(0, x) : x.like(0), value);
   }
 
-  // SLEEF overflows where exp does, a little before these should.
-  Expr hyperbolic(Fn function, Expr x) {
-    const Expr large = abs(x) > 80;
+  // SLEEF overflows a little before these should.
+  Expr exponential(Fn function, Expr x) {
+    const Expr large = (function == Fn::Exp ? x : abs(x)) > FloatFormat(x.type()).bias * 0.68;
     const Expr value = call(function, {select(large, x - copysign(2, x), x)});
     return select(large, value * std::exp(2.0), value);
   }
@@ -154,6 +161,26 @@ class Library {
     const Expr large = x > two_to(FloatFormat(x.type()).bias - 8);
     const Expr value = call(Fn::Log1p, {select(large, x * 0x1p-8, x)});
     return select(large, value + 8 * std::numbers::ln2, value);
+  }
+
+  // SLEEF overflows a little early.
+  Expr pow(Expr x, Expr y) {
+    if (x.type().bits == 32 && isa_.fused) return fused_pow(x, y);
+    const Expr value = call(Fn::Pow, {x, y});
+    return unless(is_inf(value) && abs(y) > 0.5, value, [&] {
+      const Expr root = call(Fn::Pow, {abs(x), y * 0.5});
+      return copysign(root * root, value);
+    });
+  }
+
+  // SLEEF underflows on the way to results for large negative arguments.
+  Expr tgamma(Expr x) {
+    constexpr int steps = 16;
+    return unless(x < (x.type().bits == 32 ? -30 : -160), call(Fn::Tgamma, {x}), [&] {
+      Expr product = x;
+      for (int step = 1; step < steps; ++step) product = product * (x + step);
+      return call(Fn::Tgamma, {x + steps}) / product;
+    });
   }
 
   // SLEEF needs a quotient that does not overflow, so larger ones are first taken by multiples of
