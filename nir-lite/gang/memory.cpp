@@ -72,8 +72,8 @@ Value* GangMemory::load_or_store(const Value* access, Value* mask) {
     return scattered(access, mask);
   if (address.trust != Shape::Trust::Likely) return strided(access, mask);
   return b.if_else(
-      lanes_.has_stride(access->operand(0)), [&] { return strided(access, mask); },
-      [&] { return scattered(access, mask); });
+      b.unary(Op::Likely, lanes_.has_stride(access->operand(0))),
+      [&] { return strided(access, mask); }, [&] { return scattered(access, mask); });
 }
 
 Value* GangMemory::row_of(Value* wide, unsigned row) {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 
+#include "nir-lite/analysis/webs.hpp"
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/gang/work_item.hpp"
 #include "nir-lite/ir/builder.hpp"
@@ -31,7 +32,7 @@ class VectorSplitter {
     std::vector<Value*> chosen;
     for (Value* value : values_) {
       if (!value->type.is_vector() || !is_componentwise(value)) continue;
-      if (value->is(Convergent) || (is_varying_vector(value) && gain_[web_of(value)] > 0))
+      if (value->is(Convergent) || (is_varying_vector(value) && gain_[webs_.leader(value)] > 0))
         chosen.push_back(value);
     }
     for (Value* value : chosen) split(value);
@@ -43,19 +44,10 @@ class VectorSplitter {
     return value->type.is_vector() && !divergence_.shape(value).is_uniform();
   }
 
-  const Value* web_of(const Value* value) {
-    while (parents_[value] != nullptr) {
-      if (const Value* above = parents_[parents_[value]]) parents_[value] = above;
-      value = parents_[value];
-    }
-    return value;
-  }
-
   void connect(const Value* value) {
     if (!is_varying_vector(value) || (value->is(Op::Bitcast) && !is_componentwise(value))) return;
     for (const Value* operand : value->operands())
-      if (is_varying_vector(operand) && web_of(operand) != web_of(value))
-        parents_[web_of(operand)] = web_of(value);
+      if (is_varying_vector(operand)) webs_.unite(operand, value);
   }
 
   // Counts, in shuffles of a register, what splitting the webs that `value` touches would save.
@@ -64,7 +56,7 @@ class VectorSplitter {
     const double weight = std::pow(16.0, loop != nullptr ? loop->depth : 0);
     auto credit = [&](const Value* vector, double per_component) {
       if (is_varying_vector(vector))
-        gain_[web_of(vector)] += weight * per_component * vector->type.lanes;
+        gain_[webs_.leader(vector)] += weight * per_component * vector->type.lanes;
     };
     auto transpose = [&](const Value* vector) {
       credit(vector, -static_cast<double>(std::bit_width(vector->type.lanes - 1U)));
@@ -118,7 +110,7 @@ class VectorSplitter {
 
   const Divergence divergence_;
   std::vector<Value*> values_;
-  ValueTable<const Value*> parents_;
+  Webs webs_;
   ValueTable<double> gain_;
 };
 

@@ -177,7 +177,8 @@ class Sweeper {
     for_each_place(gang, [&](const Place& at) {
       Value* end = b.binary_with(Op::Add, at[0], gang.columns);
       Value* done = b.if_else(
-          b.compare(Op::ULe, end, sizes_[0]), [&] { return call_rows(full.function, gang, at); },
+          b.unary(Op::Likely, b.compare(Op::ULe, end, sizes_[0])),
+          [&] { return call_rows(full.function, gang, at); },
           [&] { return b.constant(boolean, 0); });
       b.if_then(b.invert(done), [&] {
         Value* limit = b.binary(Op::UMin, end, sizes_[0]);

@@ -260,7 +260,7 @@ class Vectorizer {
       Builder(lost_bet_).ret(b.constant(boolean, 0));
     }
     Block* won = result_.add_block();
-    b.branch(agree, won, lost_bet_);
+    b.branch(b.unary(Op::Likely, agree), won, lost_bet_);
     b.move_to_end(won);
     return taken;
   }

@@ -176,6 +176,8 @@ class Signature {
     const Type returned = value_.block()->function().result;
     switch (value_.op) {
       case Op::Math: return result_.is_float() && count() != 0 && all_are(result_, count());
+      case Op::Likely: return is(boolean, {boolean});
+      case Op::Opaque: return result_.is_int() && result_.size() % 16 == 0 && all_are(result_, 1);
       case Op::Builtin: return true;
       case Op::Call:
         return value_.callee != nullptr && result_ == value_.callee->result &&

@@ -21,7 +21,7 @@ namespace {
 
 // nir-lite has inlined, unrolled and vectorised; what is left is to tidy up after it.
 constexpr std::string_view pipeline =
-    "function(sroa,early-cse<memssa>,simplifycfg,COMBINE,jump-threading,simplifycfg,"
+    "function(lower-expect,sroa,early-cse<memssa>,simplifycfg,COMBINE,jump-threading,simplifycfg,"
     "loop-mssa(licm,loop-rotate,licm),loop(indvars,loop-deletion),gvn,dse,COMBINE,adce,"
     "simplifycfg)";
 

@@ -303,6 +303,12 @@ class Emitter {
     };
     auto bits = [&] { return b.CreateBitCast(in[0], b.getIntNTy(lanes)); };
     switch (value->op) {
+      case Op::Likely: return b.CreateIntrinsic(intrinsic::expect, {type}, {in[0], b.getTrue()});
+      case Op::Opaque: {
+        llvm::Type* floats = type_of(f32.with_lanes(value->type.size() / f32.size()));
+        return b.CreateBitCast(b.CreateArithmeticFence(b.CreateBitCast(in[0], floats), floats),
+                               type);
+      }
       case Op::Splat: return b.CreateVectorSplat(value->type.lanes, in[0]);
       case Op::Compose: return compose(in, type);
       case Op::Extract: return b.CreateExtractElement(in[0], in_range(in[1]));

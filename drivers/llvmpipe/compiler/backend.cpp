@@ -50,8 +50,11 @@ void finish(nir::Function& entry, const Target& target, nir::PassRunner& passes)
   NIR_PASS(passes, lower_group_atomics, entry);
   clean_up(entry, passes);
   NIR_PASS(passes, hoist_invariants, entry);
-  // Last, so that every constant divisor is known.
+  // Late, so that every constant divisor is known.
   NIR_PASS(passes, lower_division, entry);
+  if (target.has("avx512f")) return;
+  NIR_PASS(passes, lower_long_to_float, entry);
+  NIR_PASS(passes, widen_masks, entry, target.vector_bits);
 }
 
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,

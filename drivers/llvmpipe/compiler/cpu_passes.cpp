@@ -71,7 +71,30 @@ Value* without_lock(Builder& b, const Value* atomic) {
   return old;
 }
 
+// Bits that a double would lose are folded into the lowest that it keeps, so that only the last
+// step rounds.
+Value* unsigned_long_to_float(Builder& b, Value* value) {
+  constexpr uint64_t lost = 0x7ff;
+  Value* carried = b.binary_with(Op::Add, b.binary_with(Op::And, value, lost), lost);
+  Value* sticky = b.binary_with(Op::And, b.binary(Op::Or, value, carried), ~lost);
+  Value* excess = b.binary_with(Op::LShr, value, 53);
+  Value* exact = b.select(b.compare(Op::IEq, excess, b.constant(value->type, 0)), value, sticky);
+  return b.convert(Op::FResize, b.convert(Op::UToF, exact, nir::f64), nir::f32);
+}
+
 }  // namespace
+
+bool lower_long_to_float(nir::Function& function) {
+  return nir::rewrite(function, [](Builder& b, Value* value) -> Value* {
+    if ((!value->is(Op::SToF) && !value->is(Op::UToF)) || !value->type.is_vector()) return nullptr;
+    Value* source = value->operand(0);
+    if (source->type.bits != 64 || value->type.bits != 32) return nullptr;
+    if (value->is(Op::UToF)) return unsigned_long_to_float(b, source);
+    Value* magnitude = unsigned_long_to_float(b, b.unary(Op::Abs, source));
+    Value* high = b.resize(b.binary_with(Op::LShr, source, 32), nir::i32);
+    return b.binary(Op::CopySign, magnitude, b.bitcast(high, value->type));
+  });
+}
 
 bool lower_division(nir::Function& function) {
   return nir::rewrite(function, [](Builder& b, Value* value) -> Value* {

@@ -13,4 +13,14 @@ bool lower_division(nir::Function& function);
 // nothing from the hardware.
 bool lower_group_atomics(nir::Function& function);
 
+// Turns vectors of 64-bit integers into floats by way of doubles, for which LLVM has vector code on
+// CPUs without such conversions.
+bool lower_long_to_float(nir::Function& function);
+
+// Without mask registers a mask is a vector of integers, all ones or all zeros. LLVM would pack it
+// to bytes and unpack it again wherever it loses sight of the comparison that made it. So this
+// rewrites mask logic on integers as wide as the data that the masks govern. No clean-up may
+// follow.
+bool widen_masks(nir::Function& function, unsigned register_bits);
+
 }  // namespace indium::llvmpipe

@@ -4,6 +4,7 @@ llvmpipe_compiler_sources = files(
   'cpu_passes.cpp',
   'entry.cpp',
   'sleef.cpp',
+  'widen_masks.cpp',
 )
 backend_deps += declare_dependency(
   link_with: static_library('llvmpipe-compiler', llvmpipe_compiler_sources,

@@ -45,6 +45,8 @@ Value* fold_constant_operands(Builder& b, Value* value) {
   const Value* first = value->operand(0);
   switch (value->op) {
     case Op::Bitcast: return evaluate_bitcast(b, *first, value->type);
+    case Op::Likely:
+    case Op::Opaque: return value->operand(0);
     case Op::Any: return b.constant(boolean, is_zero(first) ? 0 : 1);
     case Op::All: return b.constant(boolean, is_all_ones(first) ? 1 : 0);
     case Op::MaskBits: return evaluate_mask_bits(b, *first);
