@@ -11,3 +11,4 @@ builtin_tests = executable(
   override_options: test_options,
 )
 test('builtins', builtin_tests, env: opencl_test_env, timeout: 300)
+subdir('generator')

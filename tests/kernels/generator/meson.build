@@ -1,0 +1,37 @@
+generator_lib = static_library(
+  'kernel-generator',
+  files('arithmetic.cpp', 'evaluator.cpp', 'expressions.cpp', 'printer.cpp', 'program.cpp',
+        'statements.cpp'),
+  include_directories: root_include,
+  # The host must round each operation as the kernel does.
+  cpp_args: '-ffp-contract=off',
+  override_options: test_options,
+)
+generator_tests = executable(
+  'generator-tests',
+  'generator_test.cpp',
+  link_with: generator_lib,
+  dependencies: [test_main_dep, opencl_test_dep],
+  override_options: test_options,
+)
+
+# Settings last for a process, so each gets a run, and seeds of its own.
+generator_settings = {
+  'default': {},
+  'width 1': {'INDIUM_LLVMPIPE_WIDTH': '1'},
+  'width 4': {'INDIUM_LLVMPIPE_WIDTH': '4', 'INDIUM_LLVMPIPE_SPECIALIZE': 'always'},
+  'width 8': {'INDIUM_LLVMPIPE_WIDTH': '8', 'INDIUM_LLVMPIPE_SPECIALIZE': 'never'},
+  'width 16': {'INDIUM_LLVMPIPE_WIDTH': '16', 'INDIUM_LLVMPIPE_SPECIALIZE': 'always'},
+  'width 32': {'INDIUM_LLVMPIPE_WIDTH': '32', 'INDIUM_LLVMPIPE_SPECIALIZE': 'never'},
+}
+first_seed = 0
+foreach name, settings : generator_settings
+  env = opencl_test_env
+  env.set('GENERATOR_FIRST_SEED', first_seed.to_string())
+  env.set('INDIUM_DEBUG', 'validate')
+  foreach variable, value : settings
+    env.set(variable, value)
+  endforeach
+  test('generated kernels, ' + name, generator_tests, env: env, timeout: 300)
+  first_seed += 100
+endforeach

@@ -1,0 +1,292 @@
+#include "tests/kernels/generator/statements.hpp"
+
+#include <algorithm>
+
+#include "util/text.hpp"
+
+namespace indium::generator {
+namespace {
+
+constexpr unsigned max_depth = 5;
+constexpr unsigned max_repeats = 60;
+constexpr unsigned max_jumps_taken = 4;
+constexpr unsigned expression_depth = 2;
+
+Statement increment(const Variable* counter) {
+  return essential(assign(read(counter), exact(Op::Add, read(counter), 1)));
+}
+
+Statement guarded(Expression condition, std::vector<Statement> body) {
+  return {.kind = Statement::If,
+          .value = std::move(condition),
+          .body = {{.body = std::move(body)}, {}}};
+}
+
+}  // namespace
+
+Context Context::divergent() const {
+  Context inner = *this;
+  if (!is_uniform) return inner;
+  inner.is_uniform = inner.can_break = inner.can_continue = inner.can_return = false;
+  inner.labels.clear();
+  std::erase_if(inner.scope.writable,
+                [](const Variable* variable) { return variable->is_uniform; });
+  std::erase_if(inner.callable, [](const Function* function) { return function->body.is_uniform; });
+  return inner;
+}
+
+Statement assign(Expression target, Expression value) {
+  return {.kind = Statement::Assign, .target = std::move(target), .value = std::move(value)};
+}
+
+Statement essential(Statement statement) {
+  statement.is_essential = true;
+  return statement;
+}
+
+Variable* add_variable(Program& program, Variable variable) {
+  for (const Variable& other : program.variables)
+    if (other.storage == variable.storage) variable.slot += std::max(other.length, 1U);
+  return &program.variables.emplace_back(std::move(variable));
+}
+
+// Divergent code gets its share of uniform values, which a compiler treats apart.
+Expressions Statements::any_expressions(const Context& context) {
+  return expressions(context, random_.one_in(4));
+}
+
+Context Statements::nested(const Context& context) {
+  Context inner = random_.one_in(2) ? context : context.divergent();
+  ++inner.depth;
+  return inner;
+}
+
+const Variable* Statements::add_counter(Type type, bool uniform) {
+  const Variable* counter = add_variable(
+      program_, {.name = util::concat("i", counters_.size()), .type = type, .is_uniform = uniform});
+  function_.locals.push_back(counter);
+  return counters_.emplace_back(counter);
+}
+
+Statement Statements::block_of_size(const Context& context, unsigned size) {
+  Statement result{.is_uniform = context.is_uniform};
+  for (budget_ = static_cast<int>(size); budget_ > 0;) result.body.push_back(statement(context));
+  return result;
+}
+
+Statement Statements::block(const Context& context) {
+  Statement result{.is_uniform = context.is_uniform};
+  for (unsigned count = random_.between(1, 3); count > 0; --count)
+    result.body.push_back(statement(context));
+  return result;
+}
+
+Statement Statements::statement(const Context& context) {
+  const bool nests = --budget_ > 0 && context.depth < max_depth;
+  const bool repeats = nests && context.repeats * 5 <= max_repeats;
+  const bool jumps = context.can_break || context.can_continue || !context.labels.empty();
+  const unsigned kind = random_.below(20);
+  if (kind < 3 && nests) return branch(nested(context));
+  if (kind >= 3 && kind < 6 && repeats) return loop(nested(context));
+  if (kind == 6 && nests) return selection(nested(context));
+  if (kind == 7 && repeats) return labelled(nested(context));
+  if ((kind == 8 || kind == 9) && (jumps || (context.can_return && kind == 8)))
+    return jump(context);
+  if (kind == 10 && !context.callable.empty() && context.repeats <= 10) return call(context);
+  if (kind >= 11 && kind < 15 && context.is_uniform && !program_.tiles.empty())
+    return exchange(context);
+  return simple(context);
+}
+
+Statement Statements::simple(const Context& context) {
+  Expressions values = any_expressions(context);
+  auto store = [&](Statement::Kind kind, const Expression& target, Op op = Op::Add) {
+    return Statement{.kind = kind,
+                     .target = target,
+                     .value = values.any(target.type, expression_depth),
+                     .op = op};
+  };
+  const unsigned kind = random_.below(12);
+  if (context.written_tile != nullptr && kind >= 6)
+    return store(Statement::Assign, read(context.written_tile, read(context.scope.local_id)));
+  if (kind < 2)
+    return store(Statement::Assign,
+                 expressions(context, false).own_element(random_.pick(context.scope.outputs)));
+  if (kind == 2) {
+    const auto [buffer, op] = random_.pick(context.accumulators);
+    return store(Statement::Atomic, any_expressions(context).element_of(buffer, 1), op);
+  }
+  if (kind != 3) return assignment(context);
+  const std::deque<Record>& records = function_.records;
+  const unsigned to = random_.below(records.size());
+  return {.kind = Statement::CopyRecord,
+          .records = {&records[to], &records[(to + 1) % records.size()]}};
+}
+
+Statement Statements::assignment(const Context& context) {
+  const Variable* variable = random_.pick(context.scope.writable);
+  Expressions values = expressions(context, variable->is_uniform || random_.one_in(5));
+  Expression target = values.element_of(variable, 1);
+  if (target.type.lanes > 1 && random_.one_in(2)) {
+    const unsigned lane = random_.below(target.type.lanes);
+    std::vector<uint64_t> lanes{lane, (lane + 1) % target.type.lanes};
+    lanes.resize(random_.between(1, 2));
+    target = {Op::Swizzle, target.type.with_lanes(lanes.size()), {target}, lanes};
+  }
+  Expression value = values.any(target.type, expression_depth);
+  // Building on the old value keeps earlier statements visible in the result.
+  if (!random_.one_in(3))
+    value = binary(random_.pick({Op::Add, Op::Sub}), target, std::move(value));
+  return assign(std::move(target), std::move(value));
+}
+
+Statement Statements::call(const Context& context) {
+  const Function* callee = random_.pick(context.callable);
+  const unsigned record = random_.below(function_.records.size());
+  Statement result{.kind = Statement::Call,
+                   .callee = callee,
+                   .records = {&function_.records[record], &function_.records[random_.below(2)]},
+                   .is_uniform = callee->body.is_uniform};
+  // The first local of every function has the helpers' result type.
+  result.target = read(function_.locals[0]);
+  for (const Variable* param : callee->params) {
+    Expressions values = expressions(context, param->is_uniform || random_.one_in(3));
+    result.body.push_back(essential(assign(read(param), values.any(param->type, 1))));
+  }
+  return result;
+}
+
+Statement Statements::branch(const Context& context) {
+  return {.kind = Statement::If,
+          .value = expressions(context, context.is_uniform || random_.one_in(4)).condition(1),
+          .body = {block(context), random_.one_in(2) ? block(context) : Statement{}},
+          .is_uniform = context.is_uniform};
+}
+
+Statement Statements::final_return(const Context& context) {
+  if (function_.result == nullptr) return {.kind = Statement::Return};
+  return {.kind = Statement::Return,
+          .target = read(function_.result),
+          .value = any_expressions(context).any(function_.result->type, expression_depth)};
+}
+
+Statement Statements::jump(const Context& context) {
+  if (!context.labels.empty() && random_.one_in(2))
+    return jump_to_label(context, random_.pick(context.labels));
+  std::vector<Statement::Kind> kinds;
+  if (context.can_break) kinds.insert(kinds.end(), 3, Statement::Break);
+  if (context.can_continue) kinds.insert(kinds.end(), 3, Statement::Continue);
+  // A group that leaves the kernel early shows little.
+  if (context.can_return &&
+      (function_.result != nullptr || !context.is_uniform || random_.one_in(4)))
+    kinds.push_back(Statement::Return);
+  if (kinds.empty()) return simple(context);
+  const Statement::Kind kind = random_.pick(kinds);
+  Expression condition = expressions(context, context.is_uniform || random_.one_in(4)).condition(1);
+  return guarded(
+      std::move(condition),
+      {simple(context), kind == Statement::Return ? final_return(context) : Statement{kind}});
+}
+
+Statement Statements::jump_to_label(const Context& context, const Context::Label& label) {
+  Expression wanted = expressions(context, context.is_uniform || random_.one_in(4)).condition(1);
+  Expression allowed = binary(Op::Less, read(label.jumps_taken), max_jumps_taken);
+  return guarded(binary(Op::Both, std::move(wanted), std::move(allowed)),
+                 {increment(label.jumps_taken), {.kind = Statement::Goto, .label = label.number}});
+}
+
+Statement Statements::loop(const Context& context) {
+  const Statement::Kind kind =
+      random_.pick({Statement::For, Statement::For, Statement::While, Statement::DoWhile});
+  const Variable* counter =
+      add_counter(random_.pick({int_type, uint_type, ulong_type}), context.is_uniform);
+  const unsigned trips = random_.between(2, 5);
+  Expressions bounds = expressions(context, context.is_uniform || random_.one_in(3));
+  const Expression bound =
+      random_.one_in(3) ? constant(counter->type, trips)
+                        : cast(counter->type, bounds.below(constant(uint_type, trips + 1), 1));
+  Expression condition = binary(Op::Less, read(counter), bound);
+  if (random_.one_in(6)) condition = binary(Op::Both, condition, bounds.condition(1));
+
+  Context inner = context;
+  inner.can_break = inner.can_continue = true;
+  inner.repeats *= trips;
+  inner.scope.readable.insert(inner.scope.readable.end(), 3, counter);
+  inner.scope.counter = counter;
+  inner.scope.counter_limit = kind == Statement::For ? trips : trips + 1;
+  return {
+      .kind = kind,
+      .value = std::move(condition),
+      .body = {assign(read(counter), constant(counter->type, 0)), increment(counter), block(inner)},
+      .is_uniform = context.is_uniform};
+}
+
+Statement Statements::selection(const Context& context) {
+  const unsigned cases = random_.between(2, 5);
+  Expressions values = expressions(context, context.is_uniform || random_.one_in(4));
+  Statement result{.kind = Statement::Switch,
+                   .value = values.below(constant(uint_type, cases + 1), 1),
+                   .is_uniform = context.is_uniform};
+  Context inner = context;
+  inner.can_break = true;
+  while (result.body.size() < cases) {
+    Statement& part = result.body.emplace_back(block(inner));
+    if (!random_.one_in(3)) part.body.push_back({Statement::Break});
+  }
+  return result;
+}
+
+// The first block may leap into the middle of a cycle, which makes it irreducible.
+Statement Statements::labelled(const Context& context) {
+  const Variable* jumps_taken = add_counter(int_type, context.is_uniform);
+  Statement region{
+      .kind = Statement::Labelled, .label = label_count_, .is_uniform = context.is_uniform};
+  Context inner = context;
+  inner.repeats *= max_jumps_taken + 1;
+  std::vector<Context::Label> own;
+  for (unsigned count = random_.between(3, 4); count > 0; --count)
+    own.push_back({label_count_++, jumps_taken});
+  inner.labels.insert(inner.labels.end(), own.begin(), own.end());
+  while (region.body.size() < own.size()) {
+    Statement part = block(inner);
+    const Context::Label target =
+        region.body.empty() ? own[2] : own[random_.between(1, own.size() - 1)];
+    part.body.push_back(jump_to_label(inner, target));
+    region.body.push_back(std::move(part));
+  }
+  return {.body = {essential(assign(read(jumps_taken), constant(int_type, 0))), std::move(region)},
+          .is_uniform = context.is_uniform};
+}
+
+// No work-item reads a tile between the barriers that enclose its writes.
+Statement Statements::exchange(const Context& context) {
+  const Variable* tile = random_.pick(program_.tiles);
+  Context inner = context.divergent();
+  std::erase(inner.scope.tiles, tile);
+  inner.callable.clear();
+  inner.depth = std::max(inner.depth, max_depth - 1);
+  Expressions values = expressions(inner, false);
+  const Expression own = read(tile, read(inner.scope.local_id));
+  Statement writes;
+  if (tile->type == uint_type && random_.one_in(2)) {
+    writes.body = {{.kind = Statement::Atomic,
+                    .target = any_expressions(inner).tile_element(tile, 1),
+                    .value = values.any(uint_type, expression_depth),
+                    .op = random_.pick({Op::Add, Op::Xor, Op::Max})}};
+  } else {
+    inner.written_tile = tile;
+    if (random_.one_in(2)) writes = block(inner);
+    writes.body.push_back(assign(own, values.any(tile->type, expression_depth)));
+  }
+  if (random_.one_in(4)) writes.body = {guarded(values.condition(1), writes.body)};
+
+  const Variable* sink = random_.pick(inner.scope.writable);
+  Expression target = values.element_of(sink, 0);
+  Expression seen{Op::Digest, ulong_type, {expressions(context, false).tile_element(tile, 1)}};
+  if (target.type.lanes > 1) target = {Op::Swizzle, target.type.with_lanes(1), {target}, {0}};
+  return {.body = {{.kind = Statement::Barriers, .body = {std::move(writes)}, .is_uniform = true},
+                   assign(target, binary(Op::Add, target, cast(target.type, std::move(seen))))},
+          .is_uniform = true};
+}
+
+}  // namespace indium::generator

@@ -1,0 +1,85 @@
+// Random statements.
+#pragma once
+
+#include "tests/kernels/generator/expressions.hpp"
+
+namespace indium::generator {
+
+// A buffer that only one kind of atomic changes, so that the order does not matter.
+struct Accumulator {
+  const Variable* buffer;
+  Op op;
+};
+
+// A place in a function.
+struct Context {
+  Scope scope;
+  std::vector<Accumulator> accumulators;
+  std::vector<const Function*> callable;
+  const Variable* written_tile = nullptr;  // Each work-item may write its own element.
+
+  bool is_uniform = true;  // A group arrives here all together, or not at all.
+  bool can_break = false;
+  bool can_continue = false;
+  bool can_return = false;
+  struct Label {
+    unsigned number;
+    const Variable* jumps_taken;
+  };
+  std::vector<Label> labels;
+
+  unsigned depth = 0;
+  unsigned repeats = 1;  // How often it may run.
+
+  // Inside something that only some work-items enter. They must not leave uniform code alone.
+  Context divergent() const;
+};
+
+Statement assign(Expression target, Expression value);
+Statement essential(Statement statement);
+
+Variable* add_variable(Program& program, Variable variable);
+
+class Statements {
+ public:
+  Statements(test::Random& random, Program& program, const DeviceFeatures& features,
+             Function& function)
+      : random_(random), program_(program), features_(features), function_(function) {}
+
+  // Stops adding control flow after about `size` statements.
+  Statement block_of_size(const Context& context, unsigned size);
+  Statement final_return(const Context& context);
+  Expressions expressions(const Context& context, bool uniform) {
+    return {random_, program_, features_, context.scope, uniform};
+  }
+  // These must be zero when the function starts.
+  const std::vector<const Variable*>& counters() const { return counters_; }
+
+ private:
+  Expressions any_expressions(const Context& context);
+  Context nested(const Context& context);
+  const Variable* add_counter(Type type, bool uniform);
+
+  Statement block(const Context& context);
+  Statement statement(const Context& context);
+  Statement simple(const Context& context);
+  Statement assignment(const Context& context);
+  Statement call(const Context& context);
+  Statement branch(const Context& context);
+  Statement jump(const Context& context);
+  Statement jump_to_label(const Context& context, const Context::Label& label);
+  Statement loop(const Context& context);
+  Statement selection(const Context& context);
+  Statement labelled(const Context& context);
+  Statement exchange(const Context& context);
+
+  test::Random& random_;
+  Program& program_;
+  const DeviceFeatures& features_;
+  Function& function_;
+  std::vector<const Variable*> counters_;
+  int budget_ = 0;
+  unsigned label_count_ = 0;
+};
+
+}  // namespace indium::generator
