@@ -21,3 +21,10 @@ workloads = executable(
 )
 
 test('workloads', workloads, args: '--seconds=0', env: opencl_test_env, timeout: 300)
+
+# The same kernels where most operations lack an instruction, and as their specialised variants.
+oldest_isa_env = opencl_test_env
+oldest_isa_env.set('INDIUM_LLVMPIPE_ISA', 'sse2')
+oldest_isa_env.set('INDIUM_LLVMPIPE_SPECIALIZE', 'always')
+test('workloads-sse2-specialised', workloads, args: '--seconds=0', env: oldest_isa_env,
+     timeout: 300)

@@ -189,7 +189,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     arguments = parser.parse_args()
     if not all((arguments.build / "bench" / program).exists() for program in PROGRAMS):
-        parser.error(f"{arguments.build} holds no finished build: run scripts/test first")
+        parser.error(f"{arguments.build} lacks the benchmark programs: run scripts/test")
     return arguments
 
 

@@ -8,6 +8,11 @@
 #include "pipe/error.hpp"
 #include "util/text.hpp"
 
+#if defined(__x86_64__)
+// Half conversions, from the C++ compiler's own run-time library. Only their addresses are used.
+extern "C" void __extendhfsf2(), __extendhfdf2(), __truncsfhf2(), __truncdfhf2();
+#endif
+
 namespace indium::llvmpipe {
 namespace {
 
@@ -35,12 +40,6 @@ void* address_of(Function* function) {
   return reinterpret_cast<void*>(function);
 }
 
-// The C++ compiler's own run-time library does the work.
-template <typename To, typename From>
-To convert(From value) {
-  return static_cast<To>(value);
-}
-
 }  // namespace
 
 void* find_import(const std::string& name) {
@@ -50,10 +49,10 @@ void* find_import(const std::string& name) {
   if (name == "memmove") return address_of(std::memmove);
   if (name == "memset") return address_of(std::memset);
 #if defined(__x86_64__)
-  if (name == "__extendhfsf2") return address_of(convert<float, _Float16>);
-  if (name == "__extendhfdf2") return address_of(convert<double, _Float16>);
-  if (name == "__truncsfhf2") return address_of(convert<_Float16, float>);
-  if (name == "__truncdfhf2") return address_of(convert<_Float16, double>);
+  if (name == "__extendhfsf2") return address_of(__extendhfsf2);
+  if (name == "__extendhfdf2") return address_of(__extendhfdf2);
+  if (name == "__truncsfhf2") return address_of(__truncsfhf2);
+  if (name == "__truncdfhf2") return address_of(__truncdfhf2);
 #endif
   return nullptr;
 }

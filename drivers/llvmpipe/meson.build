@@ -19,12 +19,9 @@ llvmpipe_sources = files(
   'transfer.cpp',
 )
 llvmpipe_needs = [llvmpipe_abi_dep, pipe_dep, compiler_client_dep, dependency('dl')]
-llvmpipe_dep = declare_dependency(
+driver_deps += declare_dependency(
   link_with: static_library('llvmpipe', llvmpipe_sources, dependencies: llvmpipe_needs),
   dependencies: llvmpipe_needs,
-  # Workers run for as long as the process does, so dlclose must leave their code in place.
-  link_args: '-Wl,-z,nodelete',
 )
-driver_deps += llvmpipe_dep
 
 subdir('compiler')

@@ -81,8 +81,9 @@ TEST_CASE("the host target agrees with the C++ compiler's view of the processor"
 }
 
 TEST_CASE("half conversions are imported with the calling convention that LLVM uses") {
-  const auto narrow = reinterpret_cast<_Float16 (*)(double)>(find_import("__truncdfhf2"));
-  const auto widen = reinterpret_cast<float (*)(_Float16)>(find_import("__extendhfsf2"));
+  // A half travels in the low bits of the register that would hold a float.
+  const auto narrow = reinterpret_cast<float (*)(double)>(find_import("__truncdfhf2"));
+  const auto widen = reinterpret_cast<float (*)(float)>(find_import("__extendhfsf2"));
   // Just above a tie, which a detour through float would round down.
   CHECK(widen(narrow(1 + 0x1p-11 + 0x1p-40)) == 1 + 0x1p-10F);
 }
