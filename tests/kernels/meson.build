@@ -11,4 +11,15 @@ builtin_tests = executable(
   override_options: test_options,
 )
 test('builtins', builtin_tests, env: opencl_test_env, timeout: 300)
+
+language_tests = executable(
+  'language-tests',
+  'cooperation_test.cpp',
+  'language_test.cpp',
+  'spirv_test.cpp',
+  dependencies: [test_main_dep, opencl_test_dep, spirv_test_dep],
+  override_options: test_options,
+)
+test('language', language_tests, env: opencl_test_env, timeout: 300)
+
 subdir('generator')

@@ -1,0 +1,182 @@
+// The parts of SPIR-V that no OpenCL C source turns into.
+#include "tests/support/spirv.hpp"
+
+#include <algorithm>
+
+#include "tests/kernels/each_item.hpp"
+
+namespace indium::test {
+namespace {
+
+// `code` starts in block %entry, and makes the int %result from %i, the global ID less 20.
+struct SpirvCase {
+  const char* name;
+  SpirvText text;
+  const char* code;
+  std::function<int(int)> expected;
+};
+
+std::vector<uint32_t> module_around(const SpirvText& text, const std::string& code) {
+  return assemble(
+      {"OpEntryPoint Kernel %test \"test\" %ids\n"
+       "OpDecorate %ids BuiltIn GlobalInvocationId\n" +
+           text.header,
+       R"(%ids = OpVariable %input_long3 Input
+                      %c20 = OpConstant %int 20
+                      %test_type = OpTypeFunction %void %global_int
+                   )" +
+           text.declarations,
+       text.functions + R"(
+                   %test = OpFunction %void None %test_type
+                   %out = OpFunctionParameter %global_int
+                   %entry = OpLabel
+                   %all_ids = OpLoad %long3 %ids
+                   %id = OpCompositeExtract %long %all_ids 0
+                   %narrow_id = OpUConvert %int %id
+                   %i = OpISub %int %narrow_id %c20
+                   )" +
+           code + R"(
+                   %place = OpInBoundsPtrAccessChain %global_int %out %id
+                   OpStore %place %result
+                   OpReturn
+                   OpFunctionEnd)"});
+}
+
+void check_spirv(std::initializer_list<SpirvCase> cases) {
+  for (const SpirvCase& tested : cases) {
+    DYNAMIC_SECTION(tested.name) {
+      const Buffer<int> out(item_count);
+      Program(module_around(tested.text, tested.code)).run("test", {{item_count}}, out);
+      std::vector<int> expected;
+      for (int item = 0; item < item_count; ++item) expected.push_back(tested.expected(item - 20));
+      CHECK(out.read() == expected);
+    }
+  }
+}
+
+TEST_CASE("SPIR-V aggregates") {
+  check_spirv({
+      {"swap through phis",
+       {.declarations = R"(%pair = OpTypeStruct %char %int
+                           %zero = OpConstantNull %pair)"},
+       R"(%start = OpCompositeInsert %pair %i %zero 1
+          %rounds = OpBitwiseAnd %int %i %c3
+          OpBranch %loop
+          %loop = OpLabel
+          %a = OpPhi %pair %start %entry %b %loop
+          %b = OpPhi %pair %zero %entry %a %loop
+          %n = OpPhi %int %c0 %entry %next %loop
+          %next = OpIAdd %int %n %c1
+          %again = OpULessThan %bool %n %rounds
+          OpBranchConditional %again %loop %done
+          %done = OpLabel
+          %result = OpCompositeExtract %int %a 1)",
+       [](int i) { return i % 2 == 0 ? i : 0; }},
+      {"are selected, passed and returned",
+       {.declarations = R"(%list = OpTypeArray %int2 %c2
+                           %ones = OpConstantComposite %int2 %c1 %c1
+                           %fixed = OpConstantComposite %list %ones %ones
+                           %change_type = OpTypeFunction %list %list %int)",
+        .functions = R"(%change = OpFunction %list None %change_type
+                        %given = OpFunctionParameter %list
+                        %value = OpFunctionParameter %int
+                        %only = OpLabel
+                        %changed = OpCompositeInsert %list %value %given 1 0
+                        OpReturnValue %changed
+                        OpFunctionEnd)"},
+       R"(%mine = OpFunctionCall %list %change %fixed %i
+          %negative = OpSLessThan %bool %i %c0
+          %chosen = OpSelect %list %negative %fixed %mine
+          %result = OpCompositeExtract %int %chosen 1 0)",
+       [](int i) { return i < 0 ? 1 : i; }},
+      {"are copied between layouts",
+       {.header = "OpDecorate %packed CPacked", .declarations = R"(%loose = OpTypeStruct %char %int
+                           %packed = OpTypeStruct %char %int
+                           %byte = OpConstant %char 9)"},
+       R"(%built = OpCompositeConstruct %loose %byte %i
+          %copy = OpCopyLogical %packed %built
+          %result = OpCompositeExtract %int %copy 1)",
+       [](int i) { return i; }},
+  });
+}
+
+TEST_CASE("SPIR-V arithmetic") {
+  check_spirv({
+      {"a modulus has the divisor's sign",
+       {.declarations = "%minus3 = OpConstant %int 0xfffffffd\n%f7 = OpConstant %float 7"},
+       R"(%whole = OpSMod %int %i %minus3
+          %x = OpConvertSToF %float %i
+          %real = OpFMod %float %x %f7
+          %back = OpConvertFToS %int %real
+          %scaled = OpIMul %int %back %c20
+          %result = OpIAdd %int %scaled %whole)",
+       [](int i) { return (i % 3 - 3) % 3 + (i % 7 + 7) % 7 * 20; }},
+      {"carries, borrows and high halves",
+       {.declarations = "%pair = OpTypeStruct %int %int"},
+       R"(%sum = OpIAddCarry %pair %i %c3
+          %difference = OpISubBorrow %pair %i %c2
+          %product = OpSMulExtended %pair %i %c20
+          %carry = OpCompositeExtract %int %sum 1
+          %borrow = OpCompositeExtract %int %difference 1
+          %high = OpCompositeExtract %int %product 1
+          %flags = OpBitFieldInsert %int %carry %borrow %c1 %c1
+          %result = OpBitFieldInsert %int %flags %high %c2 %c2)",
+       [](int i) { return (i < 0 && i >= -3) + 2 * (i == 0 || i == 1) + (i < 0 ? 12 : 0); }},
+      {"bit fields may be empty",
+       {},
+       R"(%count = OpBitwiseAnd %int %i %c3
+          %result = OpBitFieldSExtract %int %i %c2 %count)",
+       [](int i) { return (i & 3) == 0 ? 0 : (i << (30 - (i & 3))) >> (32 - (i & 3)); }},
+      {"a packed dot product saturates",
+       {.declarations = "%bytes = OpConstant %int 0x010000ff\n%top = OpConstant %int 0x7ffff000"},
+       "%result = OpSUDotAccSat %int %i %bytes %top PackedVectorFormat4x8Bit",
+       [](int i) {
+         const long sum = 0x7ffff000L + static_cast<signed char>(i) * 255 - (i < 0);
+         return static_cast<int>(std::min(sum, 0x7fffffffL));
+       }},
+      {"unordered comparisons hold for a NaN",
+       {.declarations = "%f0 = OpConstant %float 0"},
+       R"(%x = OpConvertSToF %float %i
+          %size = OpExtInst %float %std fabs %x
+          %sign = OpFDiv %float %x %size
+          %less = OpFUnordLessThan %bool %sign %f0
+          %differs = OpFOrdNotEqual %bool %sign %f0
+          %low = OpSelect %int %less %c1 %c0
+          %high = OpSelect %int %differs %c2 %c0
+          %result = OpIAdd %int %low %high)",
+       [](int i) { return (i <= 0) + 2 * (i != 0); }},
+      {"a shuffle takes vectors of two lengths",
+       {},
+       R"(%two = OpCompositeConstruct %int2 %c1 %c2
+          %three = OpCompositeConstruct %int3 %two %i
+          %mixed = OpVectorShuffle %int3 %two %three 4 0xffffffff 1
+          %lane = OpBitwiseAnd %int %i %c2
+          %result = OpVectorExtractDynamic %int %mixed %lane)",
+       [](int i) { return (i & 2) != 0 ? 2 : i; }},
+  });
+}
+
+TEST_CASE("a specialisation constant reaches expressions and array lengths") {
+  const std::vector<uint32_t> words = module_around(
+      {.header = "OpDecorate %n SpecId 7", .declarations = R"(%n = OpSpecConstant %int 1
+                                        %length = OpSpecConstantOp %int IMul %n %c3
+                                        %list = OpTypeArray %int %length
+                                        %global_list = OpTypePointer CrossWorkgroup %list)"},
+      R"(%first = OpBitcast %global_list %out
+                       %second = OpPtrAccessChain %global_int %first %c1 %c0
+                       %distance = OpPtrDiff %int %second %out
+                       %result = OpIAdd %int %distance %length)");
+  const auto program = create(clCreateProgramWithIL, context(), words.data(), words.size() * 4);
+  const cl_int value = 5;
+  check(clSetProgramSpecializationConstant(program, 7, sizeof value, &value));
+  check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
+  cl_int code = CL_SUCCESS;
+  const Kernel kernel(clCreateKernel(program, "test", &code));
+  check(code);
+  const Buffer<int> out(1);
+  kernel.run({{1}}, out);
+  CHECK(out.read()[0] == 30);
+}
+
+}  // namespace
+}  // namespace indium::test
