@@ -6,6 +6,7 @@ util_sources = files(
   'system.cpp',
   'file.cpp',
   'hash.cpp',
+  'thread.cpp',
 )
 xxhash_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 util_dep = declare_dependency(

@@ -6,27 +6,11 @@
 #include <unistd.h>
 
 #include <climits>
-#include <csignal>
-#include <ctime>
-#include <memory>
 
 #include "drivers/llvmpipe/machine.hpp"
 
 namespace indium::llvmpipe {
 namespace {
-
-struct ThreadStart {
-  const char* name;
-  std::function<void()> body;
-};
-
-void* thread_main(void* argument) {
-  const std::unique_ptr<ThreadStart> start(static_cast<ThreadStart*>(argument));
-  pthread_setname_np(pthread_self(), start->name);
-  sched_setaffinity(0, sizeof(AffinityMask), machine().affinity.sets);
-  start->body();
-  return nullptr;
-}
 
 struct Stack {
   uintptr_t bottom = 0;
@@ -45,32 +29,11 @@ Stack find_own_stack() {
 
 }  // namespace
 
-uint64_t now_ns() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * uint64_t{1'000'000'000} + time.tv_nsec;
-}
-
 bool start_thread(const char* name, std::function<void()> body) {
-  auto* start = new (std::nothrow) ThreadStart{name, std::move(body)};
-  if (start == nullptr) return false;
-
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  pthread_attr_setstacksize(&attributes, worker_stack_size);
-  // The thread inherits this mask, so there is no moment at which it could take a signal.
-  sigset_t all;
-  sigset_t own;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &own);
-  pthread_t thread{};
-  const bool started = pthread_create(&thread, &attributes, thread_main, start) == 0;
-  pthread_sigmask(SIG_SETMASK, &own, nullptr);
-  pthread_attr_destroy(&attributes);
-
-  if (!started) delete start;
-  return started;
+  return util::start_thread(name, worker_stack_size, [body = std::move(body)] {
+    sched_setaffinity(0, sizeof(AffinityMask), machine().affinity.sets);
+    body();
+  });
 }
 
 uint64_t stack_room() {

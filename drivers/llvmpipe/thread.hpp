@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <functional>
 
+#include "util/thread.hpp"
+
 namespace indium::llvmpipe {
 
 constexpr uint64_t worker_stack_size = 16 << 20;
 
-uint64_t now_ns();
+using util::now_ns;
 
 // Starts a detached thread that takes none of the host's signals and may run on any of the
 // process's cores, even if the caller is pinned to one. False when the system refuses.

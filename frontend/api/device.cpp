@@ -1,8 +1,8 @@
 // Sub-devices and timers.
 #include <algorithm>
-#include <ctime>
 
 #include "frontend/api/entry.hpp"
+#include "util/thread.hpp"
 
 namespace indium::api {
 namespace {
@@ -43,12 +43,6 @@ Partition checked_partition(const Device& device, const cl_device_partition_prop
   return checked_partition_by_counts(list, units);
 }
 
-cl_ulong host_nanoseconds() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * cl_ulong{1'000'000'000} + now.tv_nsec;
-}
-
 }  // namespace
 
 extern "C" {
@@ -87,7 +81,7 @@ cl_int clGetDeviceAndHostTimer(cl_device_id handle, cl_ulong* device_time, cl_ul
     const Device& device = unwrap<Device>(handle);
     require(device_time && host_time, CL_INVALID_VALUE, "a timestamp's address is null");
     *device_time = device.screen().timestamp();
-    *host_time = host_nanoseconds();
+    *host_time = util::now_ns();
   });
 }
 
@@ -95,7 +89,7 @@ cl_int clGetHostTimer(cl_device_id handle, cl_ulong* host_time) {
   return guard(__func__, [&] {
     unwrap<Device>(handle);
     require(host_time, CL_INVALID_VALUE, "the timestamp's address is null");
-    *host_time = host_nanoseconds();
+    *host_time = util::now_ns();
   });
 }
 

@@ -66,14 +66,12 @@ ImageLayout checked_layout(const cl_image_format* format, const cl_image_desc* d
   return layout;
 }
 
-void check_supported(const Context& context, const ImageLayout& layout, cl_mem_flags flags) {
-  // CL_MEM_READ_WRITE is the default, so it does not show that a kernel will write.
-  const cl_mem_flags use = flags & CL_MEM_WRITE_ONLY ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY;
+void check_supported(const Context& context, const ImageLayout& layout) {
   require(std::ranges::any_of(context.roots(),
                               [&](const Device* device) {
-                                return supports_format(*device, layout.format, layout.kind, use);
+                                return supports_format(*device, layout.format, layout.kind);
                               }),
-          CL_IMAGE_FORMAT_NOT_SUPPORTED, "no device supports the format for this type and use");
+          CL_IMAGE_FORMAT_NOT_SUPPORTED, "no device supports the format for this type of image");
 }
 
 std::shared_ptr<Memory> make_view(Context& context, Memory::Desc desc, cl_mem parent_handle) {
@@ -158,7 +156,7 @@ cl_mem clCreateImageWithProperties(cl_context handle, const cl_mem_properties* p
     Memory::Desc desc{.flags = flags,
                       .properties = checked_properties(properties, {}, CL_INVALID_PROPERTY),
                       .image = checked_layout(format, given)};
-    check_supported(context, desc.image, flags);
+    check_supported(context, desc.image);
     if (given->buffer) {
       require(!host_pointer || (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)),
               CL_INVALID_HOST_PTR, "a view takes no host_ptr");
@@ -199,7 +197,7 @@ cl_int clGetSupportedImageFormats(cl_context handle, cl_mem_flags flags, cl_mem_
     checked_flags(flags & ~CL_MEM_KERNEL_READ_AND_WRITE);
     require(!formats || capacity != 0, CL_INVALID_VALUE, "there is no room for a result");
     const std::vector<abi::ImageFormat> found =
-        supported_formats(context, checked_kind(type, CL_INVALID_VALUE), flags);
+        supported_formats(context, checked_kind(type, CL_INVALID_VALUE));
     for (size_t i = 0; formats && i < std::min<size_t>(capacity, found.size()); ++i)
       formats[i] = to_opencl(found[i]);
     if (count) *count = found.size();

@@ -55,8 +55,8 @@ Box checked_image_box(const Queue& queue, const Memory& memory, const size_t* or
                       const size_t* region) {
   const ImageLayout& image = memory.image();
   require(queue.device().has_images(), CL_INVALID_OPERATION, "the device has no images");
-  require(supports_format(queue.device(), image.format, image.kind, CL_MEM_READ_ONLY),
-          CL_IMAGE_FORMAT_NOT_SUPPORTED, "the device lacks the image's format");
+  require(supports_format(queue.device(), image.format, image.kind), CL_IMAGE_FORMAT_NOT_SUPPORTED,
+          "the device lacks the image's format");
   require(origin && region, CL_INVALID_VALUE, "the origin or the region is null");
   const abi::Extent3 start = layers_last(image, origin);
   const abi::Extent3 extent = layers_last(image, region);

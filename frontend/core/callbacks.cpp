@@ -1,23 +1,23 @@
 #include "frontend/core/callbacks.hpp"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <memory>
 #include <mutex>
 #include <utility>
 
 #include "frontend/core/error.hpp"
+#include "util/thread.hpp"
 
 namespace indium::core {
 namespace {
 
 // Callbacks that set off further callbacks are deferred past this depth, to spare the stack.
 constexpr int max_nesting = 8;
+constexpr size_t stack_size = size_t{8} << 20;
 
 thread_local bool callbacks_allowed = false;
 thread_local int nesting = 0;
@@ -30,29 +30,15 @@ class CallbackThread {
     const std::lock_guard lock(mutex_);
     tasks_.push_back(std::move(task));
     // After a failed start, the next task tries again.
-    if (!started_) started_ = start();
+    if (!started_) started_ = util::start_thread("indium-callback", stack_size, [this] { run(); });
     posted_.notify_one();
   }
 
  private:
-  // The thread blocks all signals, which are the application's to receive.
-  bool start() {
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t thread;
-    const bool started = pthread_create(&thread, nullptr, run, this) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-    if (started) pthread_detach(thread);
-    return started;
-  }
-
-  static void* run(void* self) {
-    pthread_setname_np(pthread_self(), "indium-callback");
+  [[noreturn]] void run() {
     for (;;) {
       try {
-        static_cast<CallbackThread*>(self)->next_task()();
+        next_task()();
       } catch (const std::exception&) {
         report_exception("callback");
       }

@@ -22,9 +22,9 @@ bool sub_groups(const pipe::Caps& caps) { return !caps.sub_group_sizes.empty(); 
 bool independent_sub_groups(const pipe::Caps& caps) {
   return sub_groups(caps) && caps.sub_groups_progress_independently;
 }
-bool depth_images(const pipe::Caps& caps) {
-  return std::ranges::count(caps.image_formats, abi::ChannelOrder::Depth,
-                            &abi::ImageFormat::order) != 0;
+template <abi::ChannelOrder Order>
+bool has_order(const pipe::Caps& caps) {
+  return std::ranges::count(caps.image_formats, Order, &abi::ImageFormat::order) != 0;
 }
 
 // Extensions and features that come together, with what they bring to SPIR-V.
@@ -91,7 +91,8 @@ constexpr Row table[] = {
      "__opencl_c_3d_image_writes __opencl_c_read_write_images",
      {CapabilityImageBasic, CapabilityImageReadWrite, CapabilityLiteralSampler, CapabilityImage1D,
       CapabilitySampled1D, CapabilityImageBuffer, CapabilitySampledBuffer}},
-    {depth_images, "cl_khr_depth_images"},
+    {has_order<abi::ChannelOrder::Depth>, "cl_khr_depth_images"},
+    {has_order<abi::ChannelOrder::sRGBA>, "cl_khr_srgb_image_writes"},
 
     {independent_sub_groups, "cl_khr_subgroups"},
     {sub_groups,

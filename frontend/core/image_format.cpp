@@ -117,21 +117,18 @@ uint32_t texel_size(abi::ImageFormat format) {
   return type_size(format.type) * (is_packed(format.type) ? 1 : channels(format.order).size());
 }
 
-bool supports_format(const Device& device, abi::ImageFormat format, abi::ImageKind kind,
-                     cl_mem_flags flags) {
-  if (is_srgb(format.order) && !(flags & CL_MEM_READ_ONLY)) return false;
+bool supports_format(const Device& device, abi::ImageFormat format, abi::ImageKind kind) {
   if (format.order == Order::Depth && kind != abi::ImageKind::Plane &&
       kind != abi::ImageKind::PlaneArray)
     return false;
   return std::ranges::count(device.caps().image_formats, format) != 0;
 }
 
-std::vector<abi::ImageFormat> supported_formats(const Context& context, abi::ImageKind kind,
-                                                cl_mem_flags flags) {
+std::vector<abi::ImageFormat> supported_formats(const Context& context, abi::ImageKind kind) {
   std::vector<abi::ImageFormat> formats;
   for (const Device* device : context.roots())
     for (const abi::ImageFormat format : device->caps().image_formats)
-      if (supports_format(*device, format, kind, flags) && std::ranges::count(formats, format) == 0)
+      if (supports_format(*device, format, kind) && std::ranges::count(formats, format) == 0)
         formats.push_back(format);
   return formats;
 }

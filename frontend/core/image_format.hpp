@@ -15,12 +15,10 @@ cl_image_format to_opencl(abi::ImageFormat format);
 
 uint32_t texel_size(abi::ImageFormat format);
 
-// `flags` says how kernels will use the image.
-bool supports_format(const Device& device, abi::ImageFormat format, abi::ImageKind kind,
-                     cl_mem_flags flags);
+// Kernels can read and write every format that a device has.
+bool supports_format(const Device& device, abi::ImageFormat format, abi::ImageKind kind);
 // Those that any device of the context supports.
-std::vector<abi::ImageFormat> supported_formats(const Context& context, abi::ImageKind kind,
-                                                cl_mem_flags flags);
+std::vector<abi::ImageFormat> supported_formats(const Context& context, abi::ImageKind kind);
 
 // Whether an image of one format may be a view of an image of the other.
 bool can_reinterpret(abi::ImageFormat a, abi::ImageFormat b);

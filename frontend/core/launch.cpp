@@ -106,8 +106,8 @@ class LaunchBuilder {
     const uint64_t address = use(memory->whole(), access_of(arg, *memory));
     if (!memory->is_image()) return write(arg.offset, address);
     const ImageLayout& image = memory->image();
-    require(supports_format(device_, image.format, image.kind, CL_MEM_READ_ONLY),
-            CL_IMAGE_FORMAT_NOT_SUPPORTED, "the device lacks the format of an image argument");
+    require(supports_format(device_, image.format, image.kind), CL_IMAGE_FORMAT_NOT_SUPPORTED,
+            "the device lacks the format of an image argument");
     write(arg.offset, describe(image, address));
   }
 

@@ -1,0 +1,48 @@
+api_test = executable(
+  'api-test',
+  'discrete_test.cpp',
+  'extension_test.cpp',
+  'memory_test.cpp',
+  'platform_test.cpp',
+  'program_test.cpp',
+  'queue_test.cpp',
+  dependencies: [test_main_dep, opencl_test_dep, spirv_test_dep, dependency('threads')],
+  override_options: test_options,
+)
+test('api', api_test, env: opencl_test_env, depends: [icd, indium_compiler], timeout: 300)
+
+guest_test = executable(
+  'guest-test',
+  'guest_test.cpp',
+  cpp_args: '-DINDIUM_LIBRARY="@0@"'.format(icd.full_path()),
+  dependencies: [test_main_dep, opencl_test_dep, dependency('dl')],
+  override_options: test_options,
+)
+test('guest', guest_test, env: opencl_test_env, depends: [icd, indium_compiler], timeout: 300)
+
+# The same tests and some more, on devices that do not share the host's memory.
+if 'llvmpipe' in get_option('drivers')
+  discrete_icd = shared_module(
+    'discrete-icd',
+    'discrete_driver.cpp',
+    dependencies: [icd_dep, driver_deps],
+    override_options: test_options,
+  )
+  configure_file(
+    input: meson.project_source_root() / 'frontend' / 'indium.icd.in',
+    output: 'discrete.icd',
+    configuration: {'LIBRARY': discrete_icd.full_path()},
+  )
+  test(
+    'api-discrete',
+    api_test,
+    args: '*,[discrete]',
+    env: {
+      'OCL_ICD_VENDORS': meson.current_build_dir(),
+      'INDIUM_ENABLE': 'discrete,llvmpipe',
+      'INDIUM_CACHE_DIR': meson.project_build_root() / 'test-cache',
+    },
+    depends: [discrete_icd, indium_compiler],
+    timeout: 300,
+  )
+endif
