@@ -97,6 +97,8 @@ void arithmetic_info(const Device& device, cl_device_info name, const Reply& rep
     reply.value<cl_uint>(present ? std::clamp(caps.vector_bits / bits, 1U, 16U) : 0);
   };
   constexpr cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+  // OpenCL 1.x demands these of doubles. Only conversions can ask for them.
+  constexpr cl_device_fp_config directed = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
   const cl_device_fp_config fma = caps.fused_multiply_add ? CL_FP_FMA : 0;
   switch (name) {
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return lanes(8);
@@ -118,7 +120,7 @@ void arithmetic_info(const Device& device, cl_device_info name, const Reply& rep
     case CL_DEVICE_SINGLE_FP_CONFIG:
       return reply.value<cl_device_fp_config>(ieee | fma | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
     case CL_DEVICE_DOUBLE_FP_CONFIG:
-      return reply.value<cl_device_fp_config>(caps.fp64 ? ieee | CL_FP_FMA : 0);
+      return reply.value<cl_device_fp_config>(caps.fp64 ? ieee | directed | CL_FP_FMA : 0);
     case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
       return reply.value<cl_bitfield>(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR |
                                       CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR);

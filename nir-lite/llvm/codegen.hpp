@@ -11,6 +11,7 @@ struct Machine {
   std::string features;  // "+avx,+avx2"
   unsigned vector_bits = 0;
   bool fuses_mad = false;
+  bool native_half = false;  // As in BuiltinOptions.
 };
 
 enum class CodeForm : uint8_t { Object, LlvmIr, Assembly };

@@ -114,7 +114,7 @@ class Emitter {
     if (type.is_void()) return b.getVoidTy();
     if (type.is_pointer()) return llvm::PointerType::get(context_, 0);
     if (!type.is_float()) return b.getIntNTy(type.bits);
-    if (type.bits == 16) return b.getHalfTy();
+    if (type.bits == 16) return machine_.native_half ? b.getHalfTy() : b.getInt16Ty();
     return type.bits == 32 ? b.getFloatTy() : b.getDoubleTy();
   }
 
@@ -243,6 +243,17 @@ class Emitter {
     return result;
   }
 
+  // Halves travel as integers on a machine that only converts them. The fence keeps LLVM from
+  // shrinking float arithmetic back to half, which it then scalarises or fails to select.
+  llvm::Value* resize_float(llvm::Value* from, llvm::Type* to) {
+    auto halves = [&](llvm::Type* type) { return type->getWithNewType(b.getHalfTy()); };
+    if (from->getType()->isIntOrIntVectorTy())
+      return b.CreateArithmeticFence(b.CreateFPExt(b.CreateBitCast(from, halves(to)), to), to);
+    if (!to->isIntOrIntVectorTy()) return b.CreateFPCast(from, to);
+    llvm::Value* fenced = b.CreateArithmeticFence(from, from->getType());
+    return b.CreateBitCast(b.CreateFPTrunc(fenced, halves(to)), to);
+  }
+
   llvm::Value* multiply_high(const Value* value, std::span<llvm::Value* const> in) {
     const bool is_signed = value->is(Op::SMulHigh);
     llvm::Type* wide = in[0]->getType()->getWithNewBitWidth(2 * value->type.bits);
@@ -263,7 +274,7 @@ class Emitter {
       case Op::Mad:
         if (machine_.fuses_mad) return b.CreateIntrinsic(intrinsic::fma, {type}, in);
         return b.CreateFAdd(b.CreateFMul(in[0], in[1]), in[2]);
-      case Op::FResize: return b.CreateFPCast(in[0], type);
+      case Op::FResize: return resize_float(in[0], type);
       case Op::FToS: return b.CreateFreeze(b.CreateFPToSI(in[0], type));
       case Op::FToU: return b.CreateFreeze(b.CreateFPToUI(in[0], type));
       case Op::SpaceCast: return in[0];

@@ -226,6 +226,13 @@ TEST_CASE("expanded math keeps to OpenCL's error bounds and edge cases") {
     check_formulas(type, 1, expanded_formulas(type), operand_samples(type, 1000));
 }
 
+// LLVM shrinks a lone float operation between conversions to one on halves, if it can see them.
+TEST_CASE("a kernel may hold a single operation") {
+  for (const Scalar& type : float_types())
+    check_formulas(type, 1, {{"fmin(x, y)", 0, IS(std::fmin(x, y)), false, false}},
+                   operand_samples(type, 10));
+}
+
 TEST_CASE("math works on vectors") {
   const Scalar type = float_types().front();
   check_formulas(type, 3, expanded_formulas(type), operand_samples(type, 100));

@@ -6,17 +6,13 @@
 #include <cstdio>
 
 #include "tests/support/opencl.hpp"
+#include "tests/support/random.hpp"
 #include "util/text.hpp"
 
 namespace indium::test {
 namespace {
 
 using util::concat;
-
-uint64_t next_random(uint64_t& state) {
-  state = state * 6364136223846793005 + 1442695040888963407;
-  return (state ^ (state >> 32)) * 0xd6e8feb86659fd93 >> 7 ^ state << 40;
-}
 
 uint64_t low_bits(uint64_t value, int count) { return value << (64 - count) >> (64 - count); }
 
@@ -129,10 +125,10 @@ std::vector<Real> Scalar::samples(size_t random_count) const {
     for (const Real signed_value : {magnitude, -magnitude})
       if (is_float() || (signed_value >= lowest() && signed_value <= highest()))
         values.push_back(value(pattern(round(signed_value))));
-  uint64_t state = bits;
+  Random generator(bits);
   for (size_t index = 0; index < random_count; ++index) {
-    const uint64_t random = next_random(state);
-    const int scale = static_cast<int>(next_random(state) % 12);
+    const uint64_t random = generator.next();
+    const int scale = static_cast<int>(generator.next() % 12);
     // Every other one is of a size that programs use.
     const Real modest = std::ldexp(Real(static_cast<int64_t>(random)), scale - 67);
     values.push_back(value(index % 2 == 0 ? random : pattern(round(modest))));
@@ -158,8 +154,8 @@ std::vector<Operands> operand_samples(const Scalar& type, size_t random_count) {
   const std::vector<Real> values = type.samples(random_count);
   const size_t awkward = values.size() - random_count;
   std::vector<Operands> operands;
-  uint64_t state = 1;
-  const auto any = [&] { return values[next_random(state) % values.size()]; };
+  Random generator(1);
+  const auto any = [&] { return generator.pick(values); };
   for (size_t x = 0; x < awkward; ++x)
     for (size_t y = 0; y < awkward; ++y)
       operands.push_back({values[x], values[y], any(), counts[y % std::size(counts)]});
