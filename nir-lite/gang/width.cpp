@@ -158,8 +158,9 @@ unsigned choose_gang_width(const Function& function, const GangTarget& target) {
     return registers(hot.work_bits, width / 2) / issue_rate < hot.chain;
   };
 
-  // Start by filling a register with the narrowest value, or with 32 bits of each work-item.
-  unsigned width = std::clamp(target.register_bits / std::bit_ceil(hot.narrowest_bits), 2U, native);
+  // Start by filling a register with a typical value, or with 32 bits of each work-item.
+  const auto typical_bits = static_cast<unsigned>(hot.work_bits / hot.instructions);
+  unsigned width = std::clamp(target.register_bits / std::bit_floor(typical_bits), 2U, native);
   while (width < max_gang_width && fits(2 * width) && is_wanted(2 * width)) width *= 2;
   return width;
 }

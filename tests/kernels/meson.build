@@ -23,3 +23,8 @@ language_tests = executable(
 test('language', language_tests, env: opencl_test_env, timeout: 300)
 
 subdir('generator')
+
+lanes_tests = executable('lanes-tests', 'lanes_test.cpp',
+                         dependencies: [test_main_dep, opencl_test_dep],
+                         override_options: test_options)
+test('lanes', lanes_tests, env: opencl_test_env, timeout: 120)

@@ -1,0 +1,197 @@
+// Where running work-items as vector lanes could show: addresses, inactive lanes and early returns.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdint>
+#include <numeric>
+
+#include "tests/support/catch.hpp"
+#include "tests/support/opencl.hpp"
+#include "util/text.hpp"
+
+namespace indium::test {
+namespace {
+
+using util::concat;
+
+template <typename T>
+std::vector<T> counting(size_t count) {
+  std::vector<T> values(count);
+  std::iota(values.begin(), values.end(), T{1});
+  return values;
+}
+
+struct Index {
+  const char* text;
+  int64_t (*value)(int i, int n);
+};
+#define INDEX(...)                                                                            \
+  Index {                                                                                     \
+#__VA_ARGS__,                                                                             \
+        []([[maybe_unused]] int i, [[maybe_unused]] int n) -> int64_t { return __VA_ARGS__; } \
+  }
+
+TEST_CASE("indices that are consecutive only in some gangs read the right elements") {
+  using std::max;
+  using std::min;
+  using uchar = unsigned char;
+  const Index indices[] = {
+      INDEX(min(max(i - 5, 0), n)),
+      INDEX((i + 3) % n),
+      INDEX((i + 9) & 127),
+      INDEX(i & n),
+      INDEX(i / n),
+      INDEX(i / n * 200 + i % n),
+      INDEX(299 - i),
+      INDEX(3 * i + 1),
+      INDEX((uchar)(i + 200)),
+      INDEX(i == n ? 0 : i + 1),
+      INDEX((i - 40) % n + n),
+      INDEX(min(n, 290 - i) + (i >> 6)),
+  };
+  constexpr int items = 203;
+  std::string source =
+      "kernel void f(global const int* in, global int* out, int n) {\n"
+      "int i = get_global_id(0);\n";
+  for (size_t at = 0; at < std::size(indices); ++at)
+    source += concat("out[", at * items, " + i] = in[", indices[at].text, "];\n");
+  const Program program(source + "}");
+
+  const Buffer<int> in(counting<int>(2048));
+  for (int n : {37, 63, 100}) {
+    const Buffer<int> out(std::size(indices) * items);
+    program.run("f", {{items}}, in, out, n);
+    const std::vector<int> results = out.read();
+    for (size_t at = 0; at < std::size(indices); ++at) {
+      INFO(indices[at].text << " with n = " << n);
+      std::vector<int> expected;
+      for (int i = 0; i < items; ++i) expected.push_back(int(indices[at].value(i, n)) + 1);
+      CHECK(std::vector(&results[at * items], &results[at * items] + items) == expected);
+    }
+  }
+}
+
+// One page of memory between two that fault.
+class FencedPage {
+ public:
+  FencedPage()
+      : start_(static_cast<char*>(
+            mmap(nullptr, 3 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
+    mprotect(data(), size, PROT_READ | PROT_WRITE);
+  }
+  ~FencedPage() { munmap(start_, 3 * size); }
+  char* data() const { return start_ + size; }
+
+  const size_t size = sysconf(_SC_PAGESIZE);
+
+ private:
+  char* start_;
+};
+
+TEST_CASE("inactive lanes touch no memory, even where their index wraps") {
+  const auto [type, size] =
+      GENERATE(table<const char*, unsigned>({{"uchar", 1}, {"uint", 4}, {"ulong2", 16}}));
+  const Program program(concat("#define T ", type, R"(
+    kernel void f(global T* p, global int* ran, uint count, global const int* never) {
+      ran[get_global_id(0)] = 1;
+      uint i = (uint)get_global_id(0) - 3;
+      if (i < count) p[i] += (T)1;
+      if (i == count + 1000) p[0] = (T)never[0];
+    })"));
+  const FencedPage page;
+  const auto count = cl_uint(page.size / size);
+  const auto buffer =
+      create(clCreateBuffer, context(), CL_MEM_USE_HOST_PTR, page.size, page.data());
+  program.run("f", {{count + 70}}, buffer, Buffer<int>(count + 70), count, cl_mem{});
+
+  std::vector<char> bytes(page.size);
+  check(clEnqueueReadBuffer(queue(), buffer, CL_TRUE, 0, page.size, bytes.data(), 0, nullptr,
+                            nullptr));
+  std::vector<char> expected(page.size);
+  for (size_t at = 0; at < page.size; at += std::min(size, 8U)) expected[at] = 1;
+  CHECK(bytes == expected);
+}
+
+TEST_CASE("work-items that have returned are excused from later barriers") {
+  const Program program(R"(
+    kernel void f(global int* out, local int* shared, int n) {
+      int i = get_local_id(0);
+      if (i >= n) return;
+      int value = out[i];
+      for (int round = 0; round < n / 8; ++round) {
+        shared[i] = value;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        value += shared[n - 1 - i];
+        barrier(CLK_LOCAL_MEM_FENCE);
+      }
+      out[i] = value;
+    })");
+  const Buffer<int> out(counting<int>(64));
+  program.run("f", {{64}, {64}}, out, Local{256}, 21);
+  std::vector<int> expected = counting<int>(64);
+  std::fill_n(expected.begin(), 21, 44);
+  CHECK(out.read() == expected);
+}
+
+TEST_CASE("integer division is exact, and no divisor traps") {
+  const std::vector<int> samples = {0, 1, -1, 2, 7, -7, 65537, INT_MAX, INT_MAX - 1, INT_MIN};
+  std::vector<int> left;
+  std::vector<int> right;
+  for (int a : samples) {
+    left.insert(left.end(), samples.size(), a);
+    right.insert(right.end(), samples.begin(), samples.end());
+  }
+  const Buffer<int> out(4 * left.size());
+  Program(R"(
+    kernel void f(global const int* a, global const int* b, global int4* out) {
+      size_t i = get_global_id(0);
+      out[i] = (int4)(a[i] / b[i], a[i] % b[i], (uint)a[i] / b[i], (long)a[i] * 3 / b[i]);
+      if (b[0] == 0 && a[i] == 0) out[i].x = a[0] / b[0];
+    })")
+      .run("f", {{left.size()}}, Buffer(left), Buffer(right), out);
+  const std::vector<int> results = out.read();
+  for (size_t i = samples.size(); i < left.size(); ++i) {
+    const int a = left[i];
+    const int b = right[i];
+    if (b == 0 || (a == INT_MIN && b == -1)) continue;
+    INFO(a << " and " << b);
+    CHECK(std::vector(&results[4 * i], &results[4 * i] + 4) ==
+          std::vector{a / b, a % b, int(unsigned(a) / b), int(int64_t{a} * 3 / b)});
+  }
+}
+
+TEST_CASE("longs round to float once") {
+  std::vector<int64_t> values = {0, 1, -1, INT64_MAX, INT64_MIN};
+  for (int bit = 24; bit < 63; ++bit) {
+    const int64_t tie = (int64_t{1} << bit) + (int64_t{1} << (bit - 24));
+    values.insert(values.end(), {tie - 1, tie, tie + 1, -tie - 1});
+  }
+  const Buffer<float> out(2 * values.size());
+  Program(R"(
+    kernel void f(global const long* in, global float2* out) {
+      size_t i = get_global_id(0);
+      out[i] = (float2)((float)in[i], (float)(ulong)in[i]);
+    })")
+      .run("f", {{values.size()}}, Buffer(values), out);
+  std::vector<float> expected;
+  for (int64_t value : values)
+    expected.insert(expected.end(), {float(value), float(uint64_t(value))});
+  CHECK(out.read() == expected);
+}
+
+TEST_CASE("lanes that update one counter get different tickets") {
+  const Buffer<int> counter(1);
+  const Buffer<int> tickets(150);
+  Program(R"(
+    kernel void f(global int* counter, global int* tickets) {
+      if (get_global_id(0) % 2 == 0) tickets[atomic_inc(counter)] += 1;
+    })")
+      .run("f", {{300}}, counter, tickets);
+  CHECK(counter.read()[0] == 150);
+  CHECK(tickets.read() == std::vector(150, 1));
+}
+
+}  // namespace
+}  // namespace indium::test
