@@ -107,18 +107,20 @@ Expr log10(Expr x) {
   });
 }
 
-// x less `turns` times pi, which is split into three floats.
-Expr reduced_angle(Expr x, Expr turns) {
-  const Expr r = mad(turns, 0x1.777a5cp-24, mad(turns, -0x1.921fb6p1, x));
-  // An angle too large to reduce still gets a sine between -1 and 1.
-  return limited(mad(turns, 0x1.ee59dap-49, r), -1.58, 1.58);
-}
-
-// For |r| up to a little over pi/2.
-Expr small_sine(Expr r, Expr sign_bit) {
+// sin(x + quarter_turns * pi/2), for x that is not negative. The two functions of one angle share
+// all but the last steps.
+Expr turned_sine(Expr x, int quarter_turns) {
+  const Expr sum = mad(x, 2 * std::numbers::inv_pi, rounder);
+  const Expr k = sum - rounder;
+  // pi/2 as three floats. An angle too large to reduce still gets a result between -1 and 1.
+  const Expr rough = mad(k, 0x1.777a5cp-25, mad(k, -0x1.921fb6p0, x));
+  const Expr r = limited(mad(k, 0x1.ee59dap-50, rough), -0.8, 0.8);
   const Expr z = r * r;
-  const Expr p = polynomial(z, {2.59946614e-06, -0.000198068417, 0.00833303016, -0.166666582});
-  return (mad(r * z, p, r).bits() ^ sign_bit).as_float();
+  const Expr sine = mad(r * z, polynomial(z, {-0.000195074739, 0.00833210442, -0.166666538}), r);
+  const Expr cosine = polynomial(z, {2.44294297e-05, -0.00138872943, 0.0416666456, -0.5, 1});
+  const Expr quadrant = sum.bits() + quarter_turns;
+  const Expr value = select((quadrant << 31) < 0, cosine, sine);
+  return (value.bits() ^ ((quadrant << 30) & INT32_MIN)).as_float();
 }
 
 // For an ordinary positive x. The logarithm is a series in s = f / (2 + f), kept as the sum of two
@@ -148,15 +150,10 @@ Expr relaxed_pow(Expr x, Expr y) {
 }  // namespace
 
 Expr near_sine(Expr x) {
-  const Expr sum = mad(abs(x), std::numbers::inv_pi, rounder);
-  const Expr sign_bit = (sum.bits() << 31) ^ (x.bits() & INT32_MIN);
-  return small_sine(reduced_angle(abs(x), sum - rounder), sign_bit);
+  return (turned_sine(abs(x), 0).bits() ^ (x.bits() & INT32_MIN)).as_float();
 }
 
-Expr near_cosine(Expr x) {
-  const Expr sum = mad(abs(x), std::numbers::inv_pi, 0.5) + rounder;
-  return small_sine(reduced_angle(abs(x), (sum - rounder) - 0.5), sum.bits() << 31);
-}
+Expr near_cosine(Expr x) { return turned_sine(abs(x), 1); }
 
 Expr fused_pow(Expr x, Expr y) {
   const Expr extreme = select((x == 0) ^ (y < 0), 0, x.like(infinity));

@@ -190,7 +190,6 @@ bool is_close(const Scalar& type, const Formula& formula, Real got, Real exact) 
   if (exact == 0)
     return got == 0 && (!formula.zero_has_sign || std::signbit(got) == std::signbit(exact));
   if (got == type.round(exact)) return true;
-  if (std::isinf(got)) got = std::copysign(std::ldexp(2.0L, type.max_exponent()), got);
   return std::fabs(got - exact) <= formula.ulps * type.ulp(exact);
 }
 
@@ -231,6 +230,20 @@ TEST_CASE("a kernel may hold a single operation") {
   for (const Scalar& type : float_types())
     check_formulas(type, 1, {{"fmin(x, y)", 0, IS(std::fmin(x, y)), false, false}},
                    operand_samples(type, 10));
+}
+
+TEST_CASE("results that OpenCL spells out are exact") {
+  const std::vector<Formula> formulas = {
+      {"cos(x)", 0, IS(1)},           {"cosh(x)", 0, IS(1)},
+      {"cospi(x)", 0, IS(1)},         {"exp(x)", 0, IS(1)},
+      {"exp2(x)", 0, IS(1)},          {"exp10(x)", 0, IS(1)},
+      {"erfc(x)", 0, IS(1)},          {"pow(-y, z)", 0, IS(1)},
+      {"tanh(z)", 0, IS(1)},          {"erf(z)", 0, IS(1)},
+      {"expm1(-z)", 0, IS(-1)},       {"atanpi(z)", 0, IS(0.5)},
+      {"atan2pi(x, -y)", 0, IS(1)},   {"atan2pi(z, z)", 0, IS(0.25)},
+      {"atan2pi(z, -z)", 0, IS(0.75)}};
+  for (const Scalar& type : float_types())
+    check_formulas(type, 1, formulas, {{0, 1, HUGE_VALL, 0}});
 }
 
 TEST_CASE("math works on vectors") {

@@ -169,7 +169,13 @@ class Library {
     const Expr value = call(Fn::Pow, {x, y});
     return unless(is_inf(value) && abs(y) > 0.5, value, [&] {
       const Expr root = call(Fn::Pow, {abs(x), y * 0.5});
-      return copysign(root * root, value);
+      // A square that overflows by no more than its own error may stand for a finite result.
+      const FloatFormat format(x.type());
+      const double ulp = two_to(-format.fraction_bits);
+      const Expr is_exact = (x.bits() & format.fraction_mask) == 0;
+      const Expr fits = !is_exact && root <= two_to((format.bias + 1) / 2) * (1 + ulp);
+      const Expr square = root * root;
+      return copysign(select(fits, min(square, two_to(format.bias) * (2 - ulp)), square), value);
     });
   }
 
