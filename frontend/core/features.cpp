@@ -44,6 +44,8 @@ constexpr Row table[] = {
     {always,
      "cl_khr_icd cl_khr_create_command_queue cl_khr_device_uuid cl_khr_extended_versioning "
      "cl_khr_spirv_queries cl_khr_suggested_local_work_size"},
+    {always, "", {CapabilityUniformDecoration}},
+    {always, "cl_khr_expect_assume", {CapabilityExpectAssumeKHR}, "SPV_KHR_expect_assume"},
     {always, "cl_khr_spirv_linkonce_odr", {}, "SPV_KHR_linkonce_odr"},
     {always, "cl_khr_spirv_no_integer_wrap_decoration", {}, "SPV_KHR_no_integer_wrap_decoration"},
     {always, "cl_khr_command_buffer", {}, nullptr, CL_MAKE_VERSION(0, 9, 8)},
@@ -111,7 +113,7 @@ constexpr Row table[] = {
 
 constexpr cl_version opencl_3_0 = CL_MAKE_VERSION(3, 0, 0);
 constexpr cl_version opencl_3_1 = CL_MAKE_VERSION(3, 1, 0);
-constexpr cl_uint newest_spirv_minor = 4;
+constexpr cl_uint newest_spirv_minor = 6;
 
 void add(const Row& row, Features& features) {
   for (const std::string_view name : util::split(row.names, ' ')) {
