@@ -5,6 +5,11 @@
 
 namespace indium::nir {
 
+// What a load or a store moves.
+inline Type accessed_type(const Value* access) {
+  return access->is(Op::Store) ? access->operand(1)->type : access->type;
+}
+
 struct DivergenceOptions {
   Gang gang;
   std::vector<Shape> params;

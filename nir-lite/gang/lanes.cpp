@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "nir-lite/gang/shape_rules.hpp"
+#include "nir-lite/gang/transpose.hpp"
 
 namespace indium::nir {
 namespace {
@@ -123,9 +124,11 @@ Value* Lanes::step_test(const Value* value, unsigned row, Memo& first, Memo& las
 
   Value* holds = b.compare(is_signed(value->op) ? Op::SLe : Op::ULe, low, high);
   if (value->is(Op::ZExt) || value->is(Op::SExt)) return holds;
-  if (value->is(Op::And)) {
-    Value* carries = b.binary(Op::And, other(), b.binary_with(Op::Add, other(), 1));
-    holds = b.binary(Op::And, holds, b.compare(Op::IEq, carries, b.constant(carries->type, 0)));
+  if (value->is(Op::And) || value->is(Op::Or) || value->is(Op::Xor)) {
+    // It must leave alone every bit that changes along the row.
+    Value* touched = value->is(Op::And) ? b.invert(other()) : other();
+    Value* spared = b.binary(Op::And, b.invert(touched), b.binary_with(Op::Sub, touched, 1));
+    return b.binary(Op::And, holds, b.compare(Op::ULe, b.binary(Op::Xor, low, high), spared));
   }
   Value* start = at(value, row, nullptr, first);
   Value* end = at(value, row, last_column, last);
@@ -186,24 +189,15 @@ Value* Lanes::widen_lanewise(const Value* value) {
 }
 
 Value* Lanes::component(Value* wide, unsigned index) {
-  const unsigned count = wide->type.lanes / gang.width();
-  return b.swizzle(wide, lane_list(gang.width(), [&](unsigned i) { return i * count + index; }));
+  return unpack_component(b, wide, gang.width(), index);
 }
 
 Value* Lanes::widen_compose(const Value* value) {
-  const unsigned count = value->type.lanes;
-  std::vector<Value*> parts;
-  std::vector<uint64_t> lanes(size_t{count} * gang.width());
-  unsigned source = 0;
-  unsigned first = 0;
-  for (const Value* operand : value->operands()) {
-    parts.push_back(wide(operand));
-    for (unsigned item = 0; item < gang.width(); ++item)
-      for (unsigned index = 0; index < operand->type.lanes; ++index)
-        lanes[item * count + first + index] = source++;
-    first += operand->type.lanes;
-  }
-  return b.swizzle(b.compose(parts), std::move(lanes));
+  std::vector<Value*> components;
+  for (const Value* operand : value->operands())
+    for (unsigned index = 0; index < operand->type.lanes; ++index)
+      components.push_back(component(wide(operand), index));
+  return pack_components(b, components);
 }
 
 Value* Lanes::widen_shuffle(const Value* value) {

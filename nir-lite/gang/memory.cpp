@@ -12,17 +12,13 @@ namespace {
 // Beyond this, the in-bounds argument for a stride would need objects further below 4 GiB.
 constexpr int64_t max_stride = 1 << 17;
 
-Type data_type(const Value* access) {
-  return access->is(Op::Store) ? access->operand(1)->type : access->type;
-}
-
 bool is_thread_memory(const Value* access) {
   const Space space = access->operand(0)->type.space;
   return space == Space::Local || space == Space::Private;
 }
 
 Attributes vector_attributes(const Value* access) {
-  return {.align = std::min(access->attributes.align, data_type(access).element_size()),
+  return {.align = std::min(access->attributes.align, accessed_type(access).element_size()),
           .is_volatile = access->attributes.is_volatile};
 }
 
@@ -95,7 +91,7 @@ Value* GangMemory::strided(const Value* access, Value* mask) {
   for (unsigned row = 0; row < lanes_.gang.rows; ++row) {
     Value* row_mask = row_of(mask, row);
     loaded.push_back(row_access({.access = access,
-                                 .type = data_type(access),
+                                 .type = accessed_type(access),
                                  .stride = lanes_.shape(access->operand(0)).stride,
                                  .start = row_start(access, row, row_mask),
                                  .mask = row_mask,
@@ -229,7 +225,7 @@ Value* GangMemory::lane_by_lane(const Row& row) {
 }
 
 Value* GangMemory::scattered(const Value* access, Value* mask) {
-  const Type type = data_type(access);
+  const Type type = accessed_type(access);
   const Addresses addresses = Addresses::of(lanes_, access->operand(0), target_.small_objects);
   Value* data = access->is(Op::Store) ? lanes_.wide(access->operand(1)) : nullptr;
 

@@ -1,6 +1,7 @@
-// Passes that make a work-item's code vectorise better. Both need canonical loops.
+// Passes that make a work-item's code vectorise better. All need canonical loops.
 #pragma once
 
+#include "nir-lite/gang/gang.hpp"
 #include "nir-lite/ir/ir.hpp"
 
 namespace indium::nir {
@@ -12,5 +13,12 @@ bool split_vectors(Function& function);
 // Rewrites a loop variable that starts at a varying value and moves in uniform steps as that value
 // plus a uniform counter, so that it keeps its shape and need not be saved at barriers.
 bool split_inductions(Function& function);
+
+// Turns a work-item's accesses to neighbouring scalars, such as the fields of a struct, into one
+// vector access. A gang then transposes where it would have gathered.
+bool combine_accesses(Function& function, const GangTarget& target);
+
+// Unrolls loops in which each work-item reads along a row of its own, for combine_accesses.
+bool unroll_row_walks(Function& function, const GangTarget& target);
 
 }  // namespace indium::nir

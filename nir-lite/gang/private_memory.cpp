@@ -12,10 +12,6 @@ struct Web {
   std::vector<Value*> accesses;
 };
 
-Type accessed_type(const Value* access) {
-  return access->is(Op::Store) ? access->operand(1)->type : access->type;
-}
-
 bool is_comparison(const Value* value) {
   return value->is(Op::IEq) || value->is(Op::INe) || value->is(Op::ULt) || value->is(Op::ULe);
 }

@@ -72,8 +72,12 @@ std::optional<int64_t> likely_stride(const Value& value, std::span<const Shape> 
     case Op::SRem:
     case Op::URem: return if_period_fits(other.value_or(0), stride);
     case Op::And:
-      if (other && (*other & (*other + 1)) != 0) return std::nullopt;
-      return if_period_fits(other.value_or(0) + 1, stride);
+    case Op::Or:
+    case Op::Xor: {
+      const uint64_t touched = value.is(Op::And) ? ~other.value_or(0) : other.value_or(0);
+      const bool spares_row = !other || (~touched & (touched - 1)) >= span - 1;
+      return spares_row ? std::optional(stride) : std::nullopt;
+    }
     case Op::SDiv:
     case Op::UDiv: return if_period_fits(other.value_or(0), 0);
     case Op::LShr:

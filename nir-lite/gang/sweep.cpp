@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "nir-lite/gang/lanes.hpp"
+#include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/gang/vectorize.hpp"
 #include "nir-lite/gang/width.hpp"
 #include "nir-lite/passes/optimize.hpp"
@@ -51,6 +52,7 @@ class Sweeper {
     }
     NIR_PASS(passes_, hoist_invariants, function);
     NIR_PASS(passes_, canonicalize_loops, function);
+    if (options_.gang_width != 1) widen_accesses(function);
     unsigned width = options_.sub_group_size != 0 ? options_.sub_group_size : options_.gang_width;
     if (width == 0) width = choose_gang_width(function, options_.target);
 
@@ -69,6 +71,15 @@ class Sweeper {
   uint64_t known_size(unsigned axis) const { return options_.local_size[axes_[axis]]; }
   Value* number(uint64_t value) { return b.constant(i64, value); }
   unsigned narrow(unsigned width) const { return std::min(width, options_.target.native_width()); }
+
+  void widen_accesses(Function& function) {
+    if (NIR_PASS(passes_, unroll_row_walks, function, options_.target)) {
+      clean_up(function, passes_);
+      NIR_PASS(passes_, canonicalize_loops, function);
+    }
+    if (NIR_PASS(passes_, combine_accesses, function, options_.target))
+      NIR_PASS(passes_, remove_dead_code, function);
+  }
 
   // A block of the group to use as a gang, unless that would leave too many lanes empty.
   std::optional<Gang> fit_rows(unsigned width) const {

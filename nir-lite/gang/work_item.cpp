@@ -33,4 +33,15 @@ Divergence group_divergence(const Function& function) {
   return {function, {.params = std::move(params), .whole_group = true}};
 }
 
+Divergence row_divergence(const Function& function, const GangTarget& target) {
+  std::vector<Shape> params(item_param_count, Shape::uniform());
+  for (ItemParam moving : {ItemParam::LocalX, ItemParam::LinearId, ItemParam::Lane})
+    params[static_cast<unsigned>(moving)] = Shape::strided(1);
+  return {function,
+          {.gang = {target.native_width()},
+           .params = std::move(params),
+           .small_objects = target.small_objects,
+           .may_bet = true}};
+}
+
 }  // namespace indium::nir

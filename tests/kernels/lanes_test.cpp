@@ -42,6 +42,8 @@ TEST_CASE("indices that are consecutive only in some gangs read the right elemen
       INDEX((i + 3) % n),
       INDEX((i + 9) & 127),
       INDEX(i & n),
+      INDEX(i ^ (n - 5)),
+      INDEX(i | (n + 1)),
       INDEX(i / n),
       INDEX(i / n * 200 + i % n),
       INDEX(299 - i),
@@ -71,6 +73,50 @@ TEST_CASE("indices that are consecutive only in some gangs read the right elemen
       CHECK(std::vector(&results[at * items], &results[at * items] + items) == expected);
     }
   }
+}
+
+TEST_CASE("rows and records of any length survive being transposed") {
+  const Program program(R"(
+    kernel void rows(global const int* in, global int* out, int length) {
+      int sum = 0;
+      for (int k = 0; k < length; ++k) sum = sum * 3 + in[get_global_id(0) * length + k];
+      out[get_global_id(0)] = sum;
+    }
+    #define REVERSE(T, N) \
+      { T field[N]; \
+        for (int k = 0; k < N; ++k) field[k] = in[i * N + k]; \
+        for (int k = 0; k < N; ++k) ((global T*)out)[i * N + k] = field[N - 1 - k]; \
+        out += 1000; }
+    kernel void records(global const long* in, global long* out) {
+      int i = get_global_id(0);
+      REVERSE(long, 2) REVERSE(long, 3) REVERSE(long, 8)
+    }
+    kernel void words(global const int* in, global int* out) {
+      int i = get_global_id(0);
+      REVERSE(int, 3) REVERSE(int, 4) REVERSE(int, 13)
+    })");
+  constexpr int items = 75;
+  const std::vector<int> in = counting<int>(1000);
+  for (int length : {0, 3, 4, 11}) {
+    const Buffer<int> out(items);
+    program.run("rows", {{items}}, Buffer(in), out, length);
+    std::vector<int> expected(items);
+    for (int at = 0; at < items * length; ++at)
+      expected[at / length] = expected[at / length] * 3 + in[at];
+    CHECK(out.read() == expected);
+  }
+
+  auto check_reversed = [&]<typename T>(const char* kernel, T, std::vector<int> lengths) {
+    const Buffer<T> out(3000);
+    program.run(kernel, {{items}}, Buffer(counting<T>(1000)), out);
+    std::vector<T> expected(3000);
+    for (size_t part = 0; part < lengths.size(); ++part)
+      for (int at = 0, n = lengths[part]; at < items * n; ++at)
+        expected[part * 1000 + at] = at / n * n + n - at % n;
+    CHECK(out.read() == expected);
+  };
+  check_reversed("records", int64_t{}, {2, 3, 8});
+  check_reversed("words", int{}, {3, 4, 13});
 }
 
 // One page of memory between two that fault.

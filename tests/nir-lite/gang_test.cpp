@@ -273,6 +273,30 @@ TEST_CASE("vectors stay packed between a load and a store, and are split between
       return)"));
 }
 
+TEST_CASE("a struct's fields are loaded together, and a stencil's neighbours are not") {
+  auto pair_at = [](int stride) {
+    return item_function(concat("%offset = mul i64 %x, ", stride, R"(
+      %first = ptr_add local* %p, %offset
+      %second = ptr_add local* %first, i64 4
+      %a = load f32 %first
+      %b = load f32 %second
+      %sum = fadd f32 %a, %b
+      store %first, %sum
+      return)"));
+  };
+  auto combine = [](Function& f) { return combine_accesses(f, avx2) && remove_dead_code(f); };
+  expect_unchanged(combine, pair_at(4));
+  expect_pass(combine, pair_at(8), item_function(R"(
+      %offset = mul i64 %x, 8
+      %first = ptr_add local* %p, %offset
+      %both = load f32x2 %first
+      %a = extract f32 %both, i32 0
+      %b = extract f32 %both, i32 1
+      %sum = fadd f32 %a, %b
+      store %first, %sum
+      return)"));
+}
+
 TEST_CASE("only what cannot be recomputed or shared is saved for each work-item at a barrier") {
   const auto module = parse_valid(item_function(R"(
       %own = ptr_add local* %p, %x

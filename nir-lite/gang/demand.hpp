@@ -1,0 +1,30 @@
+// A rough model of an out-of-order core, for choosing between ways to run a work-item's code.
+#pragma once
+
+#include "nir-lite/gang/work_item.hpp"
+
+namespace indium::nir {
+
+// Vector instructions that a core starts in a cycle.
+constexpr double vector_issue_rate = 2;
+
+// What one work-item's pass through some code asks of the machine.
+struct Demand {
+  double scalar_cycles = 0;
+  double vector_cycles = 0;  // In a gang that hides all latency.
+
+  // The rest is about the instructions that become vector ones.
+  unsigned instructions = 0;
+  double work_bits = 0;  // Summed over them.
+  unsigned narrowest_bits = 1024;
+  unsigned typical_bits = 32;  // The commonest size, rounded up to a power of two.
+  unsigned peak_bits = 0;      // Live at once.
+  unsigned chain = 0;          // The longest latency, in cycles.
+  bool serial = false;         // Something runs lane by lane or in a library, whatever the width.
+  bool shares_atomic = false;  // One atomic update serves the gang, however wide.
+};
+
+// For one iteration of a loop or, if that is null, each block of the function once.
+Demand estimate_demand(const Divergence& divergence, const Loop* loop, const GangTarget& target);
+
+}  // namespace indium::nir
