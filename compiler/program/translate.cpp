@@ -46,6 +46,13 @@ bool is_own_import(Instruction instruction) {
          string_at(instruction, 3).starts_with(own_import_prefix);
 }
 
+// Translator 19 gives its own helper functions a linkage type that SPIR-V does not have.
+bool is_internal_linkage(Instruction instruction) {
+  return opcode(instruction) == spv::OpDecorate &&
+         instruction[2] == spv::DecorationLinkageAttributes &&
+         instruction.back() > spv::LinkageTypeLinkOnceODR;
+}
+
 Words without_own_import_prefix(Instruction decoration) {
   const std::string_view name = string_at(decoration, 3).substr(std::strlen(own_import_prefix));
   Words words = words_of(name, name.size() / sizeof(uint32_t) + 1);
@@ -62,6 +69,7 @@ Words tidied(const Words& module) {
   uint32_t debug_set = 0;
   const std::vector<Instruction> instructions = split_instructions(module).value();
   for (Instruction instruction : instructions) {
+    if (is_internal_linkage(instruction)) continue;
     if (opcode(instruction) == spv::OpExtInstImport && string_at(instruction, 2) != "OpenCL.std")
       debug_set = instruction[1];
     else if (is_own_import(instruction))

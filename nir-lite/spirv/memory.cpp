@@ -97,7 +97,10 @@ class AccessChain {
 
 Value* access_chain(Body& body, const Instruction& in, bool has_element, bool in_bounds) {
   AccessChain chain(body.b, body.value(in[0]), in_bounds);
-  const TypeInfo* type = &pointee_of(body, in[0]);
+  // Without indices both pointers should have one type. Translator 19 leaves out a cast of the base
+  // in constant expressions, and only the result tells the stride.
+  const bool has_indices = in.size() > (has_element ? 2 : 1);
+  const TypeInfo* type = &pointee_of(body, has_indices ? in[0] : in.result);
   uint32_t align = known_alignment(body, in[0]);
   if (align >= type->align) align = 0;
   if (has_element) chain.add_elements(body.value(in[1]), type->size);

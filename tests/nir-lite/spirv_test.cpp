@@ -132,6 +132,16 @@ global @pointer linkage=export size=8 align=8 initial="\04\00\00\00\00\00\00\00"
 )");
 }
 
+TEST_CASE("a constant address without indices steps by its result's pointee") {
+  SpirvText text = variables;
+  text.declarations += R"(
+    %global_char = OpTypePointer CrossWorkgroup %char
+    %fourth_byte = OpSpecConstantOp %global_char PtrAccessChain %table %c3
+    %global_address = OpTypePointer CrossWorkgroup %global_char
+    %address = OpVariable %global_address CrossWorkgroup %fourth_byte)";
+  CHECK(read(text)->globals.back()->initial.at(0) == std::byte{3});
+}
+
 const SpirvText kernel = {.header = R"(OpEntryPoint Kernel %k "k"
                  OpEntryPoint Kernel %k "twin"
                  OpExecutionMode %k LocalSize 8 2 1
