@@ -78,6 +78,33 @@ void fix_ordering(llvm::CallInst& call, std::string_view name) {
   }
 }
 
+void call_instead(llvm::CallInst& call, const std::string& name,
+                  llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::SmallVector<llvm::Type*> types;
+  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
+  llvm::FunctionCallee callee = call.getModule()->getOrInsertFunction(
+      name, llvm::FunctionType::get(call.getType(), types, false));
+  llvm::cast<llvm::Function>(callee.getCallee())->setCallingConv(call.getCallingConv());
+  llvm::CallInst* replacement = llvm::IRBuilder<>(&call).CreateCall(callee, arguments);
+  replacement->setCallingConv(call.getCallingConv());
+  call.replaceAllUsesWith(replacement);
+  call.eraseFromParent();
+}
+
+// Before SPIR-V 1.5, only a constant names the work-item to broadcast from.
+void broadcast_as_shuffle(llvm::CallInst& call, const Builtin& builtin) {
+  if (llvm::isa<llvm::ConstantInt>(call.getArgOperand(1))) return;
+  call_instead(call, "_Z17sub_group_shuffle" + std::string(builtin.parameters),
+               llvm::SmallVector<llvm::Value*>(call.args()));
+}
+
+// With opaque pointers the format would point to an array, where SPIR-V wants a character.
+void point_to_first_character(llvm::CallInst& call) {
+  llvm::IRBuilder<> builder(&call);
+  call.setArgOperand(0, builder.Insert(llvm::GetElementPtrInst::CreateInBounds(
+                            builder.getInt8Ty(), call.getArgOperand(0), builder.getInt64(0))));
+}
+
 // SPIR-V compares and exchanges integers only.
 void exchange_as_integer(llvm::CallInst& call, const Builtin& builtin) {
   llvm::Type* type = call.getArgOperand(2)->getType();
@@ -98,15 +125,7 @@ void exchange_as_integer(llvm::CallInst& call, const Builtin& builtin) {
   std::replace(parameters, orders, 'f', 'i');
   std::replace(parameters, orders, 'd', 'l');
 
-  llvm::SmallVector<llvm::Type*> types;
-  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
-  llvm::FunctionCallee callee = call.getModule()->getOrInsertFunction(
-      name, llvm::FunctionType::get(call.getType(), types, false));
-  llvm::cast<llvm::Function>(callee.getCallee())->setCallingConv(call.getCallingConv());
-  llvm::CallInst* replacement = builder.CreateCall(callee, arguments);
-  replacement->setCallingConv(call.getCallingConv());
-  call.replaceAllUsesWith(replacement);
-  call.eraseFromParent();
+  call_instead(call, name, arguments);
 }
 
 // OpenCL C answers for any dimension, while SPIR-V indexes a vector of three.
@@ -133,12 +152,16 @@ void choose_filter(llvm::CallInst& call) {
 }
 
 void repair_call(llvm::CallInst& call) {
-  if (call.getCalledOperand()->getName() == "__translate_sampler_initializer") choose_filter(call);
+  const llvm::StringRef symbol = call.getCalledOperand()->getName();
+  if (symbol == "__translate_sampler_initializer") choose_filter(call);
+  if (symbol == "printf" && call.getFunctionType()->isVarArg()) point_to_first_character(call);
   const Builtin builtin = builtin_of(call);
   const std::string_view name = builtin.name;
   fix_ordering(call, name);
   if (name.starts_with("atomic_compare_exchange") && call.arg_size() >= 3)
     exchange_as_integer(call, builtin);
+  else if (name == "sub_group_non_uniform_broadcast")
+    broadcast_as_shuffle(call, builtin);
   else if (is_one_of(name, {"get_global_id", "get_local_id", "get_group_id", "get_global_offset"}))
     guard_dimension(call, 0);
   else if (is_one_of(name, {"get_global_size", "get_local_size", "get_enqueued_local_size",

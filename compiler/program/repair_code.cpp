@@ -8,6 +8,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -90,6 +91,23 @@ llvm::Value* without_missing_lane(llvm::Instruction& instruction) {
   return nullptr;
 }
 
+// SPIR-V has no array of length 0, which is the type of `extern int table[]`.
+void index_without_length(llvm::GetElementPtrInst& address) {
+  llvm::Type* array = address.getSourceElementType();
+  if (!array->isArrayTy() || array->getArrayNumElements() != 0) return;
+  llvm::Type* element = array->getArrayElementType();
+  llvm::IRBuilder<> builder(&address);
+  llvm::Value* base =
+      builder.CreatePointerCast(address.getPointerOperand()->stripPointerCasts(),
+                                llvm::PointerType::get(element, address.getAddressSpace()));
+  const llvm::SmallVector<llvm::Value*> indices(llvm::drop_begin(address.indices()));
+  llvm::Instruction* replacement =
+      builder.Insert(llvm::GetElementPtrInst::Create(element, base, indices));
+  expand_constant_operands(*replacement);
+  address.replaceAllUsesWith(replacement);
+  llvm::RecursivelyDeleteTriviallyDeadInstructions(&address);
+}
+
 // The translator copies from a constant that has one word for each byte that is not zero.
 bool is_long_fill(const llvm::MemSetInst& fill) {
   const auto* byte = dyn_cast<llvm::ConstantInt>(fill.getValue());
@@ -132,6 +150,9 @@ void repair_code(llvm::Function& function) {
   for (llvm::Instruction& instruction : llvm::instructions(function))
     instructions.push_back(&instruction);
   for (llvm::Instruction* instruction : instructions) repair_instruction(*instruction);
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function)))
+    if (auto* address = dyn_cast<llvm::GetElementPtrInst>(&instruction))
+      index_without_length(*address);
   order_blocks(function);
 }
 

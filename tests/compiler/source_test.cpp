@@ -104,6 +104,9 @@ TEST_CASE("built-ins whose arguments need not be constants") {
        "bool first = atomic_compare_exchange_strong(a, &seen, 5);"
        "return seen * 10 + first + atomic_compare_exchange_strong(a, &seen, 5);",
        cl3, "__opencl_c_atomic_order_seq_cst"},
+      {"the source of a broadcast", 7, "",
+       "return sub_group_non_uniform_broadcast(vload2(3, p), p[0]).y;", cl3,
+       "cl_khr_subgroup_ballot"},
       {"packed dot products", -255 + 2 + 5, "",
        "return dot_acc_sat_4x8packed_us_int(0xFF000100 + p[0], 0xFF000200, p[5]);", cl3,
        "__opencl_c_integer_dot_product_input_4x8bit_packed"},
@@ -122,6 +125,23 @@ TEST_CASE("a sampler may be a parameter and a literal without a filter") {
     })")
       .run("k", {{1}}, image, sampler(false, CL_ADDRESS_NONE, CL_FILTER_NEAREST), sum);
   CHECK(sum.read()[0] == 34);
+}
+
+TEST_CASE("an array of unknown length links with its definition") {
+  const Owned<cl_program> parts[] = {
+      unbuilt_program("constant int t[][2] = {{1, 2}, {3, 4}};"),
+      unbuilt_program("extern constant int t[][2];"
+                      "kernel void k(global int* p) { *p = t[*p][0] * 10 + t[1][1]; }")};
+  for (const cl_program part : parts)
+    check(clCompileProgram(part, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr));
+  const cl_program inputs[] = {parts[0], parts[1]};
+  const auto linked = create(clLinkProgram, context(), 0, nullptr, "", 2, inputs, nullptr, nullptr);
+  const Buffer<int> buffer({1});
+  cl_int code = CL_SUCCESS;
+  const Kernel kernel(clCreateKernel(linked, "k", &code));
+  check(code);
+  kernel.run({{1}}, buffer);
+  CHECK(buffer.read()[0] == 34);
 }
 
 TEST_CASE("C as it is really written") {
