@@ -7,6 +7,7 @@ endforeach
 frontend_sources = files(
   'api/buffer_transfers.cpp',
   'api/command_buffer.cpp',
+  'api/context.cpp',
   'api/device.cpp',
   'api/device_info.cpp',
   'api/dispatch.cpp',

@@ -1,6 +1,7 @@
 #include "compiler/program/translate.hpp"
 
 #include <LLVMSPIRVLib/LLVMSPIRVLib.h>
+#include <llvm/IR/Constants.h>
 
 #include <cstring>
 #include <sstream>
@@ -80,12 +81,35 @@ Words tidied(const Words& module) {
   return words;
 }
 
+bool hints_unsigned_type(const llvm::Function& kernel) {
+  const llvm::MDNode* hint = kernel.getMetadata("vec_type_hint");
+  return hint != nullptr &&
+         llvm::cast<llvm::ValueAsMetadata>(hint->getOperand(0))->getType()->isIntOrIntVectorTy() &&
+         llvm::mdconst::extract<llvm::ConstantInt>(hint->getOperand(1))->isZero();
+}
+
+// SPIR-V's VecTypeHint has no sign, which CL_KERNEL_ATTRIBUTES must show. A string keeps it.
+void note_unsigned_hint(Words& module, const std::string& kernel) {
+  const std::string note = "kernel_unsigned_hint." + kernel;
+  Words words = words_of(note, note.size() / sizeof(uint32_t) + 1);
+  uint32_t& id_bound = module[3];
+  words.insert(words.begin(), {first_word(spv::OpString, words.size() + 2), id_bound++});
+  size_t after_modes = 0;
+  const std::vector<Instruction> instructions = split_instructions(module).value();
+  for (Instruction instruction : instructions)
+    if (opcode(instruction) == spv::OpExecutionMode)
+      after_modes = instruction.data() + instruction.size() - module.data();
+  if (after_modes != 0) module.insert(module.begin() + after_modes, words.begin(), words.end());
+}
+
 }  // namespace
 
 Result<Words> translate(llvm::Module& module) {
   repair_symbols(module);
+  std::vector<std::string> unsigned_hints;
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
+    if (hints_unsigned_type(function)) unsigned_hints.push_back(function.getName().str());
     promote_variables(function);
     repair_builtin_calls(function);
     repair_code(function);
@@ -95,7 +119,9 @@ Result<Words> translate(llvm::Module& module) {
   if (!llvm::writeSpirv(&module, translator_options(), stream, error))
     return {.log = "error: cannot translate to SPIR-V: " + error + '\n'};
   const std::string_view bytes = stream.view();
-  return {.ok = true, .value = tidied(words_of(bytes, bytes.size() / sizeof(uint32_t)))};
+  Words words = tidied(words_of(bytes, bytes.size() / sizeof(uint32_t)));
+  for (const std::string& kernel : unsigned_hints) note_unsigned_hint(words, kernel);
+  return {.ok = true, .value = std::move(words)};
 }
 
 }  // namespace indium::compiler

@@ -14,7 +14,9 @@ struct Partition {
 
 Partition checked_equal_partition(const cl_device_partition_property* list, uint32_t units) {
   require(list[1] > 0 && list[2] == 0, CL_INVALID_VALUE, "expected one positive count");
-  require(list[1] <= units, CL_DEVICE_PARTITION_FAILED, "the device has fewer compute units");
+  require(list[1] <= units, CL_INVALID_DEVICE_PARTITION_COUNT,
+          "the device has fewer compute units");
+  require(list[1] < units, CL_DEVICE_PARTITION_FAILED, "the one part would be the whole device");
   return {{list, list + 3}, std::vector<uint32_t>(units / list[1], list[1])};
 }
 

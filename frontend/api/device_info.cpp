@@ -96,7 +96,8 @@ void arithmetic_info(const Device& device, cl_device_info name, const Reply& rep
   auto lanes = [&](cl_uint bits, bool present = true) {
     reply.value<cl_uint>(present ? std::clamp(caps.vector_bits / bits, 1U, 16U) : 0);
   };
-  constexpr cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+  constexpr cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST |
+                                       CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
   // OpenCL 1.x demands these of doubles. Only conversions can ask for them.
   constexpr cl_device_fp_config directed = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
   const cl_device_fp_config fma = caps.fused_multiply_add ? CL_FP_FMA : 0;

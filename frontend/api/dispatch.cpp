@@ -36,7 +36,7 @@ void set_absent_features(cl_icd_dispatch& table) {
   set_absent(table.clSetDefaultDeviceCommandQueue);
   set_absent(table.clSetProgramReleaseCallback);
   set_absent(table.clCreatePipe);
-  set_absent(table.clGetPipeInfo);
+  set_absent<CL_INVALID_MEM_OBJECT>(table.clGetPipeInfo);
   set_absent(table.clCreateSubDevicesEXT);
   set_absent(table.clRetainDeviceEXT);
   set_absent(table.clReleaseDeviceEXT);

@@ -28,11 +28,14 @@ const Executable& first_executable(const Builds& builds) {
 }
 
 Kernel::Kernel(Program& program, std::string_view name)
-    : program_(share(program)), builds_(program.pin_builds()), codes_(builds_->size()) {
-  first_executable(*builds_);
+    : program_(share(program)),
+      pin_(program.pin()),
+      builds_(program.builds()),
+      codes_(builds_.size()) {
+  first_executable(builds_);
   bool is_everywhere = true;
   for (size_t i = 0; i < codes_.size(); ++i) {
-    const Build& build = *(*builds_)[i];
+    const Build& build = *builds_[i];
     if (!build.executable) continue;
     const std::vector<abi::KernelInfo>& kernels = build.executable->info().kernels;
     const auto found = std::ranges::find(kernels, name, &abi::KernelInfo::name);
@@ -51,11 +54,8 @@ Kernel::Kernel(Program& program, std::string_view name)
 }
 
 const KernelCode* Kernel::find_code(const Device& device) const {
-  for (const Device* each = &device; each; each = each->parent()) {
-    const int index = index_of_nearest(program_->devices(), *each);
-    if (index >= 0 && codes_[index].executable) return &codes_[index];
-  }
-  return nullptr;
+  const int index = index_of_nearest(program_->devices(), device);
+  return index >= 0 && codes_[index].executable ? &codes_[index] : nullptr;
 }
 
 const KernelCode& Kernel::code(const Device& device) const {

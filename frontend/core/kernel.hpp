@@ -56,7 +56,7 @@ class Kernel : public ObjectOf<cl_kernel, Tag::Kernel, CL_INVALID_KERNEL> {
   const abi::KernelInfo& info() const { return *info_; }
   bool has_argument_info() const { return has_argument_info_; }
 
-  // A sub-device without an executable of its own uses its parent's.
+  // Where the program is not built, the first returns null and the second throws.
   const KernelCode* find_code(const Device& device) const;
   const KernelCode& code(const Device& device) const;
 
@@ -64,7 +64,8 @@ class Kernel : public ObjectOf<cl_kernel, Tag::Kernel, CL_INVALID_KERNEL> {
 
  private:
   const std::shared_ptr<Program> program_;
-  const std::shared_ptr<const Builds> builds_;
+  const std::shared_ptr<void> pin_;
+  const Builds builds_;
   std::vector<KernelCode> codes_;  // In the order of the program's devices.
   const abi::KernelInfo* info_ = nullptr;
   bool has_argument_info_ = false;

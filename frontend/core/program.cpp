@@ -83,29 +83,28 @@ size_t Program::index_of(const Device& device) const {
   return index;
 }
 
+std::shared_ptr<const Build> Program::own_or_inherited(size_t index) const {
+  const Device* parent = devices_[index]->parent();
+  const int above = parent ? index_of_nearest(devices_, *parent) : -1;
+  const bool has_own = builds_[index]->status != CL_BUILD_NONE || builds_[index]->binary;
+  return has_own || above < 0 ? builds_[index] : own_or_inherited(above);
+}
+
 Builds Program::builds() const {
   const std::lock_guard lock(mutex_);
-  return builds_;
+  Builds all;
+  for (size_t i = 0; i < builds_.size(); ++i) all.push_back(own_or_inherited(i));
+  return all;
 }
 
 std::shared_ptr<const Build> Program::build_for(const Device& device) const {
   const std::lock_guard lock(mutex_);
-  return builds_[index_of(device)];
+  return own_or_inherited(index_of(device));
 }
 
-std::shared_ptr<const Builds> Program::pin_builds() {
+std::shared_ptr<void> Program::pin() {
   const std::lock_guard lock(mutex_);
-  std::shared_ptr<const Builds> pinned = pinned_.lock();
-  if (pinned && *pinned == builds_) return pinned;
-  // A build that was under way has ended since. Older pins still have to count.
-  struct Pin {
-    Builds builds;
-    std::shared_ptr<const Builds> older;
-  };
-  const auto pin = std::make_shared<Pin>(Pin{builds_, pinned});
-  pinned = {pin, &pin->builds};
-  pinned_ = pinned;
-  return pinned;
+  return pin_;
 }
 
 void Program::specialize(uint32_t id, util::ByteView value) {
@@ -170,7 +169,7 @@ Builds Program::start(const Devices& devices, const std::string& options) {
   const auto under_way =
       std::make_shared<Build>(Build{.status = CL_BUILD_IN_PROGRESS, .options = options});
   const std::lock_guard lock(mutex_);
-  require(pinned_.expired(), CL_INVALID_OPERATION, "the program has kernel objects");
+  require(pin_.use_count() == 1, CL_INVALID_OPERATION, "the program has kernel objects");
   Builds previous;
   for (const std::shared_ptr<Device>& device : devices) {
     previous.push_back(builds_[index_of(*device)]);

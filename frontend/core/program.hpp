@@ -37,7 +37,7 @@ class Program : public ObjectOf<cl_program, Tag::Program, CL_INVALID_PROGRAM> {
   const std::string& source() const { return source_; }
   util::ByteView il() const { return il_ ? il_->bytes() : util::ByteView(); }
 
-  // In the order of devices().
+  // In the order of devices(). A sub-device without a build of its own has its parent's.
   Builds builds() const;
   std::shared_ptr<const Build> build_for(const Device& device) const;
 
@@ -50,7 +50,7 @@ class Program : public ObjectOf<cl_program, Tag::Program, CL_INVALID_PROGRAM> {
   bool link(std::span<const Program* const> inputs, const std::string& options);
 
   // While a kernel holds one of these, the program cannot be built again.
-  std::shared_ptr<const Builds> pin_builds();
+  std::shared_ptr<void> pin();
 
  private:
   using Step = std::function<Build(const Device& device, const Build& previous)>;
@@ -58,6 +58,7 @@ class Program : public ObjectOf<cl_program, Tag::Program, CL_INVALID_PROGRAM> {
   Program(Context& context, Devices devices, Origin origin);
 
   size_t index_of(const Device& device) const;
+  std::shared_ptr<const Build> own_or_inherited(size_t index) const;
   compiler::Options checked_options(const Devices& devices, const std::string& text,
                                     compiler::Stage stage, cl_int error);
   Builds start(const Devices& devices, const std::string& options);
@@ -74,7 +75,7 @@ class Program : public ObjectOf<cl_program, Tag::Program, CL_INVALID_PROGRAM> {
 
   mutable std::mutex mutex_;
   Builds builds_;
-  std::weak_ptr<const Builds> pinned_;
+  const std::shared_ptr<void> pin_ = std::make_shared<char>();
 };
 
 }  // namespace indium::core

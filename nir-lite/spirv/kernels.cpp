@@ -1,5 +1,7 @@
 #include "nir-lite/spirv/kernels.hpp"
 
+#include <algorithm>
+
 #include "nir-lite/ir/builder.hpp"
 #include "nir-lite/spirv/constants.hpp"
 
@@ -70,6 +72,8 @@ void apply_source_types(abi::KernelInfo& kernel, std::span<const std::string_vie
       if (text.starts_with(prefix)) return split_entries(text.substr(prefix.size()));
     return std::vector<std::string_view>();
   };
+  if (std::ranges::count(strings, "kernel_unsigned_hint." + kernel.name) != 0)
+    kernel.vector_type_hint.insert(0, 1, 'u');
   const std::vector<std::string_view> types = entries("kernel_arg_type");
   const std::vector<std::string_view> qualifiers = entries("kernel_arg_type_qual");
   for (size_t index = 0; index < kernel.args.size(); ++index) {
@@ -153,7 +157,7 @@ void read_kernels(Source& source, std::span<const Instruction> declarations) {
     } else if (in.opcode == spv::OpExecutionMode || in.opcode == spv::OpExecutionModeId) {
       for (auto [entry, end] = kernels.equal_range(in[0]); entry != end; ++entry)
         apply_mode(source, *entry->second, in);
-    } else if (in.opcode == spv::OpString && in.string(0).starts_with("kernel_arg_type")) {
+    } else if (in.opcode == spv::OpString && in.string(0).starts_with("kernel_")) {
       strings.push_back(in.string(0));
     }
   }

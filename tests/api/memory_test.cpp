@@ -82,7 +82,10 @@ TEST_CASE("a buffer copies or uses its host pointer, however it is aligned") {
   CHECK(mapped == &host[11]);
   CHECK(Ints(mapped, mapped + 90) == counting(90, 16));
   check(clEnqueueUnmapMemObject(queue(), used, mapped, NO_EVENTS));
-  check(clFinish(queue()));
+
+  add_kernel().run({{100}}, used, 1);
+  check(clEnqueueReadBuffer(queue(), used, CL_TRUE, 0, 400, &host[1], NO_EVENTS));
+  CHECK(Ints(host.begin() + 1, host.end()) == counting(100, 7));
 }
 
 TEST_CASE("mapping shows the device's writes, and unmapping the host's") {

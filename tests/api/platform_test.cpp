@@ -150,7 +150,9 @@ TEST_CASE("sub-devices split a device and run its programs") {
   CHECK(partition({CL_DEVICE_PARTITION_EQUALLY, 1, 0}, &count) == CL_SUCCESS);
   CHECK(count == units);
   CHECK(partition({CL_DEVICE_PARTITION_EQUALLY, 0, 0}) == CL_INVALID_VALUE);
-  CHECK(partition({CL_DEVICE_PARTITION_EQUALLY, units + 1, 0}) == CL_DEVICE_PARTITION_FAILED);
+  CHECK(partition({CL_DEVICE_PARTITION_EQUALLY, units, 0}) == CL_DEVICE_PARTITION_FAILED);
+  CHECK(partition({CL_DEVICE_PARTITION_EQUALLY, units + 1, 0}) ==
+        CL_INVALID_DEVICE_PARTITION_COUNT);
   CHECK(partition({CL_DEVICE_PARTITION_BY_COUNTS, units, 1, 0, 0}) ==
         CL_INVALID_DEVICE_PARTITION_COUNT);
   CHECK(partition({CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, 1, 0}) == CL_INVALID_VALUE);
@@ -164,6 +166,13 @@ TEST_CASE("sub-devices split a device and run its programs") {
   CHECK(device_info<cl_device_id>(CL_DEVICE_PARENT_DEVICE, parts[0]) == device());
   CHECK(info_list<cl_device_partition_property>(clGetDeviceInfo, parts[0],
                                                 CL_DEVICE_PARTITION_TYPE) == counts);
+
+  const auto family = new_context({parts[0], device()});
+  const auto program = unbuilt_program(add_source, family);
+  const cl_device_id parent = device();
+  check(clBuildProgram(program, 1, &parent, nullptr, nullptr, nullptr));
+  CHECK(info<cl_build_status>(clGetProgramBuildInfo, program, parts[0], CL_PROGRAM_BUILD_STATUS) ==
+        CL_BUILD_SUCCESS);
 
   const Buffer<int> data(1000);
   const Kernel add = add_kernel();
@@ -196,7 +205,7 @@ TEST_CASE("absent features give their specified errors") {
   const Buffer<int> buffer(1);
   CHECK(device_info<cl_bool>(CL_DEVICE_PIPE_SUPPORT) == CL_FALSE);
   CHECK(creation_error(clCreatePipe, context(), 0, 4, 4, nullptr) == CL_INVALID_OPERATION);
-  CHECK(clGetPipeInfo(buffer, CL_PIPE_PACKET_SIZE, 0, nullptr, nullptr) == CL_INVALID_OPERATION);
+  CHECK(clGetPipeInfo(buffer, CL_PIPE_PACKET_SIZE, 0, nullptr, nullptr) == CL_INVALID_MEM_OBJECT);
   CHECK(clSetDefaultDeviceCommandQueue(context(), device(), queue()) == CL_INVALID_OPERATION);
   const cl_queue_properties on_device[] = {
       CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};

@@ -213,7 +213,7 @@ TEST_CASE("program-scope variables last as long as their build") {
 
 TEST_CASE("kernels describe themselves and their arguments") {
   const char* source = R"(
-    kernel __attribute__((work_group_size_hint(8, 1, 1))) __attribute__((vec_type_hint(float4)))
+    kernel __attribute__((work_group_size_hint(8, 1, 1))) __attribute__((vec_type_hint(uint4)))
     void first(global const float* restrict in, local uint2* scratch, write_only image2d_t out) {}
     kernel void second() {})";
   const Program program(source, "-cl-kernel-arg-info");
@@ -224,7 +224,7 @@ TEST_CASE("kernels describe themselves and their arguments") {
   const Kernel first(both[0]), second(both[1]);
   CHECK(info<cl_uint>(clGetKernelInfo, second, CL_KERNEL_NUM_ARGS) == 0);
   CHECK(info_string(clGetKernelInfo, first, CL_KERNEL_ATTRIBUTES) ==
-        "work_group_size_hint(8,1,1) vec_type_hint(float4)");
+        "work_group_size_hint(8,1,1) vec_type_hint(uint4)");
   CHECK(info_string(clGetKernelArgInfo, first, 0, CL_KERNEL_ARG_NAME) == "in");
   CHECK(info_string(clGetKernelArgInfo, first, 1, CL_KERNEL_ARG_TYPE_NAME) == "uint2*");
   CHECK(info<cl_bitfield>(clGetKernelArgInfo, first, 0, CL_KERNEL_ARG_TYPE_QUALIFIER) ==
