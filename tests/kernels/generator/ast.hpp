@@ -137,12 +137,14 @@ struct Program {
   bool requires_local_size = false;
 };
 
-struct DeviceFeatures {
+struct Features {
   bool doubles = false;
   bool partial_groups = false;
+  bool all_types =
+      true;  // Or mostly int and uint, which compile faster and so try more control flow.
 };
 
-Program generate(uint64_t seed, const DeviceFeatures& features);
+Program generate(uint64_t seed, const Features& features);
 
 // Its kernel is `generated`, and takes the buffers.
 std::string print(const Program& program);

@@ -54,7 +54,8 @@ Expression exact(Op op, Expression a, uint64_t b) {
   return exact(op, std::move(a), std::move(right));
 }
 
-Type random_type(test::Random& random, const DeviceFeatures& features) {
+Type random_type(test::Random& random, const Features& features) {
+  if (!features.all_types) return random.pick({int_type, uint_type});
   const unsigned lanes = random.one_in(4) ? random.pick({2, 2, 3, 3, 4, 4, 4, 8, 16}) : 1;
   if (random.one_in(4))
     return {Type::Float, features.doubles && random.one_in(3) ? 64U : 32U, lanes};
@@ -89,7 +90,7 @@ Expression Expressions::condition(unsigned depth) {
     return {random_.pick({Op::Both, Op::Either}),
             int_type,
             {condition(depth - 1), condition(depth - 1)}};
-  switch (random_.below(4)) {
+  switch (random_.below(5)) {
     case 0: {
       const Expression bit = constant(uint_type, 1U << random_.below(4));
       return binary(Op::NotEqual, binary(Op::And, any(uint_type, depth), bit), 0);
@@ -101,8 +102,16 @@ Expression Expressions::condition(unsigned depth) {
               int_type,
               {cast(type, position()), constant(type, random_.below(random_.pick({3, 40})))}};
     }
+    case 2: return bounds_check();
     default: return comparison(random_type(random_, features_).with_lanes(1), depth);
   }
+}
+
+Expression Expressions::bounds_check() {
+  Expressions uniform(random_, program_, features_, scope_, true);
+  const Type type = random_.pick({int_type, uint_type, ulong_type});
+  const Expression limit = cast(type, uniform.below(constant(uint_type, item_count(program_)), 0));
+  return binary(Op::LessEqual, limit, cast(type, position()));
 }
 
 Expression Expressions::comparison(Type type, unsigned depth) {
@@ -280,7 +289,7 @@ Expression Expressions::input_element(unsigned depth) {
   if (uniform_) return element_of(input, depth);
   const Expression id = read(random_.pick(scope_.global_ids));
   const unsigned step = random_.between(1, 4);
-  switch (random_.below(9)) {
+  switch (random_.below(11)) {
     case 0: return element_of(input, depth);
     case 1: return guarded_input(input);
     case 2: return read(input, exact(Op::Add, exact(Op::Mul, id, step), random_.below(step)));
@@ -295,6 +304,8 @@ Expression Expressions::input_element(unsigned depth) {
     }
     case 7:
       return read(input, exact(Op::Add, id, cast(id.type, below(constant(uint_type, 64), 0))));
+    case 8: return read(input, binary(Op::And, exact(Op::Add, id, step), 63));
+    case 9: return read(input, binary(random_.pick({Op::Min, Op::Max}), id, 11 * step));
     default: return read(input, exact(Op::Add, id, step - 1));
   }
 }

@@ -43,18 +43,19 @@ struct Scope {
 constexpr unsigned max_items = 250;
 constexpr unsigned input_length = 1024;
 
-Type random_type(test::Random& random, const DeviceFeatures& features);
+Type random_type(test::Random& random, const Features& features);
 uint64_t random_bits(test::Random& random, Type type);
 
 class Expressions {
  public:
   // With `uniform`, each expression has one value in a whole group.
-  Expressions(test::Random& random, const Program& program, const DeviceFeatures& features,
+  Expressions(test::Random& random, const Program& program, const Features& features,
               const Scope& scope, bool uniform)
       : random_(random), program_(program), features_(features), scope_(scope), uniform_(uniform) {}
 
   Expression any(Type type, unsigned depth);
   Expression condition(unsigned depth);
+  Expression bounds_check();
   Expression below(Expression limit, unsigned depth);  // A uint.
 
   Expression element_of(const Variable* variable, unsigned depth);
@@ -76,7 +77,7 @@ class Expressions {
 
   test::Random& random_;
   const Program& program_;
-  const DeviceFeatures& features_;
+  const Features& features_;
   const Scope& scope_;
   bool uniform_;
 };

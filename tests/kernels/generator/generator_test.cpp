@@ -19,7 +19,7 @@ uint64_t setting(const char* name, uint64_t fallback) {
   return text != nullptr ? std::strtoull(text, nullptr, 10) : fallback;
 }
 
-DeviceFeatures device_features() {
+Features device_features() {
   return {test::supports("cl_khr_fp64"),
           test::info<cl_bool>(clGetDeviceInfo, test::device(),
                               CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) != 0};

@@ -11,9 +11,10 @@ using util::concat;
 
 class Generator {
  public:
-  Generator(uint64_t seed, const DeviceFeatures& features) : random_(seed), features_(features) {}
+  Generator(uint64_t seed, const Features& features) : random_(seed), features_(features) {}
 
   Program run() {
+    features_.all_types = random_.one_in(3);
     choose_launch();
     add_memory();
     for (unsigned count = random_.between(2, 3); count > 0; --count)
@@ -153,6 +154,14 @@ class Generator {
     make_usable(context.scope, variable);
   }
 
+  // As many kernels begin. With no barrier to come, the rest can run one work-item at a time.
+  static void leave_if_out_of_bounds(Function& kernel, Statements& statements,
+                                     const Context& context) {
+    kernel.body.body.push_back(
+        guarded(statements.expressions(context, false).bounds_check(), {{Statement::Return}}));
+    kernel.body.is_uniform = false;
+  }
+
   // Defines the IDs and gives every variable a value.
   Context begin(Function& function, Statements& statements, unsigned variable_count) {
     Context context = shared_;
@@ -161,6 +170,8 @@ class Generator {
     std::vector<const Variable*> fresh{
         add_local(function, {.name = "answer", .type = result_type_})};
     define_ids(function, context.scope);
+    if (function.result == nullptr && program_.tiles.empty() && random_.one_in(2))
+      leave_if_out_of_bounds(function, statements, context);
     for (const Variable* param : function.params) make_usable(context.scope, param);
     for (const Record& record : function.records)
       for (const Variable* member : record.members) make_usable(context.scope, member);
@@ -262,7 +273,7 @@ class Generator {
   }
 
   test::Random random_;
-  const DeviceFeatures& features_;
+  Features features_;
   Program program_;
   Context shared_;  // What every function starts with.
   Output digests_{};
@@ -272,7 +283,7 @@ class Generator {
 
 }  // namespace
 
-Program generate(uint64_t seed, const DeviceFeatures& features) {
+Program generate(uint64_t seed, const Features& features) {
   return Generator(seed, features).run();
 }
 

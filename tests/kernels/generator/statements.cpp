@@ -16,12 +16,6 @@ Statement increment(const Variable* counter) {
   return essential(assign(read(counter), exact(Op::Add, read(counter), 1)));
 }
 
-Statement guarded(Expression condition, std::vector<Statement> body) {
-  return {.kind = Statement::If,
-          .value = std::move(condition),
-          .body = {{.body = std::move(body)}, {}}};
-}
-
 }  // namespace
 
 Context Context::divergent() const {
@@ -37,6 +31,12 @@ Context Context::divergent() const {
 
 Statement assign(Expression target, Expression value) {
   return {.kind = Statement::Assign, .target = std::move(target), .value = std::move(value)};
+}
+
+Statement guarded(Expression condition, std::vector<Statement> body) {
+  return {.kind = Statement::If,
+          .value = std::move(condition),
+          .body = {{.body = std::move(body)}, {}}};
 }
 
 Statement essential(Statement statement) {

@@ -36,14 +36,14 @@ struct Context {
 };
 
 Statement assign(Expression target, Expression value);
+Statement guarded(Expression condition, std::vector<Statement> body);
 Statement essential(Statement statement);
 
 Variable* add_variable(Program& program, Variable variable);
 
 class Statements {
  public:
-  Statements(test::Random& random, Program& program, const DeviceFeatures& features,
-             Function& function)
+  Statements(test::Random& random, Program& program, const Features& features, Function& function)
       : random_(random), program_(program), features_(features), function_(function) {}
 
   // Stops adding control flow after about `size` statements.
@@ -75,7 +75,7 @@ class Statements {
 
   test::Random& random_;
   Program& program_;
-  const DeviceFeatures& features_;
+  const Features& features_;
   Function& function_;
   std::vector<const Variable*> counters_;
   int budget_ = 0;
