@@ -36,6 +36,8 @@ void parse_setting(std::string_view setting, Target& target) {
     target.local_size = {number(0, 3), number(1, 3), number(2, 3)};
   else if (key == "large")
     target.large_objects = number(0, 1) != 0;
+  else if (key == "draft")
+    target.draft = number(0, 1) != 0;
   else
     reject(setting);
 }
@@ -55,6 +57,7 @@ std::string to_text(const Target& target) {
   if (const auto [x, y, z] = target.local_size; x != 0)
     text += util::concat(" local=", x, ',', y, ',', z);
   if (target.large_objects) text += " large=1";
+  if (target.draft) text += " draft=1";
   return text;
 }
 

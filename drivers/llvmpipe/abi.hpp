@@ -19,6 +19,8 @@ struct Target {
   abi::Extent3 local_size{};  // Of every group that this variant will run; zeros for any.
   // Some object may span `small_object_limit` or more, so a 32-bit index can wrap inside it.
   bool large_objects = false;
+  // Compile time matters most, since a better variant will replace this one if it turns out hot.
+  bool draft = false;
 
   bool has(std::string_view feature) const;
   uint32_t default_sub_group_size() const { return vector_bits / 32; }

@@ -135,6 +135,7 @@ std::unique_ptr<const Kernel> Shader::compile(const Assumptions& assumptions,
   Target target = target_;
   target.local_size = assumptions.local_size;
   target.large_objects = assumptions.large_objects;
+  target.draft = assumptions.draft;
   const compiler::Result<util::Bytes> result = compiler::compile_kernel(
       *program_, {info_.name, "llvmpipe", to_text(target), assumptions.words}, urgency);
   if (result.ok) return std::make_unique<Kernel>(result.value, label(info_, assumptions));
@@ -146,7 +147,9 @@ const Kernel& Shader::general(bool required_size, bool large_objects) {
   SetOnce<const Kernel>& kernel = general_[required_size][large_objects];
   if (const Kernel* compiled = kernel.get()) return *compiled;
   const abi::Extent3 size = required_size ? info_.required_group_size : abi::Extent3{};
-  return kernel.set(compile({size, large_objects}, Urgency::Foreground));
+  return kernel.set(compile(
+      {.local_size = size, .large_objects = large_objects, .draft = policy_ != Policy::Never},
+      Urgency::Foreground));
 }
 
 // Null when specialisation is off, or there is no room for another.
@@ -157,10 +160,7 @@ Specialization* Shader::find_specialization(const Assumptions& shape, const std:
       auto fresh = std::make_unique<Specialization>();
       fresh->assumptions = shape;
       fresh->assumptions.words = stable_words(info_, shape, block);
-      // An entry without words still has its use: it ends the search for launches like this one.
-      fresh->requested = fresh->assumptions.words.empty();
-      if (!fresh->requested)
-        specialize(*fresh, policy_ == Policy::Always ? Urgency::Foreground : Urgency::CacheOnly);
+      specialize(*fresh, policy_ == Policy::Always ? Urgency::Foreground : Urgency::CacheOnly);
       slot.set(std::move(fresh));
     }
     if (describes(slot.get()->assumptions, shape, block)) return slot.get();

@@ -37,6 +37,7 @@ struct Assumptions {
   bool large_objects = false;
   bool zero_offsets = false;
   std::vector<abi::KnownWord> words;
+  bool draft = false;
 };
 
 // A kind of launch that has been seen, with its own code once it has proved hot.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "nir-lite/analysis/size.hpp"
 #include "nir-lite/gang/lanes.hpp"
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/gang/vectorize.hpp"
@@ -13,6 +14,8 @@ namespace indium::nir {
 namespace {
 
 using Place = std::array<Value*, 3>;
+
+constexpr size_t longest_full_draft = 120;
 
 // If so, running it for one work-item is as good as running it for all.
 bool is_same_for_all(const Function& function) {
@@ -59,6 +62,11 @@ class Sweeper {
     if (width == 1 || (is_size_known() && known_size(0) == 1 && options_.sub_group_size == 0)) {
       for_each_place({1, 1}, [&](const Place& place) { call_scalar(place); });
       return 1;
+    }
+    if (options_.draft && options_.sub_group_size == 0 &&
+        count_instructions(function.blocks()) > longest_full_draft) {
+      sweep_masked(narrow(width));
+      return width;  // Groups should suit the variant that comes next.
     }
     const std::optional<Gang> gang = fit_rows(width);
     if (!gang) return sweep_flat(options_.sub_group_size != 0 ? width : narrow(width));
@@ -199,6 +207,15 @@ class Sweeper {
           });
         });
       });
+    });
+  }
+
+  void sweep_masked(unsigned width) {
+    const Gang gang{width};
+    Function* masked =
+        vectorize_region({.gang = gang, .params = row_shapes(gang), .masked = true}).function;
+    for_each_place(gang, [&](const Place& at) {
+      call_rows(masked, gang, at, first_lanes(b.sub(sizes_[0], at[0]), width));
     });
   }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "nir-lite/analysis/alloca_uses.hpp"
+#include "nir-lite/analysis/size.hpp"
 #include "nir-lite/analysis/trip_count.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "nir-lite/passes/optimize.hpp"
@@ -19,13 +20,6 @@ constexpr Limits ordinary_limits{16, 192};
 constexpr Limits alloca_limits{128, 8192};
 constexpr size_t max_function_size = 60000;
 constexpr uint64_t max_alloca_bytes = 512;
-
-size_t size_of(std::span<Block* const> blocks) {
-  size_t size = 0;
-  for (const Block* block : blocks)
-    for (const Value* value = block->first(); value != nullptr; value = value->next()) ++size;
-  return size;
-}
 
 // The values that `roots` lead to, by a function that lists a value's neighbours.
 template <typename Neighbours>
@@ -59,7 +53,7 @@ class Planner {
     find_indices();
     std::vector<Choice> choices;
     BlockTable<bool> waits;
-    size_t function_size = size_of(function_.blocks());
+    size_t function_size = count_instructions(function_.blocks());
     for (auto loop = loops_.all().rbegin(); loop != loops_.all().rend(); ++loop) {
       const Block* header = (*loop)->header;
       const std::optional<TripCount> count = counts_[header];
@@ -67,7 +61,7 @@ class Planner {
       const bool frees_alloca =
           std::ranges::any_of(header->phis(), [&](const Value* phi) { return is_index_[phi]; });
       const Limits limits = frees_alloca ? alloca_limits : ordinary_limits;
-      const size_t size = size_of((*loop)->blocks) * count->trips;
+      const size_t size = count_instructions((*loop)->blocks) * count->trips;
       if (count->trips > limits.trips || size > limits.size ||
           function_size + size > max_function_size || (!frees_alloca && !(*loop)->children.empty()))
         continue;

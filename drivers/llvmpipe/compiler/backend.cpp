@@ -72,7 +72,8 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
       {.target = gang_target(target),
        .local_size = target.local_size,
        .gang_width = target.gang_width,
-       .sub_group_size = kernel.uses_sub_groups ? kernel.sub_group_size : 0},
+       .sub_group_size = kernel.uses_sub_groups ? kernel.sub_group_size : 0,
+       .draft = target.draft},
       passes);
   nir::Function& entry = build_entry(*group.function, request.kernel + ".entry");
   finish(entry, target, passes);

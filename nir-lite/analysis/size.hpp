@@ -1,0 +1,14 @@
+#pragma once
+
+#include "nir-lite/ir/ir.hpp"
+
+namespace indium::nir {
+
+inline size_t count_instructions(std::span<Block* const> blocks) {
+  size_t size = 0;
+  for (const Block* block : blocks)
+    for (const Value* value = block->first(); value != nullptr; value = value->next()) ++size;
+  return size;
+}
+
+}  // namespace indium::nir
