@@ -115,10 +115,34 @@ bool is_long_fill(const llvm::MemSetInst& fill) {
   return byte == nullptr || length == nullptr || (!byte->isZero() && length->uge(4096));
 }
 
+// Before SPIR-V 1.4, a choice between vectors needs a condition for each component.
+void widen_condition(llvm::SelectInst& select) {
+  const auto* type = dyn_cast<llvm::FixedVectorType>(select.getType());
+  if (type == nullptr || select.getCondition()->getType()->isVectorTy()) return;
+  llvm::IRBuilder<> builder(&select);
+  select.setCondition(builder.CreateVectorSplat(type->getNumElements(), select.getCondition()));
+}
+
+// A conversion that a phi names ahead of its definition loses its saturation and rounding, so a
+// phi of its own stands in for it.
+void shield_conversion(llvm::CallInst& call) {
+  const llvm::Function* callee = call.getCalledFunction();
+  auto is_phi = [](const llvm::User* user) { return llvm::isa<llvm::PHINode>(user); };
+  if (callee == nullptr || !callee->getName().contains("convert_") ||
+      llvm::none_of(call.users(), is_phi))
+    return;
+  llvm::BasicBlock* rest = call.getParent()->splitBasicBlock(call.getNextNode());
+  llvm::PHINode* copy = llvm::IRBuilder<>(&rest->front()).CreatePHI(call.getType(), 1);
+  call.replaceAllUsesWith(copy);
+  copy->addIncoming(&call, call.getParent());
+}
+
 void repair_instruction(llvm::Instruction& instruction) {
   // Loop hints become merge instructions, which bring rules that C's loops break.
   instruction.setMetadata(llvm::LLVMContext::MD_loop, nullptr);
   expand_constant_operands(instruction);
+  if (auto* select = dyn_cast<llvm::SelectInst>(&instruction)) widen_condition(*select);
+  if (auto* call = dyn_cast<llvm::CallInst>(&instruction)) shield_conversion(*call);
   if (llvm::Value* replacement = without_missing_lane(instruction)) {
     instruction.replaceAllUsesWith(replacement);
     instruction.eraseFromParent();

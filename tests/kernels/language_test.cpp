@@ -126,6 +126,19 @@ TEST_CASE("control flow") {
             out[I] = r;
           })",
        [](int i) { return i % 2 == 0 ? 11 * (i % 7) : 1 + 11 * std::max(i % 7 - 1, 0); }},
+      {"a loop carries a saturated and rounded conversion",
+       R"(kernel void test(global int* out) {
+            char last = 0;
+            for (int n = 0; n < I; ++n) last = convert_char_sat_rtp(n * 20.5f);
+            out[I] = last;
+          })",
+       [](int i) { return std::min((41 * std::max(i - 1, 0) + 1) / 2, 127); }},
+      {"a scalar chooses between constant vectors",
+       R"(kernel void test(global int* out) {
+            int2 pair = I < 5 ? (int2)(1, 2) : (int2)(30, 40);
+            out[I] = pair.x + pair.y;
+          })",
+       [](int i) { return i < 5 ? 3 : 70; }},
       {"a kernel calls another",
        R"(kernel void inner(global int* out, int add) { out[I] += add; }
           kernel void test(global int* out) { inner(out, I); inner(out, 2); })",
