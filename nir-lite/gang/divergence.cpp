@@ -118,6 +118,11 @@ void Divergence::follow_split(Block* origin) {
   for (const Block* successor : origin->successors()) reach(successor, successor);
   while (pending.size() > 1) {
     const auto [position, label] = *pending.begin();
+    // A run of early exits would otherwise be walked to its end once for each of them.
+    const auto [other, other_label] = *pending.rbegin();
+    if (pending.size() == 2 && label != other_label &&
+        !walked_.emplace(schedule.loops.loop_of(origin), position, other).second)
+      return;
     pending.erase(pending.begin());
     const Block* block = schedule.blocks()[position];
     facts_[block].partial = true;

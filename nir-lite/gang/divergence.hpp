@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+#include <tuple>
+
 #include "nir-lite/gang/gang.hpp"
 #include "nir-lite/gang/schedule.hpp"
 
@@ -60,6 +63,8 @@ class Divergence {
   DivergenceOptions options_;
   ValueTable<Shape> shapes_;
   BlockTable<BlockFacts> facts_;
+  // Pairs of positions from which follow_split has gone on, for a branch in that loop.
+  std::set<std::tuple<const Loop*, unsigned, unsigned>> walked_;
 };
 
 }  // namespace indium::nir

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "nir-lite/analysis/size.hpp"
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/passes/optimize.hpp"
 
@@ -10,6 +11,8 @@ namespace {
 
 // With the most slots that a group can have, this keeps private memory a small object.
 constexpr uint64_t max_small_private_size = 1 << 19;
+// A shorter kernel compiles quickly enough in full.
+constexpr size_t shortest_draft = 120;
 constexpr uint64_t finished = 0;  // No region leads back to the first.
 
 bool any_value(const Function& function, bool (*predicate)(const Value*)) {
@@ -72,6 +75,7 @@ GroupFunction build_group_function(Function& kernel, SweepOptions options, PassR
   const bool has_barriers = any_value(kernel, is_group_barrier);
   PrivateMemory memory(has_barriers ? ItemParam::LinearId : ItemParam::Lane);
   prepare(kernel, memory, passes);
+  options.draft &= count_instructions(kernel.blocks()) >= shortest_draft;
   if (any_value(kernel, conjures_pointer)) options.target.small_objects = false;
   const Regions regions = split_at_barriers(kernel, memory, passes);
   if (memory.bytes_per_slot() > max_small_private_size) options.target.small_objects = false;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "nir-lite/analysis/size.hpp"
 #include "nir-lite/gang/lanes.hpp"
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/gang/vectorize.hpp"
@@ -14,8 +13,6 @@ namespace indium::nir {
 namespace {
 
 using Place = std::array<Value*, 3>;
-
-constexpr size_t longest_full_draft = 120;
 
 // If so, running it for one work-item is as good as running it for all.
 bool is_same_for_all(const Function& function) {
@@ -63,8 +60,7 @@ class Sweeper {
       for_each_place({1, 1}, [&](const Place& place) { call_scalar(place); });
       return 1;
     }
-    if (options_.draft && options_.sub_group_size == 0 &&
-        count_instructions(function.blocks()) > longest_full_draft) {
+    if (options_.draft && options_.sub_group_size == 0) {
       sweep_masked(narrow(width));
       return width;  // Groups should suit the variant that comes next.
     }

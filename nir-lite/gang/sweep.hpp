@@ -10,7 +10,7 @@ struct SweepOptions {
   abi::Extent3 local_size{};    // Zeros when unknown.
   unsigned gang_width = 0;      // 0 to choose; 1 for scalar code.
   unsigned sub_group_size = 0;  // If not 0, each gang must be one sub-group.
-  bool draft = false;           // Make only one, masked, copy of a long region.
+  bool draft = false;           // Make only the masked copy of the code.
 };
 
 // Adds the loops at the end of the builder's block. `shared` holds the ItemParams that are the same
