@@ -192,7 +192,7 @@ OffsetPointer split_constant_offset(Value* pointer) {
     if (pointer->is(Op::PtrAdd)) offset += *pointer->operand(1)->constant_bits();
     pointer = pointer->operand(0);
   }
-  return {pointer, static_cast<int64_t>(offset)};
+  return {pointer, offset};
 }
 
 }  // namespace indium::nir

@@ -14,7 +14,7 @@ uint64_t possible_bits(const Value& value);
 // A pointer as another one plus a constant, seen through casts between spaces.
 struct OffsetPointer {
   Value* base;
-  int64_t offset;
+  uint64_t offset;
 };
 OffsetPointer split_constant_offset(Value* pointer);
 

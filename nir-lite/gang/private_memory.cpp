@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "nir-lite/analysis/alloca_uses.hpp"
+
 namespace indium::nir {
 namespace {
 
@@ -110,10 +112,7 @@ Value* PrivateMemory::address(Builder& b, uint64_t place, uint64_t size) const {
 }
 
 bool lower_allocas(Function& kernel, PrivateMemory* memory) {
-  std::vector<Value*> allocas;
-  for (Value* value : *kernel.entry())
-    if (value->is(Op::Alloca)) allocas.push_back(value);
-
+  const std::vector<Value*> allocas = allocas_of(kernel);
   for (Value* alloca : allocas) {
     if (const std::optional<Web> web = find_web(alloca)) {
       interleave(*web, *memory);

@@ -1,3 +1,4 @@
+#include "nir-lite/analysis/evaluate.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "nir-lite/passes/lower_passes.hpp"
 
@@ -28,7 +29,7 @@ bool fold_launch_loads(Function& kernel, std::span<const abi::KnownWord> known_w
   const uint64_t block_size = kernel.kernel->launch_block_size();
   return rewrite(kernel, [&](Builder&, Value* load) -> Value* {
     if (!load->is(Op::Load) || load->attributes.is_volatile) return nullptr;
-    const FixedOffset place(load->operand(0));
+    const OffsetPointer place = split_constant_offset(load->operand(0));
     if (!place.base->is(Op::LaunchBlock) || place.offset > block_size ||
         load->type.size() > block_size - place.offset)
       return nullptr;

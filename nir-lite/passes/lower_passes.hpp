@@ -26,15 +26,4 @@ bool lower_queries(Function& kernel, const abi::Extent3& local_size, uint32_t su
 // the program's block into offsets from its address.
 bool lower_variables(Function& kernel, const LocalLayout& locals, const ProgramLayout& program);
 
-// A pointer without the constant ptr_adds that made it.
-struct FixedOffset {
-  Value* base;
-  uint64_t offset = 0;
-
-  explicit FixedOffset(Value* pointer) : base(pointer) {
-    for (; base->is(Op::PtrAdd) && base->operand(1)->constant_bits(); base = base->operand(0))
-      offset += base->operand(1)->lane_bits(0);
-  }
-};
-
 }  // namespace indium::nir

@@ -1,3 +1,5 @@
+#include "nir-lite/analysis/alloca_uses.hpp"
+#include "nir-lite/analysis/evaluate.hpp"
 #include "nir-lite/ir/builder.hpp"
 #include "nir-lite/passes/lower_passes.hpp"
 
@@ -38,7 +40,7 @@ bool replace_by_original(Value* alloca) {
   if (!uses || uses->copy->operand(2)->constant_bits() != alloca->attributes.size ||
       uses->copy->attributes.align < alloca->attributes.align)
     return false;
-  const FixedOffset source(uses->copy->operand(1));
+  const OffsetPointer source = split_constant_offset(uses->copy->operand(1));
   if (!is_constant(source.base)) return false;
   Builder b(alloca);
   const Type type = source.base->type;
@@ -56,10 +58,7 @@ bool read_constants_in_place(Function& function) {
   // Each round may expose copies of the copies that it removed.
   for (bool again = true; again; changed |= again) {
     again = false;
-    std::vector<Value*> allocas;
-    for (Value* value : *function.entry())
-      if (value->is(Op::Alloca)) allocas.push_back(value);
-    for (Value* alloca : allocas) again |= replace_by_original(alloca);
+    for (Value* alloca : allocas_of(function)) again |= replace_by_original(alloca);
   }
   return changed;
 }

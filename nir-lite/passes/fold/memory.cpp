@@ -40,10 +40,9 @@ Value* fold_space_test(Builder& b, const Value* test) {
 }
 
 Value* read_constant_data(Builder& b, const Value* load) {
-  const auto [base, signed_offset] = split_constant_offset(load->operand(0));
+  const auto [base, offset] = split_constant_offset(load->operand(0));
   if (!base->is(Op::GlobalAddress)) return nullptr;
   const Global& global = *base->global;
-  const uint64_t offset = signed_offset;
   const Type type = load->type;
   if (global.space != Space::Constant || global.linkage == Linkage::Import ||
       offset > global.size || type.size() > global.size - offset)
