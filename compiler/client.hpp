@@ -39,6 +39,8 @@ struct SourceRequest {
   std::vector<std::string> arguments;  // Options::clang_arguments.
   pipe::CodeOptions options;
   Language language;
+  // Nothing will be linked with it, so functions that no kernel calls are left out.
+  bool whole_program = false;
 };
 
 // OpenCL C to one unlinked module.

@@ -71,8 +71,8 @@ void transfer(auto& archive, Header& header) {
 }
 
 void transfer(auto& archive, SourceRequest& request) {
-  auto& [text, headers, arguments, options, language] = request;
-  archive(text, headers, arguments, options, language);
+  auto& [text, headers, arguments, options, language, whole_program] = request;
+  archive(text, headers, arguments, options, language, whole_program);
 }
 
 void transfer(auto& archive, KernelRequest& request) {

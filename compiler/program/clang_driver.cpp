@@ -7,6 +7,7 @@
 
 #include "compiler/program/clang_versions.hpp"
 #include "compiler/program/prelude.hpp"
+#include "compiler/program/repair.hpp"
 #include "compiler/program/source_files.hpp"
 #include "compiler/program/translate.hpp"
 #include "util/text.hpp"
@@ -153,6 +154,7 @@ Reply run_clang(const SourceRequest& request, std::string_view name) {
   const std::unique_ptr<llvm::Module> module = action.takeModule();
   if (!compiled || module == nullptr) return reply;
 
+  if (request.whole_program) drop_unused_functions(*module);
   const Result<std::vector<uint32_t>> translated = translate(*module);
   reply.ok = translated.ok;
   reply.log += translated.log;

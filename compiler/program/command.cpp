@@ -47,7 +47,8 @@ Examples:
 constexpr uint32_t newest_version = 310;
 constexpr std::string_view all_extensions =
     "cl_khr_3d_image_writes,cl_khr_byte_addressable_store,cl_khr_depth_images,"
-    "cl_khr_extended_bit_ops,cl_khr_fp16,cl_khr_fp64,cl_khr_global_int32_base_atomics,"
+    "cl_khr_expect_assume,cl_khr_extended_bit_ops,cl_khr_fp16,cl_khr_fp64,"
+    "cl_khr_global_int32_base_atomics,"
     "cl_khr_global_int32_extended_atomics,cl_khr_int64_base_atomics,cl_khr_int64_extended_atomics,"
     "cl_khr_integer_dot_product,cl_khr_local_int32_base_atomics,"
     "cl_khr_local_int32_extended_atomics,cl_khr_subgroup_ballot,cl_khr_subgroup_clustered_reduce,"

@@ -45,12 +45,18 @@ std::vector<uint32_t> words_of(util::ByteView bytes) {
   return words;
 }
 
+bool is_whole_program(const Command& command) {
+  return command.inputs.size() == 1 && !command.compile_only && command.emit != Emit::Spirv &&
+         command.emit != Emit::SpirvText && command.after != "read";
+}
+
 std::vector<uint32_t> compile_file(const Command& command, const std::string& path,
                                    std::string_view text) {
   SourceRequest request{.text = std::string(text),
                         .arguments = command.options.clang_arguments,
                         .options = command.options.code,
-                        .language = command.language};
+                        .language = command.language,
+                        .whole_program = is_whole_program(command)};
   const size_t name_start = path.rfind('/') + 1;
   if (name_start != 0)
     request.arguments.insert(request.arguments.begin(), "-I" + path.substr(0, name_start));

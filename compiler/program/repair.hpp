@@ -8,6 +8,9 @@ class Module;
 
 namespace indium::compiler {
 
+// For a whole program. Many include a large library and use little of it.
+void drop_unused_functions(llvm::Module& module);
+
 void repair_symbols(llvm::Module& module);
 // These take a function that has a body, in this order.
 void promote_variables(llvm::Function& function);

@@ -168,6 +168,18 @@ void drop_annotations(llvm::Module& module) {
 
 }  // namespace
 
+void drop_unused_functions(llvm::Module& module) {
+  for (bool dropped = true; dropped;) {
+    dropped = false;
+    // Callers tend to come after their callees.
+    for (llvm::Function& function : llvm::make_early_inc_range(llvm::reverse(module))) {
+      if (is_kernel(function) || !function.use_empty()) continue;
+      function.eraseFromParent();
+      dropped = true;
+    }
+  }
+}
+
 void repair_symbols(llvm::Module& module) {
   drop_annotations(module);
   module.getContext().setDiscardValueNames(false);

@@ -119,7 +119,8 @@ bool Program::build(const Devices& devices, const std::string& options) {
       checked_options(devices, options, compiler::Stage::Build, CL_INVALID_BUILD_OPTIONS);
   return run(devices, options, [&](const Device& device, const Build& previous) {
     if (origin_ != Origin::Binary)
-      return link_as(BinaryKind::Executable, device, translate(device, parsed, options, {}));
+      return link_as(BinaryKind::Executable, device,
+                     translate(device, parsed, options, compiler::Stage::Build, {}));
     Build build = link_as(BinaryKind::Executable, device, {.binary = previous.binary});
     if (!build.binary) build.binary = previous.binary;
     return build;
@@ -133,7 +134,7 @@ bool Program::compile(const Devices& devices, const std::string& options,
   const compiler::Options parsed =
       checked_options(devices, options, compiler::Stage::Compile, CL_INVALID_COMPILER_OPTIONS);
   return run(devices, options, [&](const Device& device, const Build&) {
-    Build build = translate(device, parsed, options, headers);
+    Build build = translate(device, parsed, options, compiler::Stage::Compile, headers);
     // Nothing has validated the application's SPIR-V yet.
     return il_ ? link_as(BinaryKind::Object, device, std::move(build)) : build;
   });
@@ -207,7 +208,7 @@ void Program::store(const Device& device, std::shared_ptr<const Build> build) {
 
 // Makes a compiled object of the source or the SPIR-V.
 Build Program::translate(const Device& device, const compiler::Options& options,
-                         const std::string& text,
+                         const std::string& text, compiler::Stage stage,
                          const std::vector<compiler::Header>& headers) const {
   compiler::ProgramBinary object{.kind = BinaryKind::Object,
                                  .uniform_groups = options.uniform_groups,
@@ -219,8 +220,9 @@ Build Program::translate(const Device& device, const compiler::Options& options,
     object.modules.push_back(il_->module(options.code));
     return {.status = CL_BUILD_SUCCESS, .binary = std::move(object)};
   }
-  compiler::Result<pipe::SpirvModule> compiled = compiler::compile_source(
-      {source_, headers, options.clang_arguments, options.code, device.features().language});
+  compiler::Result<pipe::SpirvModule> compiled =
+      compiler::compile_source({source_, headers, options.clang_arguments, options.code,
+                                device.features().language, stage == compiler::Stage::Build});
   if (!compiled.ok) return {.status = CL_BUILD_ERROR, .log = compiled.log};
   object.modules.push_back(std::move(compiled.value));
   return {.status = CL_BUILD_SUCCESS, .log = compiled.log, .binary = std::move(object)};

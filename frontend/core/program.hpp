@@ -65,7 +65,7 @@ class Program : public ObjectOf<cl_program, Tag::Program, CL_INVALID_PROGRAM> {
   bool run(const Devices& devices, const std::string& options, const Step& step);
   void store(const Device& device, std::shared_ptr<const Build> build);
   Build translate(const Device& device, const compiler::Options& options, const std::string& text,
-                  const std::vector<compiler::Header>& headers) const;
+                  compiler::Stage stage, const std::vector<compiler::Header>& headers) const;
 
   const std::shared_ptr<Context> context_;
   const Devices devices_;

@@ -113,6 +113,18 @@ TEST_CASE_METHOD(Fixture, "a request's headers come before files, and the first 
                          {"sub/m.h", "#define N 1\n"}})) == "ok");
 }
 
+TEST_CASE_METHOD(Fixture, "a whole program holds only what its kernels call") {
+  SourceRequest request{"void a() {} void b() { a(); } void unused() { b(); }" + kernel};
+  auto has_unused = [&] {
+    const std::vector<uint32_t> words = compile_source(request).value.words;
+    REQUIRE_FALSE(words.empty());
+    return util::text_of(std::as_bytes(std::span(words))).find("unused") != std::string::npos;
+  };
+  CHECK(has_unused());
+  request.whole_program = true;
+  CHECK_FALSE(has_unused());
+}
+
 TEST_CASE_METHOD(Fixture, "source that asks for the time is not cached") {
   const std::string source = "constant char when[] = WHEN;";
   for (const std::string macro : {"__TIME__", "__DATE__", "__TIMESTAMP__", "__FILE__"}) {

@@ -54,6 +54,7 @@ TEST_CASE("control flow that SPIR-V has rules about") {
       {"hints on loops with several exits", 6, "",
        "int x = 0;\n#pragma unroll\nfor (int i = 0; i < 9 && p[i] < 4; i++) x += i;\n"
        "#pragma unroll 2\ndo { if (x) break; } while (p[0] && p[1]); return x;"},
+      {"one condition for two vectors", 4, "", "return (p[1] ? (int2)(3, 4) : (int2)(5, 6)).y;"},
       {"line numbers", 3, "inline int g(int x) { return x + 1; }", "return g(p[2]);", "-g"},
   });
 }
