@@ -248,6 +248,11 @@ Expression Expressions::own_element(const Output& output) {
   const Expression part = random_.one_in(4)
                               ? cast(id.type, below(constant(uint_type, output.share), 0))
                               : constant(id.type, random_.below(output.share));
+  return own_element(output, id, part);
+}
+
+Expression Expressions::own_element(const Output& output, const Expression& id,
+                                    const Expression& part) const {
   const uint64_t items = item_count(program_);
   const Expression row =
       output.layout == Output::Reversed ? exact(Op::Sub, constant(id.type, items - 1), id) : id;
@@ -265,6 +270,15 @@ Expression Expressions::tile_element(const Variable* tile, unsigned depth) {
     case 1: return read(tile, exact(Op::Sub, exact(Op::Sub, size, 1), id));
     case 2: return read(tile, binary(Op::Rem, exact(Op::Add, id, random_.between(1, 9)), size));
     default: return read(tile, below(size, depth));
+  }
+}
+
+Expression Expressions::row_start() {
+  const Expression id = read(random_.pick(scope_.global_ids));
+  switch (random_.below(4)) {
+    case 0: return cast(id.type, below(constant(uint_type, input_length - row_length), 0));
+    case 1: return exact(Op::Mul, binary(Op::Rem, id, 60), 16);
+    default: return exact(Op::Mul, id, random_.between(2, 4));
   }
 }
 

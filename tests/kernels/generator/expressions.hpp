@@ -42,6 +42,7 @@ struct Scope {
 
 constexpr unsigned max_items = 250;
 constexpr unsigned input_length = 1024;
+constexpr unsigned row_length = 12;
 
 Type random_type(test::Random& random, const Features& features);
 uint64_t random_bits(test::Random& random, Type type);
@@ -60,6 +61,10 @@ class Expressions {
 
   Expression element_of(const Variable* variable, unsigned depth);
   Expression own_element(const Output& output);
+  Expression own_element(const Output& output, const Expression& id, const Expression& part) const;
+  // An index into an input that at least `row_length` elements follow.
+  Expression row_start();
+  Expression adapt(Expression value, Type type);
   Expression tile_element(const Variable* tile, unsigned depth);
 
  private:
@@ -67,7 +72,6 @@ class Expressions {
   Expression position();
   Expression input_element(unsigned depth);
   Expression guarded_input(const Variable* input);
-  Expression adapt(Expression value, Type type);
   Expression integer(Type type, unsigned depth);
   Expression division(Type type, unsigned depth);
   Expression real(Type type, unsigned depth);

@@ -71,7 +71,7 @@ class Generator {
     for (Type type : {uint_type, random_type(random_, features_), random_type(random_, features_)})
       scope.inputs.push_back(add_buffer("in", type, input_length));
     for (Type type : {int_type, random_type(random_, features_)})
-      scope.outputs.push_back(add_output(type, random_.between(1, 4)));
+      scope.outputs.push_back(add_output(type, random_.pick({1, 2, 3, 4, 8})));
     for (Op op : {Op::Add, random_.pick({Op::Xor, Op::Min, Op::Max})}) {
       const Type type = random_.pick({int_type, uint_type});
       shared_.accumulators.push_back({add_buffer("total", type, 6), op});

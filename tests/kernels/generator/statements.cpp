@@ -95,6 +95,7 @@ Statement Statements::statement(const Context& context) {
   if (kind == 10 && !context.callable.empty() && context.repeats <= 10) return call(context);
   if (kind >= 11 && kind < 15 && context.is_uniform && !program_.tiles.empty())
     return exchange(context);
+  if (kind == 15) return repeats && random_.one_in(2) ? row_walk(context) : neighbours(context);
   return simple(context);
 }
 
@@ -138,6 +139,48 @@ Statement Statements::assignment(const Context& context) {
   if (!random_.one_in(3))
     value = binary(random_.pick({Op::Add, Op::Sub}), target, std::move(value));
   return assign(std::move(target), std::move(value));
+}
+
+Statement Statements::accumulate(const Context& context, const Expression& value) {
+  Expressions values = expressions(context, false);
+  const Expression sum = values.element_of(random_.pick(context.divergent().scope.writable), 0);
+  return assign(sum, binary(Op::Sub, values.adapt(value, sum.type), sum));
+}
+
+// Accesses side by side, as to the fields of a struct, which a compiler may join.
+Statement Statements::neighbours(const Context& context) {
+  Expressions values = expressions(context, false);
+  const Variable* input = random_.pick(context.scope.inputs);
+  const Output output = random_.pick(context.scope.outputs);
+  const Expression start = values.row_start();
+  const Expression id = read(random_.pick(context.scope.global_ids));
+  const bool loads = random_.one_in(2);
+  const unsigned count = random_.between(2, 8);
+  const unsigned first = random_.below(count);
+  Statement result;
+  for (unsigned step = 0; step < count; ++step) {
+    const unsigned place = (first + step) % count;
+    const Expression own = values.own_element(output, id, constant(id.type, place % output.share));
+    if (loads || random_.one_in(8))
+      result.body.push_back(
+          accumulate(context, loads ? read(input, exact(Op::Add, start, place)) : own));
+    else
+      result.body.push_back(assign(own, values.adapt(exact(Op::Add, id, step), own.type)));
+  }
+  return result;
+}
+
+// Each work-item sums a row of its own.
+Statement Statements::row_walk(const Context& context) {
+  const Variable* input = random_.pick(context.scope.inputs);
+  const Expression start = expressions(context, false).row_start();
+  const Variable* counter = add_counter(start.type, false);
+  const Expression length = expressions(context, true).below(constant(uint_type, row_length), 0);
+  return {
+      .kind = Statement::For,
+      .value = binary(Op::Less, read(counter), cast(start.type, length)),
+      .body = {assign(read(counter), constant(start.type, random_.below(2))), increment(counter),
+               accumulate(context, read(input, exact(Op::Add, start, read(counter))))}};
 }
 
 Statement Statements::call(const Context& context) {
@@ -207,6 +250,8 @@ Statement Statements::loop(const Context& context) {
                         : cast(counter->type, bounds.below(constant(uint_type, trips + 1), 1));
   Expression condition = binary(Op::Less, read(counter), bound);
   if (random_.one_in(6)) condition = binary(Op::Both, condition, bounds.condition(1));
+  const Expression start =
+      random_.one_in(4) ? bounds.below(constant(uint_type, trips), 0) : constant(counter->type, 0);
 
   Context inner = context;
   inner.can_break = inner.can_continue = true;
@@ -217,7 +262,7 @@ Statement Statements::loop(const Context& context) {
   return {
       .kind = kind,
       .value = std::move(condition),
-      .body = {assign(read(counter), constant(counter->type, 0)), increment(counter), block(inner)},
+      .body = {assign(read(counter), cast(counter->type, start)), increment(counter), block(inner)},
       .is_uniform = context.is_uniform};
 }
 
@@ -280,12 +325,9 @@ Statement Statements::exchange(const Context& context) {
   }
   if (random_.one_in(4)) writes.body = {guarded(values.condition(1), writes.body)};
 
-  const Variable* sink = random_.pick(inner.scope.writable);
-  Expression target = values.element_of(sink, 0);
-  Expression seen{Op::Digest, ulong_type, {expressions(context, false).tile_element(tile, 1)}};
-  if (target.type.lanes > 1) target = {Op::Swizzle, target.type.with_lanes(1), {target}, {0}};
+  const Expression seen = expressions(context, false).tile_element(tile, 1);
   return {.body = {{.kind = Statement::Barriers, .body = {std::move(writes)}, .is_uniform = true},
-                   assign(target, binary(Op::Add, target, cast(target.type, std::move(seen))))},
+                   accumulate(context, seen)},
           .is_uniform = true};
 }
 

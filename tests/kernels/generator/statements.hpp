@@ -64,6 +64,9 @@ class Statements {
   Statement statement(const Context& context);
   Statement simple(const Context& context);
   Statement assignment(const Context& context);
+  Statement accumulate(const Context& context, const Expression& value);
+  Statement neighbours(const Context& context);
+  Statement row_walk(const Context& context);
   Statement call(const Context& context);
   Statement branch(const Context& context);
   Statement jump(const Context& context);
