@@ -33,13 +33,23 @@ Expr store_half(const Call& call) {
   return store(call, convert(call[0], f16, {.rounding = rounding}));
 }
 
+// A lane chosen at run time costs a select for each candidate, so long vectors go through memory. A
+// constant mask brings them back out.
 Expr shuffle(Expr source, Expr mask) {
-  const unsigned last = std::bit_ceil(source.type().lanes) - 1U;
+  Builder& builder = source.builder();
+  const Type element = source.type().element();
+  const unsigned lanes = std::bit_ceil(source.type().lanes);
+  Value* table =
+      lanes > 4 ? builder.alloca_bytes(uint64_t{lanes} * element.size(), element.size()) : nullptr;
+  if (table != nullptr) builder.store(table, source.value());
   std::vector<Expr> picked;
   for (unsigned lane = 0; lane < mask.type().lanes; ++lane) {
-    const Expr index = mask[lane].to(i32) & last;
-    picked.push_back(source.with(source.builder().emit(Op::Extract, source.type().element(),
-                                                       {source.value(), index.value()})));
+    const Expr index = mask[lane].to(i32) & (lanes - 1);
+    picked.push_back(source.with(
+        table != nullptr
+            ? builder.load(element,
+                           builder.ptr_add(table, (index.to(i64) * element.size()).value()))
+            : builder.emit(Op::Extract, element, {source.value(), index.value()})));
   }
   return compose(picked);
 }
