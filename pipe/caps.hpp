@@ -31,6 +31,8 @@ struct Caps {
   uint32_t cache_line = 0;
   // Kernels can use any host address, coherently, and a resource's address is a host pointer.
   bool shares_host_memory = false;
+  // Resources can have any Placement. Not needed with shares_host_memory.
+  bool shares_addresses = false;
 
   bool fp16 = false;
   bool fp64 = false;

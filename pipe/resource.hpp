@@ -5,10 +5,20 @@
 
 namespace indium::pipe {
 
+// All three are alike on a device that shares the host's memory.
+enum class Placement : uint8_t {
+  Device,
+  Mirrored,  // In the device's memory, and map() equals address().
+  Host,      // In host memory that the device uses in place, and map() equals address().
+};
+
 struct ResourceDesc {
   uint64_t size = 0;
-  uint64_t alignment = 0;       // Raised to abi::max_alignment.
-  void* host_memory = nullptr;  // Wrap this instead of allocating. Needs shares_host_memory.
+  uint64_t alignment = 0;  // Raised to abi::max_alignment.
+  // What map() must return. Without shares_host_memory, it is only set for Mirrored and Host, to
+  // the view of another device's resource.
+  void* host_memory = nullptr;
+  Placement placement = Placement::Device;
 };
 
 // Linear memory with a stable device address.

@@ -23,6 +23,11 @@ std::string il_version_text(const Features& features) {
   return text;
 }
 
+// Picks by what the device shares with the host.
+cl_bitfield by_sharing(const Device& device, cl_bitfield memory, cl_bitfield addresses) {
+  return device.shares_host_memory() ? memory : device.has_svm() ? addresses : 0;
+}
+
 void extension_info(const Device& device, cl_device_info name, const Reply& reply) {
   const Features& features = device.features();
   constexpr cl_bitfield all_fp_atomics =
@@ -44,11 +49,16 @@ void extension_info(const Device& device, cl_device_info name, const Reply& repl
     case CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT:
       return fp_atomics("__opencl_c_ext_fp16_global_atomic_add");
     case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
-    case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
     case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
     case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+      return reply.value<cl_bitfield>(
+          by_sharing(device, all_usm_access, CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL));
+    case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
+      return reply.value<cl_bitfield>(by_sharing(
+          device, all_usm_access,
+          CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL));
     case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
-      return reply.value<cl_bitfield>(device.has_svm() ? all_usm_access : 0);
+      return reply.value<cl_bitfield>(by_sharing(device, all_usm_access, 0));
     case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
       return reply.value<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
                                       CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR);
@@ -185,7 +195,8 @@ void memory_info(const Device& device, cl_device_info name, const Reply& reply) 
       return reply.value<cl_uint>(caps.local_memory_is_dedicated ? CL_LOCAL : CL_GLOBAL);
     case CL_DEVICE_LOCAL_MEM_SIZE: return reply.value<cl_ulong>(caps.local_memory);
     case CL_DEVICE_SVM_CAPABILITIES:
-      return reply.value<cl_bitfield>(device.has_svm() ? all_svm : 0);
+      return reply.value<cl_bitfield>(
+          by_sharing(device, all_svm, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER));
     case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: return reply.value<cl_bitfield>(atomics);
     case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
       return reply.value<cl_bitfield>(atomics | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM);

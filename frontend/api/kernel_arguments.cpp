@@ -70,7 +70,12 @@ std::vector<T> checked_array(size_t size, const void* value) {
   require(size % sizeof(T) == 0 && (value || size == 0), CL_INVALID_VALUE,
           "the value is null or not a whole number of pointers");
   const auto* first = static_cast<const T*>(value);
-  return {first, first + size / sizeof(T)};
+  return std::vector<T>(first, first + size / sizeof(T));
+}
+
+bool checked_bool(size_t size, const void* value) {
+  require(value && size == sizeof(cl_bool), CL_INVALID_VALUE, "the value is not a cl_bool");
+  return *static_cast<const cl_bool*>(value);
 }
 
 void require_svm(const Kernel& kernel) {
@@ -115,13 +120,16 @@ void set_exec_info(const Kernel& kernel, Arguments& arguments, cl_kernel_exec_in
       arguments.device_addresses = checked_array<uint64_t>(size, value);
       return;
     case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
+      require(
+          !checked_bool(size, value) || kernel.context().any_device(&Device::shares_host_memory),
+          CL_INVALID_OPERATION, "no device has system SVM");
+      arguments.reaches_system_memory = checked_bool(size, value);
+      return;
     case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
-      require(value && size == sizeof(cl_bool), CL_INVALID_VALUE, "the value is not a cl_bool");
-      if (!*static_cast<const cl_bool*>(value)) return;
       require_svm(kernel);
-      arguments.reaches_any_pointer = true;
+      arguments.reaches_all_usm |= checked_bool(size, value);
       return;
     default: Reply::unknown(name);
   }

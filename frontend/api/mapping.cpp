@@ -16,12 +16,9 @@ void* map(cl_command_type type, Queue& queue, Memory& memory, const Box& box, cl
   Events waits = checked_wait_list(queue.context(), ordering);
 
   void* pointer = memory.host_memory() + box.offset;
-  Command command(type);
-  command.use_on_host(memory.place(box),
-                      flags & CL_MAP_WRITE_INVALIDATE_REGION ? Access::Overwrite : Access::Read);
-  submit(queue, std::move(command), std::move(waits), ordering);
-  // No flags at all is taken to allow everything.
-  memory.add_mapping({pointer, box, flags != CL_MAP_READ});
+  const Place place = memory.place(box);
+  submit(queue, map_command(type, place, flags), std::move(waits), ordering);
+  memory.mappings.add(mapping_of(pointer, place, flags));
   return pointer;
 }
 
@@ -32,9 +29,38 @@ void check_map_flags(cl_map_flags flags) {
           CL_INVALID_VALUE, "the map flags are unknown or contradict each other");
 }
 
-void check_migration_flags(cl_mem_migration_flags flags) {
+Command map_command(cl_command_type type, Place place, cl_map_flags flags) {
+  Command command(type);
+  command.use_on_host(std::move(place),
+                      flags & CL_MAP_WRITE_INVALIDATE_REGION ? Access::Overwrite : Access::Read);
+  return command;
+}
+
+// No flags at all is taken to allow everything.
+Mappings::Mapping mapping_of(const void* pointer, const Place& place, cl_map_flags flags) {
+  return {pointer, place.box, flags != CL_MAP_READ};
+}
+
+Command unmap_command(cl_command_type type, std::shared_ptr<Storage> storage,
+                      const Mappings::Mapping& mapping) {
+  Command command(type);
+  if (mapping.writes) command.use_on_host({std::move(storage), mapping.box}, Access::Overwrite);
+  return command;
+}
+
+Command migrate(cl_command_type type, std::span<const Place> places, cl_mem_migration_flags flags) {
   require((flags & ~(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)) == 0,
           CL_INVALID_VALUE, "unknown migration flags");
+  const Access access =
+      flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? Access::Overwrite : Access::Read;
+  Command command(type);
+  for (const Place& place : places) {
+    if (flags & CL_MIGRATE_MEM_OBJECT_HOST)
+      command.use_on_host(place, access);
+    else
+      command.use_on_device(place, access);
+  }
+  return command;
 }
 
 extern "C" {
@@ -75,11 +101,9 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem handle, void* poin
                                cl_uint num_waits, const cl_event* waits, cl_event* event) {
   return enqueue(__func__, queue, {num_waits, waits, event}, [&](Queue& q) {
     Memory& memory = unwrap_in<Memory>(q.context(), handle);
-    const std::optional<Memory::Mapping> mapping = memory.take_mapping(pointer);
+    const std::optional<Mappings::Mapping> mapping = memory.mappings.take(pointer);
     require(mapping.has_value(), CL_INVALID_VALUE, "the pointer is not a mapping of the object");
-    Command command(CL_COMMAND_UNMAP_MEM_OBJECT);
-    if (mapping->writes) command.use_on_host(memory.place(mapping->box), Access::Overwrite);
-    return command;
+    return unmap_command(CL_COMMAND_UNMAP_MEM_OBJECT, memory.whole().storage, *mapping);
   });
 }
 
@@ -88,18 +112,10 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const c
                                   const cl_event* waits, cl_event* event) {
   return enqueue(__func__, queue, {num_waits, waits, event}, [&](Queue& q) {
     require(handles && count != 0, CL_INVALID_VALUE, "no memory object is given");
-    check_migration_flags(flags);
-    const Access access =
-        flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? Access::Overwrite : Access::Read;
-    Command command(CL_COMMAND_MIGRATE_MEM_OBJECTS);
-    for (cl_mem handle : std::span(handles, count)) {
-      Place place = unwrap_in<Memory>(q.context(), handle).whole();
-      if (flags & CL_MIGRATE_MEM_OBJECT_HOST)
-        command.use_on_host(std::move(place), access);
-      else
-        command.use_on_device(std::move(place), access);
-    }
-    return command;
+    std::vector<Place> places;
+    for (cl_mem handle : std::span(handles, count))
+      places.push_back(unwrap_in<Memory>(q.context(), handle).whole());
+    return migrate(CL_COMMAND_MIGRATE_MEM_OBJECTS, places, flags);
   });
 }
 

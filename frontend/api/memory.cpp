@@ -11,13 +11,6 @@ constexpr cl_mem_flags host_access_flags =
 constexpr cl_mem_flags host_pointer_flags =
     CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
-void check_fits_allocation(Context& context, const void* host_pointer, size_t size) {
-  const std::optional<Allocation> allocation = context.addresses().find(host_pointer);
-  require(!allocation || reinterpret_cast<uintptr_t>(host_pointer) - allocation->address + size <=
-                             allocation->storage->size(),
-          CL_INVALID_BUFFER_SIZE, "the buffer runs past the SVM allocation at host_ptr");
-}
-
 bool uses_svm_pointer(const Memory& memory) {
   return memory.host_pointer() && memory.context().addresses().find(memory.host_pointer());
 }
@@ -37,7 +30,7 @@ void memory_info(const Memory& memory, cl_mem_info name, const Reply& reply) {
     case CL_MEM_FLAGS: return reply.value<cl_mem_flags>(memory.flags());
     case CL_MEM_SIZE: return reply.value<size_t>(memory.size());
     case CL_MEM_HOST_PTR: return reply.value<void*>(memory.host_pointer());
-    case CL_MEM_MAP_COUNT: return reply.value<cl_uint>(memory.mapping_count());
+    case CL_MEM_MAP_COUNT: return reply.value<cl_uint>(memory.mappings.count());
     case CL_MEM_REFERENCE_COUNT: return reply.value<cl_uint>(memory.reference_count());
     case CL_MEM_CONTEXT: return reply.value<cl_context>(memory.context().handle());
     case CL_MEM_ASSOCIATED_MEMOBJECT:
@@ -109,6 +102,17 @@ void check_host_writes(const Memory& memory) {
 std::shared_ptr<Memory> make_memory(Context& context, Memory::Desc desc, void* host_pointer,
                                     const Box& host_box) {
   const cl_mem_flags flags = desc.flags;
+  if (const std::optional<Allocation> allocation = context.addresses().find(host_pointer)) {
+    require(
+        allocation->offset_of(host_pointer) + host_box.end() <= allocation->storage->size(),
+        desc.image.kind == abi::ImageKind::None ? CL_INVALID_BUFFER_SIZE : CL_INVALID_IMAGE_SIZE,
+        "the object runs past the SVM allocation at host_ptr");
+    if (flags & CL_MEM_USE_HOST_PTR)
+      return Object::make_with_destructor_callbacks<Memory>(context, std::move(desc), *allocation,
+                                                            host_pointer);
+    allocation->storage->prepare(
+        nullptr, Box::linear(allocation->offset_of(host_pointer), host_box.end()), Access::Read);
+  }
   std::shared_ptr<Memory> memory = Object::make_with_destructor_callbacks<Memory>(
       context, std::move(desc), flags & CL_MEM_USE_HOST_PTR ? host_pointer : nullptr);
   if (flags & CL_MEM_COPY_HOST_PTR) memory->initialize(host_pointer, host_box);
@@ -132,7 +136,6 @@ cl_mem clCreateBufferWithProperties(cl_context handle, const cl_mem_properties* 
             "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT is not a cl_bool");
     context.check_allocation_size(size);
     check_host_pointer(flags, host_pointer);
-    if (host_pointer) check_fits_allocation(context, host_pointer, size);
 
     const std::shared_ptr<Memory> buffer =
         make_memory(context, desc, host_pointer, Box::linear(0, size));

@@ -1,4 +1,4 @@
-// Shared virtual memory. Only devices that share the host's memory have it, so nothing ever moves.
+// Shared virtual memory.
 #include "frontend/api/enqueue.hpp"
 #include "frontend/api/memory.hpp"
 #include "frontend/api/transfers.hpp"
@@ -22,7 +22,7 @@ Place checked_shared_place(const Queue& queue, const void* pointer, size_t size)
   require(pointer, CL_INVALID_VALUE, "a pointer is null");
   const std::optional<Allocation> allocation = queue.context().addresses().find(pointer);
   if (!allocation) return checked_host_place(pointer, Box::linear(0, size));
-  const Box box = Box::linear(reinterpret_cast<uintptr_t>(pointer) - allocation->address, size);
+  const Box box = Box::linear(allocation->offset_of(pointer), size);
   require(box.end() <= allocation->storage->size(), CL_INVALID_VALUE,
           "the region runs past its allocation");
   return {allocation->storage, box};
@@ -37,6 +37,8 @@ Command copy_pointers(cl_command_type type, const Queue& queue, void* destinatio
 Command fill_pointer(cl_command_type type, const Queue& queue, void* destination,
                      const void* pattern, size_t pattern_size, size_t size) {
   Place place = checked_shared_place(queue, destination, size);
+  require(place.storage || queue.device().shares_host_memory(), CL_INVALID_VALUE,
+          "the pointer is outside all allocations, and the device has no system SVM");
   return Command::fill(
       type, queue.device(), std::move(place),
       checked_pattern(pattern, pattern_size, reinterpret_cast<uintptr_t>(destination), size));
@@ -48,6 +50,9 @@ void* clSVMAlloc(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint
   return guard(__func__, nullptr, [&] {
     Context& context = unwrap<Context>(handle);
     check_svm_flags(flags);
+    require(
+        !(flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) || context.any_device(&Device::shares_host_memory),
+        CL_INVALID_VALUE, "no device has fine-grained SVM");
     return context.allocate_shared({.flags = flags}, size, alignment);
   });
 }
@@ -93,10 +98,12 @@ cl_int clEnqueueSVMMemFill(cl_command_queue queue, void* pointer, const void* pa
 cl_int clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer,
                        size_t size, cl_uint num_waits, const cl_event* waits, cl_event* event) {
   return enqueue(__func__, queue, {num_waits, waits, event, blocking}, [&](Queue& q) {
-    checked_shared_place(q, pointer, size);
+    const Place place = checked_shared_place(q, pointer, size);
     require(size != 0, CL_INVALID_VALUE, "the size is zero");
     check_map_flags(flags);
-    return Command(CL_COMMAND_SVM_MAP);
+    if (const std::optional<Allocation> allocation = q.context().addresses().find(pointer))
+      allocation->mappings->add(mapping_of(pointer, place, flags));
+    return map_command(CL_COMMAND_SVM_MAP, place, flags);
   });
 }
 
@@ -104,7 +111,10 @@ cl_int clEnqueueSVMUnmap(cl_command_queue queue, void* pointer, cl_uint num_wait
                          const cl_event* waits, cl_event* event) {
   return enqueue(__func__, queue, {num_waits, waits, event}, [&](Queue& q) {
     checked_shared_place(q, pointer, 0);
-    return Command(CL_COMMAND_SVM_UNMAP);
+    const std::optional<Allocation> allocation = q.context().addresses().find(pointer);
+    const auto mapping = allocation ? allocation->mappings->take(pointer) : std::nullopt;
+    return mapping ? unmap_command(CL_COMMAND_SVM_UNMAP, allocation->storage, *mapping)
+                   : Command(CL_COMMAND_SVM_UNMAP);
   });
 }
 
@@ -113,9 +123,13 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint count, const void*
                               const cl_event* waits, cl_event* event) {
   return enqueue(__func__, queue, {num_waits, waits, event}, [&](Queue& q) {
     require(pointers && count != 0, CL_INVALID_VALUE, "no pointer is given");
-    for (cl_uint i = 0; i < count; ++i) checked_shared_place(q, pointers[i], sizes ? sizes[i] : 0);
-    check_migration_flags(flags);
-    return Command(CL_COMMAND_SVM_MIGRATE_MEM);
+    std::vector<Place> places;
+    for (cl_uint i = 0; i < count; ++i) {
+      Place& place =
+          places.emplace_back(checked_shared_place(q, pointers[i], sizes ? sizes[i] : 0));
+      if (place.storage && place.box.empty()) place.box = Box::linear(0, place.storage->size());
+    }
+    return migrate(CL_COMMAND_SVM_MIGRATE_MEM, places, flags);
   });
 }
 

@@ -59,6 +59,10 @@ Command write_from_host(cl_command_type type, const Queue& queue, Memory& memory
                         const void* pointer, const Box& host_box);
 
 void check_map_flags(cl_map_flags flags);
-void check_migration_flags(cl_mem_migration_flags flags);
+Command map_command(cl_command_type type, Place place, cl_map_flags flags);
+Mappings::Mapping mapping_of(const void* pointer, const Place& place, cl_map_flags flags);
+Command unmap_command(cl_command_type type, std::shared_ptr<Storage> storage,
+                      const Mappings::Mapping& mapping);
+Command migrate(cl_command_type type, std::span<const Place> places, cl_mem_migration_flags flags);
 
 }  // namespace indium::api

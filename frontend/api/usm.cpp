@@ -1,4 +1,5 @@
-// cl_intel_unified_shared_memory. All three kinds of allocation are SVM by another name.
+// cl_intel_unified_shared_memory. Device allocations work as coarse-grained SVM does. Host and
+// shared ones stay in the host's memory.
 #include "frontend/api/enqueue.hpp"
 #include "frontend/api/transfers.hpp"
 
@@ -129,9 +130,8 @@ cl_int clEnqueueMigrateMemINTEL(cl_command_queue queue, const void* pointer, siz
                                 cl_mem_migration_flags flags, cl_uint num_waits,
                                 const cl_event* waits, cl_event* event) {
   return enqueue(__func__, queue, {num_waits, waits, event}, [&](Queue& q) {
-    checked_shared_place(q, pointer, size);
-    check_migration_flags(flags);
-    return Command(CL_COMMAND_MIGRATEMEM_INTEL);
+    const Place place = checked_shared_place(q, pointer, size);
+    return migrate(CL_COMMAND_MIGRATEMEM_INTEL, {&place, 1}, flags);
   });
 }
 

@@ -22,6 +22,14 @@ std::optional<Allocation> AddressBook::find(const void* pointer) const {
   return before;
 }
 
+std::vector<std::shared_ptr<Storage>> AddressBook::all_usm() const {
+  std::vector<std::shared_ptr<Storage>> all;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [address, allocation] : allocations_)
+    if (allocation.type != Allocation::svm) all.push_back(allocation.storage);
+  return all;
+}
+
 void AddressBook::add_buffer(const Device& device, uint64_t address,
                              const std::shared_ptr<Storage>& storage) {
   const std::lock_guard lock(mutex_);

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 
+#include "frontend/core/mappings.hpp"
 #include "frontend/core/storage.hpp"
 
 namespace indium::core {
@@ -12,7 +13,12 @@ namespace indium::core {
 struct Allocation {
   static constexpr cl_uint svm = 0;
 
+  uint64_t offset_of(const void* pointer) const {
+    return reinterpret_cast<uintptr_t>(pointer) - address;
+  }
+
   std::shared_ptr<Storage> storage;
+  std::shared_ptr<Mappings> mappings;
   uint64_t address = 0;
   cl_uint type = svm;  // Or a CL_MEM_TYPE_*_INTEL.
   cl_bitfield flags = 0;
@@ -26,6 +32,7 @@ class AddressBook {
   // False unless an allocation starts here. Commands that use it keep its memory.
   bool remove(const void* start);
   std::optional<Allocation> find(const void* pointer) const;
+  std::vector<std::shared_ptr<Storage>> all_usm() const;
 
   // Buffers whose device addresses the application knows, each listed once for each root device.
   void add_buffer(const Device& device, uint64_t address, const std::shared_ptr<Storage>& storage);

@@ -8,6 +8,17 @@
 #include "util/debug.hpp"
 
 namespace indium::core {
+namespace {
+
+// Only memory that the host never touches without a command can move.
+pipe::Placement placement(const Allocation& allocation) {
+  const bool can_move = allocation.type == Allocation::svm
+                            ? !(allocation.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER)
+                            : allocation.type == CL_MEM_TYPE_DEVICE_INTEL;
+  return can_move ? pipe::Placement::Mirrored : pipe::Placement::Host;
+}
+
+}  // namespace
 
 Context::Context(const Devices& devices, Properties properties, FaultCallback on_fault)
     : properties_(std::move(properties)), on_fault_(std::move(on_fault)) {
@@ -19,6 +30,10 @@ Context::Context(const Devices& devices, Properties properties, FaultCallback on
 
 bool Context::any_device(bool (Device::*predicate)() const) const {
   return std::ranges::any_of(roots_, predicate);
+}
+
+bool Context::all_devices(bool (Device::*predicate)() const) const {
+  return std::ranges::all_of(roots_, predicate);
 }
 
 uint64_t Context::max_allocation() const {
@@ -33,13 +48,14 @@ void Context::check_allocation_size(uint64_t size) const {
 }
 
 void* Context::allocate_shared(Allocation allocation, uint64_t size, uint64_t alignment) {
-  std::vector<const Device*> sharing = roots_;
-  std::erase_if(sharing, [](const Device* root) { return !root->has_svm(); });
-  require(!sharing.empty(), CL_INVALID_OPERATION, "no device shares the host's memory");
+  require(any_device(&Device::has_svm), CL_INVALID_OPERATION,
+          "no device has shared virtual memory");
   require(alignment == 0 || (std::has_single_bit(alignment) && alignment <= limits::alignment),
           CL_INVALID_VALUE, "the alignment is too large or not a power of two");
   check_allocation_size(size);
-  allocation.storage = std::make_shared<Storage>(sharing, pipe::ResourceDesc{size, alignment});
+  allocation.storage = std::make_shared<Storage>(
+      roots_, pipe::ResourceDesc{size, alignment, nullptr, placement(allocation)});
+  allocation.mappings = std::make_shared<Mappings>();
   void* pointer = allocation.storage->host_memory();
   allocation.address = reinterpret_cast<uintptr_t>(pointer);
   addresses_.add(allocation);

@@ -29,14 +29,14 @@ class Context : public ObjectOf<cl_context, Tag::Context, CL_INVALID_CONTEXT> {
   // Sub-devices of its devices count.
   bool has(const Device& device) const { return index_of_nearest(devices_, device) >= 0; }
   bool any_device(bool (Device::*predicate)() const) const;
+  bool all_devices(bool (Device::*predicate)() const) const;
   uint64_t max_allocation() const;
   void check_allocation_size(uint64_t size) const;
 
   EventGraph& graph() { return graph_; }
   AddressBook& addresses() { return addresses_; }
 
-  // Allocates SVM or USM for the devices that share the host's memory. Fills in the storage and the
-  // address of `allocation`.
+  // Allocates SVM or USM, given the type, flags and device of `allocation`.
   void* allocate_shared(Allocation allocation, uint64_t size, uint64_t alignment);
 
   // Tells the application why a command failed after it was enqueued.

@@ -24,7 +24,8 @@ class Device : public ObjectOf<cl_device_id, Tag::Device, CL_INVALID_DEVICE> {
   cl_device_type type() const { return caps_.is_cpu ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU; }
 
   bool has_images() const { return !caps_.image_formats.empty(); }
-  bool has_svm() const { return caps_.shares_host_memory; }
+  bool has_svm() const { return caps_.shares_host_memory || caps_.shares_addresses; }
+  bool shares_host_memory() const { return caps_.shares_host_memory; }
   bool runs_native_kernels() const { return caps_.host_calls && caps_.shares_host_memory; }
   bool can_partition() const { return caps_.partitions && caps_.compute_units > 1; }
 

@@ -17,7 +17,7 @@ bool fp64(const pipe::Caps& caps) { return caps.fp64; }
 bool int64_atomics(const pipe::Caps& caps) { return caps.int64_atomics; }
 bool fp64_atomics(const pipe::Caps& caps) { return caps.fp64 && caps.int64_atomics; }
 bool images(const pipe::Caps& caps) { return !caps.image_formats.empty(); }
-bool host_memory(const pipe::Caps& caps) { return caps.shares_host_memory; }
+bool svm(const pipe::Caps& caps) { return caps.shares_host_memory || caps.shares_addresses; }
 bool sub_groups(const pipe::Caps& caps) { return !caps.sub_group_sizes.empty(); }
 bool independent_sub_groups(const pipe::Caps& caps) {
   return sub_groups(caps) && caps.sub_groups_progress_independently;
@@ -51,7 +51,7 @@ constexpr Row table[] = {
     {always, "cl_khr_command_buffer", {}, nullptr, CL_MAKE_VERSION(0, 9, 8)},
     {always, "cl_khr_command_buffer_mutable_dispatch", {}, nullptr, CL_MAKE_VERSION(0, 9, 5)},
     {always, "cl_ext_buffer_device_address", {}, nullptr, CL_MAKE_VERSION(1, 0, 2)},
-    {host_memory, "cl_intel_unified_shared_memory", {}, nullptr, CL_MAKE_VERSION(1, 1, 0)},
+    {svm, "cl_intel_unified_shared_memory", {}, nullptr, CL_MAKE_VERSION(1, 1, 0)},
 
     {always, "__opencl_c_generic_address_space", {CapabilityGenericPointer}},
     {always, "__opencl_c_program_scope_global_variables"},

@@ -33,7 +33,8 @@ struct Arguments {
   std::vector<const void*> svm_pointers;
   std::vector<const void*> usm_pointers;
   std::vector<uint64_t> device_addresses;
-  bool reaches_any_pointer = false;
+  bool reaches_system_memory = false;
+  bool reaches_all_usm = false;
 };
 
 // A kernel on one device.

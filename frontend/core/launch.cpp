@@ -45,10 +45,12 @@ class LaunchBuilder {
         device_(device),
         addresses_(kernel.context().addresses()),
         command_(type),
-        launch_{.shader = code_.shader(),
-                .block = arguments.block,
-                .local_size = code_.info().local_size,
-                .uses_host_pointers = arguments.reaches_any_pointer && device.has_svm()} {
+        launch_{
+            .shader = code_.shader(),
+            .block = arguments.block,
+            .local_size = code_.info().local_size,
+            .uses_host_pointers = device.shares_host_memory() &&
+                                  (arguments.reaches_system_memory || arguments.reaches_all_usm)} {
     const std::vector<abi::KernelArg>& args = code_.info().args;
     launch_.resources.reserve(args.size());
     for (size_t i = 0; i < args.size(); ++i) {
@@ -59,6 +61,9 @@ class LaunchBuilder {
     for (const void* pointer : arguments.svm_pointers) reach(pointer);
     for (const void* pointer : arguments.usm_pointers) reach(pointer);
     for (const uint64_t address : arguments.device_addresses) reach(address);
+    // Listing them is slow, and pointless where nothing moves.
+    if (arguments.reaches_all_usm && !kernel.context().all_devices(&Device::shares_host_memory))
+      for (const std::shared_ptr<Storage>& storage : addresses_.all_usm()) use_all(storage);
   }
 
   Command finish(const Grid& grid) && {
@@ -114,9 +119,11 @@ class LaunchBuilder {
   void reach(const void* pointer) {
     require(device_.has_svm(), CL_INVALID_OPERATION, "the device has no shared virtual memory");
     // Shared memory may hold pointers to anything else of the host's.
-    launch_.uses_host_pointers = true;
+    launch_.uses_host_pointers = device_.shares_host_memory();
     if (const std::optional<Allocation> allocation = addresses_.find(pointer))
-      use_all(allocation->storage);
+      return use_all(allocation->storage);
+    require(!pointer || device_.shares_host_memory(), CL_INVALID_OPERATION,
+            "a pointer is outside all allocations, and the device has no system SVM");
   }
 
   // An address outside every buffer is legal as long as the kernel does not follow it.

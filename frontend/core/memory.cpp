@@ -1,6 +1,5 @@
 #include "frontend/core/memory.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 namespace indium::core {
@@ -24,6 +23,13 @@ Memory::Memory(Context& context, Desc desc, void* host_pointer)
           context.roots(), pipe::ResourceDesc{.size = is_image() ? image().whole().end() : size(),
                                               .host_memory = host_pointer})),
       host_pointer_(host_pointer) {}
+
+Memory::Memory(Context& context, Desc desc, const Allocation& allocation, void* pointer)
+    : context_(share(context)),
+      desc_(std::move(desc)),
+      storage_(allocation.storage),
+      offset_(allocation.offset_of(pointer)),
+      host_pointer_(pointer) {}
 
 Memory::Memory(Memory& parent, Desc desc, uint64_t origin)
     : context_(parent.context_),
@@ -59,32 +65,14 @@ void Memory::initialize(const void* source, const Box& source_box) {
 
 void Memory::publish_addresses() {
   for (const Device* device : context_->roots()) {
-    published_addresses_.emplace_back(device, address(*device));
-    context_->addresses().add_buffer(*device, address(*device), whole().storage);
+    const uint64_t start = storage_->resource(*device)->address();
+    published_addresses_.emplace_back(device, start);
+    context_->addresses().add_buffer(*device, start, whole().storage);
   }
 }
 
 bool Memory::has_published_addresses() const {
   return parent_ ? parent_->has_published_addresses() : !published_addresses_.empty();
-}
-
-void Memory::add_mapping(const Mapping& mapping) {
-  const std::lock_guard lock(mappings_mutex_);
-  mappings_.push_back(mapping);
-}
-
-std::optional<Memory::Mapping> Memory::take_mapping(const void* pointer) {
-  const std::lock_guard lock(mappings_mutex_);
-  const auto found = std::ranges::find(mappings_, pointer, &Mapping::pointer);
-  if (found == mappings_.end()) return std::nullopt;
-  const Mapping mapping = *found;
-  mappings_.erase(found);
-  return mapping;
-}
-
-cl_uint Memory::mapping_count() const {
-  const std::lock_guard lock(mappings_mutex_);
-  return mappings_.size();
 }
 
 uint32_t Sampler::bits() const {

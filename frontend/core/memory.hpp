@@ -33,14 +33,10 @@ class Memory : public ObjectOf<cl_mem, Tag::Memory, CL_INVALID_MEM_OBJECT> {
     ImageLayout image;  // Its kind is None for a buffer.
   };
 
-  struct Mapping {
-    void* pointer;
-    Box box;
-    bool writes;
-  };
-
   // With storage of its own, which is `host_pointer` if that is not null.
   Memory(Context& context, Desc desc, void* host_pointer);
+  // On the memory of an SVM or USM allocation, from `pointer` on.
+  Memory(Context& context, Desc desc, const Allocation& allocation, void* pointer);
   // A view that starts `origin` bytes into `parent`.
   Memory(Memory& parent, Desc desc, uint64_t origin);
   ~Memory();
@@ -68,9 +64,7 @@ class Memory : public ObjectOf<cl_mem, Tag::Memory, CL_INVALID_MEM_OBJECT> {
   void publish_addresses();
   bool has_published_addresses() const;
 
-  void add_mapping(const Mapping& mapping);
-  std::optional<Mapping> take_mapping(const void* pointer);
-  cl_uint mapping_count() const;
+  Mappings mappings;
 
  private:
   const std::shared_ptr<Context> context_;
@@ -80,9 +74,6 @@ class Memory : public ObjectOf<cl_mem, Tag::Memory, CL_INVALID_MEM_OBJECT> {
   const uint64_t offset_ = 0;  // In the storage.
   void* const host_pointer_;
   std::vector<std::pair<const Device*, uint64_t>> published_addresses_;
-
-  mutable std::mutex mappings_mutex_;
-  std::vector<Mapping> mappings_;
 };
 
 class Sampler : public ObjectOf<cl_sampler, Tag::Sampler, CL_INVALID_SAMPLER> {

@@ -8,13 +8,25 @@ namespace indium::core {
 Storage::Storage(std::span<const Device* const> roots, const pipe::ResourceDesc& desc)
     : desc_(desc) {
   for (const Device* root : roots) {
-    const bool shares = root->caps().shares_host_memory;
-    replicas_.insert(shares ? replicas_.begin() : replicas_.end(), Replica{root, nullptr});
-    if (!shares) residency_.emplace();
+    replicas_.push_back({root, nullptr});
+    if (!uses_host_copy(*root)) residency_.emplace();
   }
+  std::ranges::stable_sort(replicas_, {}, [&](const Replica& each) { return rank(*each.root); });
   if (residency_ && desc.host_memory) residency_->write(host_copy, 0, desc.size);
   // A lack of memory is best reported by the call that asks for it.
   if (replicas_.size() == 1) resource_at(0);
+}
+
+// The lowest provides the host's copy. A device with memory of its own can only share an address
+// that its driver chose.
+int Storage::rank(const Device& device) const {
+  if (device.shares_host_memory()) return 1;
+  return device.has_svm() && desc_.placement != pipe::Placement::Device ? 0 : 2;
+}
+
+bool Storage::uses_host_copy(const Device& device) const {
+  return device.shares_host_memory() ||
+         (device.has_svm() && desc_.placement == pipe::Placement::Host);
 }
 
 std::shared_ptr<pipe::Resource> Storage::resource(const Device& device) {
@@ -28,16 +40,15 @@ std::byte* Storage::host_memory() {
 }
 
 size_t Storage::index_of(const Device& device) const {
-  const auto replica = std::ranges::find(replicas_, &device.root(), &Replica::root);
-  require(replica != replicas_.end(), CL_INVALID_OPERATION, "the device cannot reach the memory");
-  return replica - replicas_.begin();
+  return std::ranges::find(replicas_, &device.root(), &Replica::root) - replicas_.begin();
 }
 
 const std::shared_ptr<pipe::Resource>& Storage::resource_at(size_t index) {
   Replica& replica = replicas_[index];
   if (replica.resource) return replica.resource;
   pipe::ResourceDesc desc = desc_;
-  if (!replica.root->caps().shares_host_memory)
+  if (!replica.root->has_svm()) desc.placement = pipe::Placement::Device;
+  if (!replica.root->shares_host_memory() && desc.placement == pipe::Placement::Device)
     desc.host_memory = nullptr;
   else if (index != 0)
     desc.host_memory = view(host_copy);
@@ -51,7 +62,7 @@ std::byte* Storage::view(unsigned copy) {
 
 void Storage::move_rows(const Device* device, const Box& box, Access access) {
   const std::lock_guard lock(mutex_);
-  const bool on_host = !device || device->caps().shares_host_memory;
+  const bool on_host = !device || uses_host_copy(*device);
   const unsigned copy = on_host ? host_copy : index_of(*device) + 1;
   const Residency::Fetch fetch = [&](unsigned from, uint64_t begin, uint64_t end) {
     transfer(from, copy, begin, end - begin);

@@ -20,7 +20,7 @@ enum class Access : uint8_t {
 // its memory use one copy; any other device gets its own on first use.
 class Storage {
  public:
-  // `roots` are the root devices that may use it. It adopts the contents of desc.host_memory.
+  // `roots` are its context's root devices. It adopts the contents of desc.host_memory.
   Storage(std::span<const Device* const> roots, const pipe::ResourceDesc& desc);
 
   uint64_t size() const { return desc_.size; }
@@ -40,6 +40,8 @@ class Storage {
   // Residency numbers the host's copy 0, and a device's own by its place in replicas_, from 1.
   static constexpr unsigned host_copy = 0;
 
+  int rank(const Device& device) const;
+  bool uses_host_copy(const Device& device) const;
   size_t index_of(const Device& device) const;
   const std::shared_ptr<pipe::Resource>& resource_at(size_t index);
   std::byte* view(unsigned copy);

@@ -2,6 +2,8 @@
 // llvmpipe does, but whose memory the host sees only through flush and invalidate.
 #include <algorithm>
 #include <cstring>
+#include <set>
+#include <utility>
 
 #include "pipe/loader.hpp"
 #include "tests/api/discrete_driver.hpp"
@@ -14,45 +16,60 @@ extern const pipe::Driver driver;
 
 namespace {
 
+// A mirrored resource has two contents at one address: the device's are swapped in while a batch
+// that lists it runs.
 class Resource final : public pipe::Resource {
  public:
-  explicit Resource(std::shared_ptr<pipe::Resource> memory)
-      : memory_(std::move(memory)), view_(memory_->size(), poison) {
-    std::fill_n(memory_->map(), size(), poison);
+  Resource(std::shared_ptr<pipe::Resource> addressed, const pipe::ResourceDesc& desc)
+      : addressed_(std::move(addressed)), placement_(desc.placement), other_(desc.size, poison) {
+    if (!desc.host_memory) std::fill_n(addressed_->map(), size(), poison);
   }
 
-  uint64_t size() const override { return memory_->size(); }
-  uint64_t address() const override { return memory_->address(); }
-  std::byte* map() override { return view_.data(); }
+  uint64_t size() const override { return addressed_->size(); }
+  uint64_t address() const override { return addressed_->address(); }
+  std::byte* map() override { return placement_ == Device ? other_.data() : addressed_->map(); }
   void flush(uint64_t offset, uint64_t size) override {
-    std::memcpy(memory_->map() + offset, &view_[offset], size);
+    std::memmove(contents() + offset, map() + offset, size);
   }
   void invalidate(uint64_t offset, uint64_t size) override {
-    std::memcpy(&view_[offset], memory_->map() + offset, size);
+    std::memmove(map() + offset, contents() + offset, size);
   }
 
-  static void unwrap(std::shared_ptr<pipe::Resource>& resource) {
-    if (resource) resource = std::shared_ptr(static_cast<Resource&>(*resource).memory_);
+  void swap_if_mirrored() {
+    if (placement_ == Mirrored) std::swap_ranges(other_.begin(), other_.end(), addressed_->map());
   }
 
  private:
+  using enum pipe::Placement;
   static constexpr std::byte poison{0xa5};
 
-  std::shared_ptr<pipe::Resource> memory_;
-  util::Bytes view_;
+  std::byte* contents() { return placement_ == Mirrored ? other_.data() : addressed_->map(); }
+
+  std::shared_ptr<pipe::Resource> addressed_;
+  pipe::Placement placement_;
+  util::Bytes other_;
 };
 
-// Reports a lost device in place of a batch's real result.
-class Saboteur final : public pipe::BatchObserver {
- public:
-  explicit Saboteur(std::shared_ptr<pipe::BatchObserver> victim) : victim_(std::move(victim)) {}
-  bool starting() override { return victim_->starting(); }
-  void finished(const pipe::BatchResult&) override {
-    victim_->finished({pipe::Status::DeviceLost, test::fault_reason});
+// Stands between llvmpipe and the frontend's observer.
+struct Observer final : pipe::BatchObserver {
+  bool starting() override {
+    const bool runs = inner->starting();
+    swap_mirrored();
+    return runs;
+  }
+  void finished(const pipe::BatchResult& result) override {
+    swap_mirrored();
+    inner->finished(is_fatal ? pipe::BatchResult{pipe::Status::DeviceLost, test::fault_reason}
+                             : result);
+  }
+  void swap_mirrored() const {
+    for (const std::shared_ptr<pipe::Resource>& resource : resources)
+      if (resource) static_cast<Resource&>(*resource).swap_if_mirrored();
   }
 
- private:
-  std::shared_ptr<pipe::BatchObserver> victim_;
+  std::shared_ptr<pipe::BatchObserver> inner;
+  std::set<std::shared_ptr<pipe::Resource>> resources;
+  bool is_fatal = false;
 };
 
 class Context final : public pipe::Context {
@@ -60,18 +77,19 @@ class Context final : public pipe::Context {
   explicit Context(std::shared_ptr<pipe::Context> inner) : inner_(std::move(inner)) {}
 
   pipe::FencePoint submit(pipe::Batch batch) override {
-    for (pipe::Command& command : batch.commands) {
-      if (auto* copy = std::get_if<pipe::Copy>(&command)) {
-        Resource::unwrap(copy->source.resource);
-        Resource::unwrap(copy->destination.resource);
-      } else if (auto* fill = std::get_if<pipe::Fill>(&command)) {
-        Resource::unwrap(fill->destination.resource);
+    const auto observer = std::make_shared<Observer>();
+    observer->inner = std::exchange(batch.observer, observer);
+    for (const pipe::Command& command : batch.commands) {
+      if (const auto* copy = std::get_if<pipe::Copy>(&command)) {
+        observer->resources.insert({copy->source.resource, copy->destination.resource});
+      } else if (const auto* fill = std::get_if<pipe::Fill>(&command)) {
+        observer->resources.insert(fill->destination.resource);
+        observer->is_fatal |= is(fill->pattern, test::fatal_pattern);
         if (is(fill->pattern, test::refused_pattern))
           throw pipe::Error(pipe::Status::OutOfResources, test::fault_reason);
-        if (is(fill->pattern, test::fatal_pattern))
-          batch.observer = std::make_shared<Saboteur>(batch.observer);
       } else {
-        std::ranges::for_each(std::get<pipe::Launch>(command).resources, Resource::unwrap);
+        const auto& listed = std::get<pipe::Launch>(command).resources;
+        observer->resources.insert(listed.begin(), listed.end());
       }
     }
     return inner_->submit(std::move(batch));
@@ -89,6 +107,7 @@ class Screen final : public pipe::Screen {
  public:
   Screen() : inner_(llvmpipe::driver.probe().front()), caps_(inner_->caps()) {
     caps_.name = "discrete";
+    caps_.shares_addresses = true;
     caps_.is_cpu = caps_.shares_host_memory = caps_.host_calls = caps_.partitions = false;
   }
 
@@ -98,8 +117,9 @@ class Screen final : public pipe::Screen {
     return std::make_shared<Context>(inner_->create_context());
   }
   std::shared_ptr<pipe::Resource> create_resource(const pipe::ResourceDesc& desc) override {
-    if (desc.host_memory) throw pipe::Error(pipe::Status::OutOfMemory, "cannot wrap host memory");
-    return std::make_shared<Resource>(inner_->create_resource(desc));
+    if (desc.host_memory && desc.placement == pipe::Placement::Device)
+      throw pipe::Error(pipe::Status::OutOfMemory, "cannot wrap host memory");
+    return std::make_shared<Resource>(inner_->create_resource(desc), desc);
   }
   std::shared_ptr<pipe::Shader> create_shader(std::shared_ptr<const pipe::Program> program,
                                               size_t kernel) override {

@@ -95,6 +95,25 @@ TEST_CASE("random work across devices matches the host's", "[.discrete]") {
   CHECK(read_ints(devices.queues[0], whole) == expected);
 }
 
+TEST_CASE("coarse-grained SVM moves between devices", "[.discrete]") {
+  const Devices devices(3);
+  auto* shared = static_cast<int*>(clSVMAlloc(devices.shared, 0, 8, 0));
+  const int zero = 0;
+  check(clEnqueueSVMMemFill(devices.queues[1], shared, &zero, 4, 8, NO_EVENTS));
+  check(clFinish(devices.queues[1]));
+  check(clSetKernelArgSVMPointer(devices.add, 0, shared));
+  for (const int index : {0, 2, 1, 0}) {
+    devices.add.set_arg(1, index + 1);
+    check(launch(devices.queues[index], devices.add, 2));
+    check(clFinish(devices.queues[index]));
+  }
+  check(clEnqueueSVMMap(devices.queues[1], CL_TRUE, CL_MAP_READ, shared, 8, NO_EVENTS));
+  CHECK(Ints(shared, shared + 2) == Ints{7, 7});
+
+  check(clSetKernelArgSVMPointer(devices.add, 0, &zero));
+  CHECK(launch(devices.queues[0], devices.add, 1) == CL_INVALID_OPERATION);
+}
+
 TEST_CASE("a device's fault reaches its event, the context and the next blocking call",
           "[.discrete]") {
   const uint32_t pattern = GENERATE(as<uint32_t>{}, refused_pattern, fatal_pattern);

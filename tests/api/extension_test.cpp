@@ -79,6 +79,8 @@ TEST_CASE("SVM is filled, copied, mapped and given to kernels") {
   {
     const auto wrapper = create(clCreateBuffer, context(), CL_MEM_USE_HOST_PTR, 16, shared);
     CHECK(info<cl_bool>(clGetMemObjectInfo, wrapper, CL_MEM_USES_SVM_POINTER) == CL_TRUE);
+    check(launch(queue(), add, 1));
+    CHECK(read_ints(queue(), wrapper) == Ints{5, 9, 5, 7});
   }
 
   CHECK(creation_error(clCreateBuffer, context(), CL_MEM_USE_HOST_PTR, 20, shared) ==
@@ -97,8 +99,36 @@ TEST_CASE("SVM is filled, copied, mapped and given to kernels") {
   clSVMFree(context(), shared);
 }
 
-TEST_CASE("kernels follow pointers into any host memory") {
+TEST_CASE("kernels follow pointers into the allocations that exec info names") {
   if (!has_svm()) return;
+  auto* target = static_cast<int*>(clSVMAlloc(context(), 0, 4, 0));
+  check(clEnqueueSVMMap(queue(), CL_TRUE, CL_MAP_WRITE, target, 4, NO_EVENTS));
+  *target = 41;
+  check(clEnqueueSVMUnmap(queue(), target, NO_EVENTS));
+  const Kernel follow = follow_kernel();
+  check(clSetKernelExecInfo(follow, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof target, &target));
+  follow.run({{1}}, Buffer<int*>({target}));
+  check(clEnqueueSVMMap(queue(), CL_TRUE, CL_MAP_READ, target, 4, NO_EVENTS));
+  CHECK(*target == 42);
+
+  void* hidden = EXTENSION(clDeviceMemAllocINTEL)(context(), device(), nullptr, 4, 0, nullptr);
+  const cl_bool yes = CL_TRUE;
+  int value = 0;
+  check(EXTENSION(clEnqueueMemcpyINTEL)(queue(), CL_FALSE, hidden, target, 4, NO_EVENTS));
+  check(clSetKernelExecInfo(follow, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL, sizeof yes,
+                            &yes));
+  follow.run({{1}}, Buffer<void*>({hidden}));
+  check(EXTENSION(clEnqueueMemcpyINTEL)(queue(), CL_TRUE, &value, hidden, 4, NO_EVENTS));
+  CHECK(value == 43);
+  check(EXTENSION(clMemFreeINTEL)(context(), hidden));
+  check(clEnqueueSVMUnmap(queue(), target, NO_EVENTS));
+  check(
+      clEnqueueSVMFree(queue(), 1, reinterpret_cast<void**>(&target), nullptr, nullptr, NO_EVENTS));
+  check(clFinish(queue()));
+}
+
+TEST_CASE("kernels follow pointers into any host memory") {
+  if (!has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)) return;
   int target = 1;
   const int* pointer = &target;
   const cl_bool yes = CL_TRUE;
@@ -113,7 +143,7 @@ TEST_CASE("kernels follow pointers into any host memory") {
 }
 
 TEST_CASE("an enqueued free calls back between its neighbours") {
-  if (!has_svm()) return;
+  if (!has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)) return;
   void* shared = clSVMAlloc(context(), CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0);
   const int seven = 7;
   int at_free = 0;
@@ -327,7 +357,7 @@ TEST_CASE("a refused update changes nothing") {
 }
 
 TEST_CASE("an update replaces SVM arguments and exec info") {
-  if (!has_svm()) return;
+  if (!has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)) return;
   int targets[2] = {};
   const int* pointers[2] = {&targets[0], &targets[1]};
   const Kernel follow = follow_kernel();

@@ -70,8 +70,8 @@ inline cl_int launch(cl_command_queue on, cl_kernel kernel, size_t global) {
   return clEnqueueNDRangeKernel(on, kernel, 1, nullptr, &global, nullptr, NO_EVENTS);
 }
 
-inline bool has_svm() {
-  return info<cl_bitfield>(clGetDeviceInfo, device(), CL_DEVICE_SVM_CAPABILITIES) != 0;
+inline bool has_svm(cl_bitfield kind = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) {
+  return info<cl_bitfield>(clGetDeviceInfo, device(), CL_DEVICE_SVM_CAPABILITIES) & kind;
 }
 
 inline constexpr char add_source[] =

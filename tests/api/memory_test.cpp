@@ -183,7 +183,7 @@ TEST_CASE("linear transfers check their bounds") {
 
 TEST_CASE("offsets may pass 4 GiB") {
   constexpr size_t far = size_t{1} << 32;
-  if (!has_svm() ||
+  if (!has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) ||
       info<cl_ulong>(clGetDeviceInfo, device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE) <= far + 128)
     return;
   const auto huge = create(clCreateBuffer, context(), 0, far + 128, nullptr);
