@@ -36,6 +36,7 @@ frontend_sources = files(
   'core/device.cpp',
   'core/error.cpp',
   'core/event.cpp',
+  'core/event_graph.cpp',
   'core/executable.cpp',
   'core/features.cpp',
   'core/grid.cpp',

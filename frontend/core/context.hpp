@@ -1,20 +1,10 @@
 #pragma once
 
-#include <condition_variable>
-
 #include "frontend/core/address_book.hpp"
 #include "frontend/core/device.hpp"
+#include "frontend/core/event_graph.hpp"
 
 namespace indium::core {
-
-class Queue;
-
-// Guards the links between a context's events, and its queues' lists of them.
-struct EventGraph {
-  std::mutex mutex;
-  std::condition_variable changed;  // An event was submitted, or ended.
-  std::vector<std::weak_ptr<Queue>> queues;
-};
 
 class Context : public ObjectOf<cl_context, Tag::Context, CL_INVALID_CONTEXT> {
  public:

@@ -24,7 +24,7 @@ Event::Event(std::shared_ptr<Queue> queue, Command command, Events waits)
 cl_int Event::wait() {
   if (ended()) return status_;
   EventGraph& graph = context_->graph();
-  std::unique_lock lock(graph.mutex);
+  auto lock = graph.lock();
   graph.changed.wait(lock, [&] { return ended() || fence_tells_end(); });
   lock.unlock();
   if (!ended()) fence_point_.fence->wait(fence_point_.value);
@@ -33,7 +33,7 @@ cl_int Event::wait() {
 
 void Event::add_callback(cl_int trigger, Callback callback) {
   {
-    const std::lock_guard lock(context_->graph().mutex);
+    const auto lock = context_->graph().lock();
     listeners_.push_back({trigger, std::move(callback)});
     has_listeners_ = true;
   }
@@ -108,7 +108,7 @@ void Event::gather_due_callbacks(Calls& calls) {
 void Event::run_due_callbacks() {
   Calls calls;
   {
-    const std::lock_guard lock(context_->graph().mutex);
+    const auto lock = context_->graph().lock();
     gather_due_callbacks(calls);
   }
   for (auto& call : calls) call_back(std::move(call));
@@ -128,6 +128,7 @@ bool Event::starting() {
 }
 
 void Event::finished(const pipe::BatchResult& result) {
+  if (context_->graph().is_torn()) return;
   // A device may start the batch before the clock that stamped it has moved.
   times_.started = std::max(result.start_ns, times_.submitted);
   times_.ended = std::max(result.end_ns, times_.started);
@@ -169,7 +170,7 @@ void Event::end(cl_int status) {
   Events ready;
   Calls calls;
   {
-    const std::lock_guard lock(graph.mutex);
+    const auto lock = graph.lock();
     status_ = status;
     if (queue_) queue_->unfinished_.erase(place_in_queue_);
     gather_due_callbacks(calls);

@@ -26,7 +26,7 @@ std::shared_ptr<Queue> Queue::make(Context& context, Device& device,
                                    cl_command_queue_properties flags, Properties properties) {
   std::shared_ptr<Queue> queue(new Queue(context, device, flags, std::move(properties)));
   EventGraph& graph = context.graph();
-  const std::lock_guard lock(graph.mutex);
+  const auto lock = graph.lock();
   std::erase_if(graph.queues, [](const std::weak_ptr<Queue>& each) { return each.expired(); });
   graph.queues.push_back(queue);
   return queue;
@@ -38,7 +38,7 @@ std::shared_ptr<Event> Queue::enqueue(Command command, Events waits) {
   auto event = std::make_shared<Event>(share(*this), std::move(command), std::move(waits));
   pipe::FencePoint submitted;
   {
-    const std::lock_guard lock(context_->graph().mutex);
+    const auto lock = context_->graph().lock();
     order(*event);
     event->place_in_queue_ = unfinished_.insert(unfinished_.end(), event);
     if (event->type() == CL_COMMAND_BARRIER) barrier_ = event;
@@ -67,7 +67,7 @@ void Queue::order(Event& event) {
 void Queue::finish() {
   Events pending;
   {
-    const std::lock_guard lock(context_->graph().mutex);
+    const auto lock = context_->graph().lock();
     pending.assign(unfinished_.rbegin(), unfinished_.rend());
   }
   // Newest first: one wait then usually covers them all.
@@ -83,7 +83,7 @@ void Queue::check_faults() {
 void finish_all_queues(Context& context) {
   std::vector<std::weak_ptr<Queue>> queues;
   {
-    const std::lock_guard lock(context.graph().mutex);
+    const auto lock = context.graph().lock();
     queues = context.graph().queues;
   }
   for (const std::weak_ptr<Queue>& each : queues)

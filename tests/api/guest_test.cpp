@@ -106,4 +106,21 @@ TEST_CASE("a forked child goes on with its parent's idle queue") {
   }));
 }
 
+TEST_CASE("a child that is forked from a busy parent never hangs") {
+  CHECK(passes_in_child([] {
+    const Buffer<int> data(64);
+    const Kernel add = add_kernel();
+    add.set_args(data, 1);
+    for (int round = 0; round < 40; ++round) {
+      for (int i = 0; i < 2000; ++i) check(launch(queue(), add, data.size()));
+      const bool ends = passes_in_child([] {
+        const cl_int code = clFinish(queue());
+        return code == CL_SUCCESS || code == CL_OUT_OF_RESOURCES;
+      });
+      if (!ends) return false;
+    }
+    return data.read() == Ints(data.size(), 40 * 2000);
+  }));
+}
+
 }  // namespace indium::test
