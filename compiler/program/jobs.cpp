@@ -7,10 +7,11 @@
 
 namespace indium::compiler {
 
-std::unique_ptr<nir::Module> read_modules(Modules modules) {
+std::unique_ptr<nir::Module> read_modules(Modules modules, std::string_view only_kernel) {
   auto program = std::make_unique<nir::Module>();
   for (const pipe::SpirvModule& module : modules) {
     nir::ReadOptions options{.relaxed_math = module.options.relaxed_math};
+    if (modules.size() == 1) options.only_kernel = only_kernel;
     for (const auto& [id, bits] : module.specialization) options.specialization[id] = bits;
     nir::read_spirv(module.words, options, *program);
   }
@@ -40,7 +41,7 @@ const Backend& find_backend(std::string_view driver) {
 util::Bytes generate_kernel(Modules modules, const KernelRequest& request, Output output,
                             nir::PassRunner& passes) {
   const Backend& backend = find_backend(request.driver);
-  const std::unique_ptr<nir::Module> program = read_modules(modules);
+  const std::unique_ptr<nir::Module> program = read_modules(modules, request.kernel);
   nir::link(*program, true);
   return backend.compile(*program, request, output, passes);
 }

@@ -11,7 +11,7 @@ namespace indium::compiler {
 using Modules = std::span<const pipe::SpirvModule>;
 
 // Trusts the modules to be valid.
-std::unique_ptr<nir::Module> read_modules(Modules modules);
+std::unique_ptr<nir::Module> read_modules(Modules modules, std::string_view only_kernel = {});
 
 // Finds every fault that a build must report.
 abi::ProgramInfo check_and_describe(Modules modules, LinkKind kind);

@@ -137,7 +137,9 @@ abi::KernelInfo& add_kernel(Source& source, const Instruction& entry_point) {
     kernel.args.push_back(argument(source, parameter));
     kernel.args.back().name = source.decorations(parameter).name;
   }
-  Function* function = source.functions.at(entry_point[1]);
+  const auto found = source.functions.find(entry_point[1]);
+  if (found == source.functions.end()) malformed("kernel ", kernel.name, " has no function");
+  Function* function = found->second;
   if (function->blocks().empty()) malformed("kernel ", kernel.name, " has no body");
   if (!source.type_of(entry_point[1]).value.is_void())
     malformed("kernel ", kernel.name, " returns a value");
@@ -153,7 +155,8 @@ void read_kernels(Source& source, std::span<const Instruction> declarations) {
   std::vector<std::string_view> strings;
   for (const Instruction& in : declarations) {
     if (in.opcode == spv::OpEntryPoint) {
-      kernels.emplace(in[1], &add_kernel(source, in));
+      const std::string_view wanted = source.options.only_kernel;
+      if (wanted.empty() || wanted == in.string(2)) kernels.emplace(in[1], &add_kernel(source, in));
     } else if (in.opcode == spv::OpExecutionMode || in.opcode == spv::OpExecutionModeId) {
       for (auto [entry, end] = kernels.equal_range(in[0]); entry != end; ++entry)
         apply_mode(source, *entry->second, in);

@@ -13,6 +13,7 @@ nir_sources += files(
   'kernels.cpp',
   'memory.cpp',
   'reader.cpp',
+  'selection.cpp',
   'source.cpp',
   'synchronization.cpp',
   'types.cpp',

@@ -7,12 +7,11 @@
 #include "nir-lite/spirv/body.hpp"
 #include "nir-lite/spirv/constants.hpp"
 #include "nir-lite/spirv/kernels.hpp"
+#include "nir-lite/spirv/selection.hpp"
 
 namespace indium::nir {
 namespace spirv {
 namespace {
-
-using Code = std::span<const Instruction>;
 
 void check_memory_model(Code declarations) {
   const auto model = std::ranges::find(declarations, spv::OpMemoryModel, &Instruction::opcode);
@@ -50,7 +49,7 @@ void read_variables(Source& source, Code declarations) {
   }
 }
 
-void read_functions(Source& source, Code code) {
+std::vector<Code> split_functions(Code code) {
   std::vector<Code> functions;
   const Instruction* head = nullptr;
   for (const Instruction& in : code) {
@@ -58,11 +57,19 @@ void read_functions(Source& source, Code code) {
       if (head != nullptr) break;
       head = &in;
     } else if (in.opcode == spv::OpFunctionEnd && head != nullptr) {
-      source.functions[head->result] = declare_function(source, *head);
       functions.emplace_back(std::exchange(head, nullptr), &in);
     }
   }
   if (head != nullptr) malformed("function ", head->result, " has no end");
+  return functions;
+}
+
+void read_functions(Source& source, Code declarations, Code code) {
+  std::vector<Code> functions = split_functions(code);
+  if (!source.options.only_kernel.empty())
+    keep_functions_of(source.options.only_kernel, source, declarations, functions);
+  for (const Code function : functions)
+    source.functions[function[0].result] = declare_function(source, function[0]);
   for (const Code function : functions) read_function(source, function);
 }
 
@@ -85,7 +92,7 @@ void read_module(std::span<const uint32_t> words, const ReadOptions& options, Mo
   check_memory_model(declarations);
   Source source(binary, options, module);
   read_variables(source, declarations);
-  read_functions(source, code.subspan(declarations.size()));
+  read_functions(source, declarations, code.subspan(declarations.size()));
   read_kernels(source, declarations);
   check_functions(module, earlier_functions);
 }

@@ -9,6 +9,8 @@ namespace indium::nir {
 struct ReadOptions {
   std::map<uint32_t, uint64_t> specialization;  // Bits by SpecId.
   bool relaxed_math = false;
+  // For a module that is a whole program: what this kernel does not need may be left out.
+  std::string_view only_kernel;
 };
 
 // Adds the functions and variables of a SPIR-V module to `module`, unlinked. Throws Error.

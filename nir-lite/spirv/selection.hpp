@@ -1,0 +1,16 @@
+// Leaves out the functions that one kernel does not need, so that the time to compile it does not
+// grow with the rest of its program.
+#pragma once
+
+#include "nir-lite/spirv/source.hpp"
+
+namespace indium::nir::spirv {
+
+using Code = std::span<const Instruction>;
+
+// Each of `functions` starts with its OpFunction. All of them stay where the kernel shares anything
+// with the others: the table of printf strings, the block of program-scope variables or a symbol.
+void keep_functions_of(std::string_view kernel, const Source& source, Code declarations,
+                       std::vector<Code>& functions);
+
+}  // namespace indium::nir::spirv
