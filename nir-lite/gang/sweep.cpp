@@ -50,6 +50,8 @@ class Sweeper {
       call_scalar({number(0), number(0), number(0)});
       return 1;
     }
+    // A region that starts inside a loop may enter the rest of that loop at several places.
+    NIR_PASS(passes_, make_reducible, function);
     NIR_PASS(passes_, hoist_invariants, function);
     NIR_PASS(passes_, canonicalize_loops, function);
     if (options_.gang_width != 1) widen_accesses(function);

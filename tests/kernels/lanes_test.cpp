@@ -181,6 +181,26 @@ TEST_CASE("work-items that have returned are excused from later barriers") {
   CHECK(out.read() == expected);
 }
 
+TEST_CASE("the code after a barrier may enter its loops at two places") {
+  const Program program(R"(
+    kernel void f(global int* out, int n) {
+      int zero = get_local_id(0) / get_local_size(0);
+      for (int outer = zero; outer < n; ++outer) {
+        for (int inner = zero; inner < n; ++inner) {
+          if ((outer + inner) % 3 == 0) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (inner == 1) break;
+            out[get_global_id(0)] += 100;
+          }
+          out[get_global_id(0)] += 10 * outer + inner;
+        }
+      }
+    })");
+  const Buffer<int> out(20);
+  program.run("f", {{20}, {10}}, out, 3);
+  CHECK(out.read() == std::vector<int>(20, 100 + 1 + 2 + 10 + 11 + 112 + 20));
+}
+
 TEST_CASE("integer division is exact, and no divisor traps") {
   const std::vector<int> samples = {0, 1, -1, 2, 7, -7, 65537, INT_MAX, INT_MAX - 1, INT_MIN};
   std::vector<int> left;

@@ -140,6 +140,7 @@ struct Program {
 struct Features {
   bool doubles = false;
   bool partial_groups = false;
+  bool hidden_uniformity = false;  // Many uniform conditions look as if they were not.
   bool all_types =
       true;  // Or mostly int and uint, which compile faster and so try more control flow.
 };

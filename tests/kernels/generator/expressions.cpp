@@ -86,6 +86,10 @@ Expression Expressions::any(Type type, unsigned depth) {
 }
 
 Expression Expressions::condition(unsigned depth) {
+  if (depth != 0 && uniform_ && features_.hidden_uniformity && scope_.local_id != nullptr &&
+      random_.one_in(2))
+    return binary(Op::Either, binary(Op::Equal, read(scope_.local_id), read(scope_.group_size)),
+                  condition(depth - 1));
   if (depth != 0 && random_.one_in(4))
     return {random_.pick({Op::Both, Op::Either}),
             int_type,

@@ -15,6 +15,7 @@ class Generator {
 
   Program run() {
     features_.all_types = random_.one_in(3);
+    features_.hidden_uniformity = random_.one_in(3);
     choose_launch();
     add_memory();
     for (unsigned count = random_.between(2, 3); count > 0; --count)
