@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 
 namespace indium::nir {
@@ -113,8 +114,11 @@ class Estimator {
   void count_cycles(const Value* value) {
     const bool splits =
         value->is(Op::Branch) && divergence_.splits(value->block()) && !leaves_loop(value);
-    demand_.scalar_cycles +=
-        splits ? unpredictable_branch_cycles : weight(value) / scalar_issue_rate;
+    // One work-item's OpenCL vectors take vector instructions too.
+    const double registers = std::ceil(8.0 * value->type.size() / target_.register_bits);
+    const double own_cycles =
+        value->type.is_vector() ? registers / vector_issue_rate : 1 / scalar_issue_rate;
+    demand_.scalar_cycles += splits ? unpredictable_branch_cycles : weight(value) * own_cycles;
     if (is_scattered(value)) {
       demand_.vector_cycles += value->is(Op::Load) ? gather_cycles : scatter_cycles;
       demand_.serial |= value->is(Op::Store) || value->type.bits < 32 || !target_.has_gather;

@@ -3,6 +3,7 @@
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -10,6 +11,7 @@
 #include <llvm/IR/Module.h>
 
 #include <chrono>
+#include <mutex>
 #include <utility>
 
 #include "nir-lite/llvm/emit.hpp"
@@ -42,6 +44,14 @@ auto own(Handle* handle, void (*dispose)(Handle*)) {
 
 std::string take_message(char* message) {
   return message != nullptr ? own(message, LLVMDisposeMessage).get() : "";
+}
+
+// To save a register, LLVM's scheduler would run a gang's independent chains one after another,
+// which undoes the choice of its width. There is only a setting for the whole process.
+void keep_instruction_order() {
+  constexpr const char* arguments[] = {"indium-compiler", "-enable-misched=false"};
+  static std::once_flag once;
+  std::call_once(once, [&] { LLVMParseCommandLineOptions(std::size(arguments), arguments, ""); });
 }
 
 struct Diagnostics {
@@ -108,6 +118,7 @@ int64_t microseconds_since(std::chrono::steady_clock::time_point& start) {
 }  // namespace
 
 MachineCode generate_code(const Function& function, const Machine& machine, CodeForm form) {
+  keep_instruction_order();
   auto clock = std::chrono::steady_clock::now();
   const std::string triple =
       machine.triple.empty() ? take_message(LLVMGetDefaultTargetTriple()) : machine.triple;

@@ -347,5 +347,13 @@ TEST_CASE("a gang is as wide as hides a chain's latency and fits the registers")
   CHECK(width_for("f32x16") == 4);
 }
 
+TEST_CASE("long vectors without a loop still run in gangs") {
+  std::string body = "%own = ptr_add local* %p, %x\n%v0 = load f32x16 %own\n";
+  for (int step = 0; step < 100; ++step)
+    body += concat("%v", step + 1, " = mad f32x16 %v", step, ", %v", step, ", %v", step, "\n");
+  const auto module = parse_valid(item_function(body + "store %own, %v100\nreturn"));
+  CHECK(choose_gang_width(*module->functions.back(), avx2) == 4);
+}
+
 }  // namespace
 }  // namespace indium::nir

@@ -112,7 +112,7 @@ std::string describe(const Program& program) {
 
 TEST_CASE("generated kernels give what the host computes") {
   const uint64_t first = setting("GENERATOR_FIRST_SEED", 0);
-  for (uint64_t seed = first; seed < first + setting("GENERATOR_SEEDS", 2); ++seed) {
+  for (uint64_t seed = first; seed < first + setting("GENERATOR_SEEDS", 8); ++seed) {
     Program program = generate(seed, device_features());
     INFO("seed " << seed << "\n" << describe(program));
     const std::string fault = fault_of(program);
