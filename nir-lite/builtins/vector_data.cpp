@@ -33,25 +33,34 @@ Expr store_half(const Call& call) {
   return store(call, convert(call[0], f16, {.rounding = rounding}));
 }
 
-// A lane chosen at run time costs a select for each candidate, so long vectors go through memory. A
-// constant mask brings them back out.
-Expr shuffle(Expr source, Expr mask) {
+// A lane chosen at run time costs a select for each candidate, so long vectors go through memory.
+Expr shuffle_by_variables(Expr source, Expr indices) {
   Builder& builder = source.builder();
   const Type element = source.type().element();
-  const unsigned lanes = std::bit_ceil(source.type().lanes);
-  Value* table =
-      lanes > 4 ? builder.alloca_bytes(uint64_t{lanes} * element.size(), element.size()) : nullptr;
-  if (table != nullptr) builder.store(table, source.value());
-  std::vector<Expr> picked;
-  for (unsigned lane = 0; lane < mask.type().lanes; ++lane) {
-    const Expr index = mask[lane].to(i32) & (lanes - 1);
-    picked.push_back(source.with(
+  Value* table = nullptr;
+  if (source.type().lanes > 4) {
+    table = builder.alloca_bytes(source.type().size(), element.size());
+    builder.store(table, source.value());
+  }
+  std::vector<Value*> picked;
+  for (unsigned lane = 0; lane < indices.type().lanes; ++lane) {
+    const Expr index = indices[lane];
+    picked.push_back(
         table != nullptr
             ? builder.load(element,
                            builder.ptr_add(table, (index.to(i64) * element.size()).value()))
-            : builder.emit(Op::Extract, element, {source.value(), index.value()})));
+            : builder.emit(Op::Extract, element, {source.value(), index.value()}));
   }
-  return compose(picked);
+  return source.with(builder.compose(picked));
+}
+
+Expr shuffle(Expr source, Expr mask) {
+  const unsigned last = std::bit_floor(source.type().lanes) - 1U;
+  if (!mask.value()->is(Op::Constant)) return shuffle_by_variables(source, mask.to(i32) & last);
+  std::vector<uint64_t> lanes;
+  for (unsigned lane = 0; lane < mask.type().lanes; ++lane)
+    lanes.push_back(mask.value()->lane_bits(lane) & last);
+  return source.swizzle(std::move(lanes));
 }
 
 }  // namespace

@@ -192,7 +192,7 @@ TEST_CASE("shuffles use the low bits of their masks") {
   const Buffer<int> out(16);
   Program(R"(kernel void run(global const uint4* masks, global int8* out) {
                size_t i = get_global_id(0);
-               int4 a = (int4)(10, 11, 12, 13);
+               int4 a = shuffle2((int2)(13, 11), (int2)(12, 10), (uint4)(7, 1, 2, 4));
                prefetch(masks, 2);
                out[i] = (int8)(shuffle(a, masks[i]), shuffle2(a, a + 10, masks[i]));
              })")
