@@ -37,8 +37,8 @@ class Sweeper {
       : b(builder), region_(region), shared_(shared), options_(options), passes_(passes) {
     // Gangs lie along the first axis that is longer than one.
     if (is_size_known())
-      std::ranges::stable_partition(axes_,
-                                    [&](unsigned axis) { return options.local_size[axis] > 1; });
+      std::stable_partition(axes_.begin(), axes_.end(),
+                            [&](unsigned axis) { return options.local_size[axis] > 1; });
     for (unsigned axis = 0; axis < 3; ++axis)
       sizes_[axis] =
           is_size_known() ? number(options.local_size[axes_[axis]]) : b.query(Op::LocalSize, axis);

@@ -85,7 +85,7 @@ ProgramLayout lay_out_program_variables(const Module& module) {
   for (const auto& global : module.globals)
     if (members.contains(global.get())) order.push_back(global.get());
   // Zeros at the end need not be stored.
-  std::ranges::stable_partition(order, [](const Global* global) {
+  std::stable_partition(order.begin(), order.end(), [](const Global* global) {
     return !global->initial.empty() || !global->relocations.empty();
   });
   ProgramLayout layout;
