@@ -11,7 +11,7 @@ namespace indium::bench {
 namespace {
 
 void reduce(Trial& t) {
-  constexpr int n = 1 << 22;
+  const int n = t.scaled(1 << 22, 16);
   constexpr int group = 256;
   const auto in = t.random<int>(n, -1000, 1000);
   const auto& sums = t.output<int>(n / group);
@@ -22,7 +22,7 @@ void reduce(Trial& t) {
 }
 
 void scan(Trial& t) {
-  constexpr int n = 1 << 21;
+  const int n = t.scaled(1 << 21, 16);
   constexpr int group = 256;
   auto values = t.random<int>(n, 0, 100);
   const auto& out = t.output<int>(n);
@@ -33,7 +33,7 @@ void scan(Trial& t) {
 }
 
 void bitonic_sort(Trial& t) {
-  constexpr int n = 1 << 18;
+  const int n = t.scaled(1 << 18, 32);
   constexpr int group = 256;
   auto keys = t.random<uint32_t>(n, 0, 0x1p32);
   const auto& out = t.output<uint32_t>(n);
@@ -55,7 +55,7 @@ void histogram(Trial& t) {
 }
 
 void count_cells(Trial& t) {
-  constexpr int n = 1 << 20;
+  const int n = t.scaled(1 << 20, 16);
   constexpr int side = 512;
   const auto points = t.random<float>(2 * n, 0, 0.999);
   const auto& cells = t.output<uint32_t>(side * side);
@@ -68,7 +68,7 @@ void count_cells(Trial& t) {
 }
 
 void compact(Trial& t) {
-  constexpr int n = 1 << 21;
+  const int n = t.scaled(1 << 21, 16);
   constexpr int threshold = 900;
   const auto values = t.random<int>(n, 0, 1000);
   const auto& kept = t.output<int>(n);
@@ -89,11 +89,11 @@ void compact(Trial& t) {
 }
 
 void mandelbrot(Trial& t) {
-  constexpr int size = 512;
+  const int size = t.scaled(512, 8);
   constexpr int limit = 256;
   const auto& out = t.output<int>(size * size);
   t.launch("mandelbrot", {{size, size}, {16, 16}}, out, size, limit);
-  const auto escape_time = [](int i) {
+  const auto escape_time = [&](int i) {
     const int row = i / size;
     const double cx = -2 + 3.0 * (i % size) / size;
     const double cy = -1.5 + 3.0 * row / size;
@@ -106,7 +106,7 @@ void mandelbrot(Trial& t) {
 }
 
 void collatz(Trial& t) {
-  constexpr int n = 1 << 17;
+  const int n = t.scaled(1 << 17, 16);
   const auto& out = t.output<int>(n);
   t.launch("collatz", {{n}}, out);
   t.expect(out, tabulate<int>(n, [](int i) {
@@ -117,7 +117,7 @@ void collatz(Trial& t) {
 }
 
 void binary_search(Trial& t) {
-  constexpr int n = 1 << 18;
+  const int n = t.scaled(1 << 18, 32);
   constexpr int length = 100'000;
   auto sorted = t.random<int>(length, 0, 1e9);
   std::ranges::sort(sorted);
@@ -163,7 +163,7 @@ std::vector<uint32_t> sha256_block(const uint32_t* block) {
 }
 
 void sha256(Trial& t) {
-  constexpr int n = 1 << 16;
+  const int n = t.scaled(1 << 16, 16);
   const auto blocks = t.random<uint32_t>(16 * n, 0, 0x1p32);
   const auto& out = t.output<uint32_t>(8 * n);
   t.launch("sha256", {{n}, {64}}, out, t.input(blocks));
@@ -173,7 +173,7 @@ void sha256(Trial& t) {
 }
 
 void monte_carlo(Trial& t) {
-  constexpr int n = 1 << 15;
+  const int n = t.scaled(1 << 15, 32);
   constexpr int samples = 256;
   const auto& out = t.output<uint32_t>(n);
   t.launch("count_hits", {{n}, {64}}, out, samples);
@@ -193,7 +193,7 @@ void monte_carlo(Trial& t) {
 }
 
 void edit_distance(Trial& t) {
-  constexpr int n = 1 << 14;
+  const int n = t.scaled(1 << 14, 32);
   constexpr int length = 24;
   const auto words = t.random<uint8_t>(n * length, 'a', 'e');
   const auto query = t.random<uint8_t>(length, 'a', 'e');

@@ -10,7 +10,7 @@ namespace indium::bench {
 namespace {
 
 void saxpy(Trial& t) {
-  constexpr int n = 4'000'000;
+  const int n = t.scaled(4'000'000, 16);
   const auto x = t.random<float>(n, -1, 1);
   const auto y = t.random<float>(n, -1, 1);
   const auto& out = t.output<float>(n);
@@ -36,8 +36,8 @@ void tiny_launches(Trial& t) {
                        n, [](int i) { return i * launches + launches * (launches - 1) / 2; }));
 }
 
-void matrix_product(Trial& t, const char* kernel, std::vector<size_t> local) {
-  constexpr int n = 512;
+void matrix_product(Trial& t, const char* kernel, std::vector<int64_t> local) {
+  const int n = t.scaled(512, 3);
   const auto a = t.random<float>(n * n, -1, 1);
   const auto b = t.random<float>(n * n, -1, 1);
   const auto& c = t.output<float>(n * n);
@@ -51,7 +51,7 @@ void matrix_product(Trial& t, const char* kernel, std::vector<size_t> local) {
 }
 
 void matrix_vector(Trial& t) {
-  constexpr int rows = 2048;
+  const int rows = t.scaled(2048, 16);
   constexpr int cols = 2000;
   const auto a = t.random<float>(rows * cols, -1, 1);
   const auto x = t.random<float>(cols, -1, 1);
@@ -66,7 +66,7 @@ void matrix_vector(Trial& t) {
 }
 
 void transpose(Trial& t) {
-  constexpr int width = 2000;
+  const int width = t.scaled(2000, 16);
   constexpr int height = 1600;
   const auto in = t.random<float>(width * height, -1, 1);
   const auto& out = t.output<float>(in.size());
@@ -85,7 +85,7 @@ Point step(const Point& a, double scale, const Point& b) {
 }
 
 void nbody(Trial& t) {
-  constexpr int n = 4096;
+  const int n = t.scaled(4096, 8);
   constexpr size_t group = 128;
   constexpr float softening = 0.01F;
   const auto bodies = t.random<float>(4 * n, 0, 1);
@@ -123,7 +123,7 @@ double shade_ray(const Point& direction, const std::vector<float>& spheres) {
 }
 
 void raytrace(Trial& t) {
-  constexpr int size = 512;
+  const int size = t.scaled(512, 4);
   constexpr int count = 32;
   auto spheres = t.random<float>(4 * count, -2, 2);
   for (int i = 0; i < count; ++i) {
@@ -141,7 +141,7 @@ void raytrace(Trial& t) {
 }
 
 void particles(Trial& t) {
-  constexpr int n = 500'000;
+  const int n = t.scaled(500'000, 16);
   constexpr int fields = 8;
   constexpr float dt = 0.25F;
   auto state = t.random<float>(fields * n, 0, 1);
@@ -160,7 +160,7 @@ void particles(Trial& t) {
 }
 
 void nearest_centre(Trial& t) {
-  constexpr int n = 131072;
+  const int n = t.scaled(131072, 16);
   constexpr int centres = 16;
   constexpr int features = 8;
   const auto points = t.random<float>(n * features, 0, 1);
@@ -177,7 +177,7 @@ void nearest_centre(Trial& t) {
 }
 
 void black_scholes(Trial& t) {
-  constexpr int n = 1 << 19;
+  const int n = t.scaled(1 << 19, 32);
   constexpr float rate = 0.02F;
   constexpr float volatility = 0.3F;
   const auto spot = t.random<float>(n, 5, 30);
@@ -197,7 +197,7 @@ void black_scholes(Trial& t) {
 }
 
 void activation(Trial& t) {
-  constexpr int n = 1 << 20;
+  const int n = t.scaled(1 << 20, 16);
   const auto x = t.random<float>(n, -4, 4);
   const auto& out = t.output<float>(n);
   t.launch("activation", {{n}}, out, t.input(x), 1.5F);
@@ -209,7 +209,7 @@ void activation(Trial& t) {
 }
 
 void haversine(Trial& t) {
-  constexpr int n = 1 << 18;
+  const int n = t.scaled(1 << 18, 32);
   const auto latitude = t.random<double>(n, -1.5, 1.5);
   const auto longitude = t.random<double>(n, -3, 3);
   const auto& out = t.output<double>(n);
@@ -235,7 +235,7 @@ std::vector<Complex> fourier(const std::vector<Complex>& x, const std::vector<Co
 
 void fft(Trial& t) {
   constexpr int length = 512;
-  constexpr int batch = 512;
+  const int batch = t.scaled(512, 16);
   auto data = t.random<float>(2 * length * batch, -1, 1);
   const auto& out = t.output<float>(data.size());
   t.launch("fft512", {{length / 2 * batch}, {length / 2}}, out, t.input(data));
@@ -253,7 +253,7 @@ void fft(Trial& t) {
 }
 
 void spmv(Trial& t) {
-  constexpr int rows = 131072;
+  const int rows = t.scaled(131072, 16);
   std::vector<int> starts = {0};
   for (const int length : t.random<int>(rows, 1, 32)) starts.push_back(starts.back() + length);
   const auto columns = t.random<int>(starts.back(), 0, rows);
@@ -271,7 +271,7 @@ void spmv(Trial& t) {
 }
 
 void table_lookup(Trial& t) {
-  constexpr int n = 1 << 21;
+  const int n = t.scaled(1 << 21, 16);
   constexpr int entries = 4096;
   const auto table = t.random<float>(entries + 1, 0, 1);
   const auto x = t.random<float>(n, 0, 1);

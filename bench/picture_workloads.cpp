@@ -50,7 +50,7 @@ void life(Trial& t) {
 }
 
 void heat(Trial& t) {
-  constexpr int n = 128;
+  const int n = t.scaled(128, 3);
   const auto in = t.random<float>(n * n * n, 0, 1);
   const auto& out = t.output<float>(in.size());
   t.launch("heat", {{n, n, n}, {32, 4, 2}}, out, t.input(in), 0.1F, n);

@@ -89,6 +89,7 @@ class Bench:
     implementations: list[Implementation]
     rounds: int
     seconds: float
+    large: bool
     scratch: Path
     limits: Figures = field(default_factory=dict)
     failed: bool = False
@@ -143,6 +144,7 @@ class Bench:
 
         def step_for(name: str) -> Step:
             command = [str(program), f"--seconds={self.seconds}", name]
+            command += ["--large"] * self.large
             return lambda each: parse_figures(each.run(command, self.scratch))
 
         steps = [step_for(name) for name in output_of([program, "--list", *names]).split()]
@@ -187,6 +189,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--seconds", type=float, default=1, help="how long to time each kernel (default: 1)"
     )
+    parser.add_argument("--large", action="store_true", help="size the kernels to fill a GPU")
     arguments = parser.parse_args()
     if not all((arguments.build / "bench" / program).exists() for program in PROGRAMS):
         parser.error(f"{arguments.build} lacks the benchmark programs: run scripts/test")
@@ -203,6 +206,7 @@ def main() -> int:
             implementations=[indium, *arguments.peer],
             rounds=arguments.rounds,
             seconds=arguments.seconds,
+            large=arguments.large,
             scratch=Path(scratch),
         )
         try:

@@ -19,9 +19,17 @@ struct Tolerance {
   double absolute = 0;  // An error that any value may have besides.
 };
 
+struct Grid {
+  std::vector<int64_t> global;
+  std::vector<int64_t> local = {};
+};
+
 class Trial {
  public:
-  explicit Trial(const std::string& source) : program_(source) {}
+  Trial(const std::string& source, bool large) : program_(source), large_(large) {}
+
+  // A size that suits a CPU, or `factor` times as much where it is to fill a GPU.
+  int scaled(int size, int factor) const { return large_ ? size * factor : size; }
 
   // The same numbers in every run, from `low` up to but not including `high`.
   template <typename T>
@@ -50,10 +58,11 @@ class Trial {
 
   // These add steps. The steps together must give the same result however often they run.
   template <typename... Args>
-  void launch(const char* name, const test::Range& range, const Args&... args) {
+  void launch(const char* name, const Grid& grid, const Args&... args) {
     const test::Kernel& kernel = keep<test::Kernel>(program_.kernel(name));
     kernel.set_args(args...);
-    add_launch(kernel, range);
+    add_launch(kernel,
+               {{grid.global.begin(), grid.global.end()}, {grid.local.begin(), grid.local.end()}});
   }
   void clear(const Buffer<uint32_t>& buffer);
 
@@ -100,6 +109,7 @@ class Trial {
   void add_launch(cl_kernel kernel, const test::Range& range);
 
   test::Program program_;
+  bool large_;
   uint64_t seed_ = 1;
   std::vector<std::shared_ptr<const void>> objects_;
   std::vector<std::function<void()>> steps_;

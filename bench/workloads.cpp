@@ -13,11 +13,13 @@ namespace indium::bench {
 namespace {
 
 constexpr const char* usage = R"(usage: workloads [OPTION...] [WORKLOAD or FAMILY...]
+  --large      make most of them large enough to fill a GPU
   --list       print the workloads' names
   --seconds=S  time each for this long (default: 1); with 0, only check its result)";
 
 struct Request {
   std::vector<Workload> workloads;
+  bool large = false;
   bool list = false;
   double seconds = 1;
 };
@@ -34,6 +36,8 @@ Request parse(std::span<char*> arguments) {
   for (const std::string_view argument : arguments) {
     if (argument == "--list") {
       request.list = true;
+    } else if (argument == "--large") {
+      request.large = true;
     } else if (argument.starts_with("--seconds=")) {
       request.seconds = std::atof(&argument[argument.find('=')] + 1);
     } else {
@@ -55,8 +59,9 @@ std::string read_source(const char* family) {
   return std::string(util::text_of(*bytes));
 }
 
-bool measure(const Workload& workload, double seconds) try {
-  Trial trial(read_source(workload.family));
+bool measure(const Workload& workload, const Request& request) try {
+  const double seconds = request.seconds;
+  Trial trial(read_source(workload.family), request.large);
   workload.prepare(trial);
   trial.run();
   trial.check();
@@ -81,7 +86,7 @@ int main(int argc, char** argv) try {
   for (const Workload& workload : request.workloads) {
     if (request.list)
       std::puts(workload.name);
-    else if (!measure(workload, request.seconds))
+    else if (!measure(workload, request))
       all_right = false;
   }
   return all_right ? 0 : 1;

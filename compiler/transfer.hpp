@@ -47,8 +47,14 @@ void transfer(auto& archive, SpecializationValue& value) {
 }
 
 void transfer(auto& archive, CodeOptions& options) {
-  auto& [optimize, relaxed_math, denormals_may_flush] = options;
-  archive(optimize, relaxed_math, denormals_may_flush);
+  auto& [optimize, relaxed_math, denormals_may_flush, exact_division] = options;
+  // Program binaries have one byte for these two.
+  uint8_t precision = (denormals_may_flush ? 1 : 0) | (exact_division ? 2 : 0);
+  archive(optimize, relaxed_math, precision);
+  if constexpr (std::is_same_v<decltype(archive), util::Reader&>) {
+    denormals_may_flush = (precision & 1) != 0;
+    exact_division = (precision & 2) != 0;
+  }
 }
 
 void transfer(auto& archive, SpirvModule& module) {

@@ -5,6 +5,7 @@ subdir('spirv')
 subdir('builtins')
 subdir('passes')
 subdir('gang')
+subdir('gpu')
 
 nir_dep = declare_dependency(
   link_with: static_library('nir-lite', nir_sources, dependencies: util_dep),

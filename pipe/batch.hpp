@@ -83,6 +83,8 @@ class BatchObserver {
   virtual ~BatchObserver() = default;
   // Asked once the batch's waits are over. False drops the batch as DependencyFailed.
   virtual bool starting() = 0;
+  // Asked instead, when a batch is handed to a device that is still busy with what it follows.
+  virtual bool preparing() { return starting(); }
   // Called once, before the fence passes the batch.
   virtual void finished(const BatchResult& result) = 0;
 };

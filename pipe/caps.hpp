@@ -20,6 +20,7 @@ struct Caps {
   uint32_t clock_mhz = 0;
   uint32_t vector_bits = 0;  // Width of a vector register; 0 where work-items are the only lanes.
   uint32_t max_group_size = 1;
+  uint32_t max_group_depth = UINT32_MAX;  // A lower limit for a group's z axis.
   std::vector<uint32_t> sub_group_sizes;  // The default comes first. Empty without sub-groups.
   bool sub_groups_progress_independently = false;
 

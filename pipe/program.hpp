@@ -19,6 +19,7 @@ struct CodeOptions {
   bool optimize = true;
   bool relaxed_math = false;  // -cl-fast-relaxed-math or -cl-unsafe-math-optimizations.
   bool denormals_may_flush = false;
+  bool exact_division = false;  // -cl-fp32-correctly-rounded-divide-sqrt.
 };
 
 // One translation unit.

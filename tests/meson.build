@@ -45,5 +45,8 @@ subdir('compiler')
 subdir('llvmpipe')
 subdir('api')
 subdir('kernels')
+if 'nvidia' in get_option('drivers')
+  subdir('nvidia')
+endif
 subdir('clients')
 subdir('structure')

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include <csignal>
 #include <ctime>
 #include <memory>
 
@@ -29,6 +28,14 @@ uint64_t now_ns() {
   return time.tv_sec * uint64_t{1'000'000'000} + time.tv_nsec;
 }
 
+SignalsBlocked::SignalsBlocked() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &own_);
+}
+
+SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &own_, nullptr); }
+
 bool start_thread(const char* name, size_t stack_size, std::function<void()> body) {
   auto* start = new (std::nothrow) ThreadStart{name, std::move(body)};
   if (start == nullptr) return false;
@@ -37,14 +44,9 @@ bool start_thread(const char* name, size_t stack_size, std::function<void()> bod
   pthread_attr_init(&attributes);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   pthread_attr_setstacksize(&attributes, stack_size);
-  // The thread inherits this mask, so there is no moment at which it could take a signal.
-  sigset_t all;
-  sigset_t own;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &own);
+  const SignalsBlocked blocked;
   pthread_t thread{};
   const bool started = pthread_create(&thread, &attributes, thread_main, start) == 0;
-  pthread_sigmask(SIG_SETMASK, &own, nullptr);
   pthread_attr_destroy(&attributes);
 
   if (!started) delete start;

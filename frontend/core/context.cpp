@@ -10,8 +10,11 @@
 namespace indium::core {
 namespace {
 
-// Only memory that the host never touches without a command can move.
-pipe::Placement placement(const Allocation& allocation) {
+// Only memory that the host never touches without a command can move. Only one device can have
+// memory of its own at a given address.
+pipe::Placement placement(const Allocation& allocation, std::span<const Device* const> roots) {
+  const auto has_own = [](const Device* root) { return root->has_svm() && !root->shares_host_memory(); };
+  if (std::ranges::count_if(roots, has_own) > 1) return pipe::Placement::Host;
   const bool can_move = allocation.type == Allocation::svm
                             ? !(allocation.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER)
                             : allocation.type == CL_MEM_TYPE_DEVICE_INTEL;
@@ -54,7 +57,7 @@ void* Context::allocate_shared(Allocation allocation, uint64_t size, uint64_t al
           CL_INVALID_VALUE, "the alignment is too large or not a power of two");
   check_allocation_size(size);
   allocation.storage = std::make_shared<Storage>(
-      roots_, pipe::ResourceDesc{size, alignment, nullptr, placement(allocation)});
+      roots_, pipe::ResourceDesc{size, alignment, nullptr, placement(allocation, roots_)});
   allocation.mappings = std::make_shared<Mappings>();
   void* pointer = allocation.storage->host_memory();
   allocation.address = reinterpret_cast<uintptr_t>(pointer);

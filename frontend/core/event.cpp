@@ -114,11 +114,11 @@ void Event::run_due_callbacks() {
   for (auto& call : calls) call_back(std::move(call));
 }
 
-bool Event::starting() {
+bool Event::begin(bool is_running) {
   if (std::ranges::any_of(waits_, [](const auto& earlier) { return earlier->status() < 0; }))
     return false;
   try {
-    status_ = CL_RUNNING;
+    if (is_running) status_ = CL_RUNNING;
     if (has_listeners_) run_due_callbacks();
     command_.begin(queue_->device());
   } catch (const std::exception&) {

@@ -63,7 +63,9 @@ class Event final : public ObjectOf<cl_event, Tag::Event, CL_INVALID_EVENT>,
   static void submit_all(Events& ready, Calls& calls);
   void gather_due_callbacks(Calls& calls);
 
-  bool starting() override;
+  bool starting() override { return begin(true); }
+  bool preparing() override { return begin(false); }
+  bool begin(bool is_running);
   void finished(const pipe::BatchResult& result) override;
   void fail_with_exception();
   void end(cl_int status);

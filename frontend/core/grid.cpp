@@ -40,8 +40,9 @@ abi::Extent3 choose(const abi::Extent3& global, const pipe::ShaderLimits& limits
                                     caps.is_cpu ? largest_cpu_choice : largest_gpu_choice,
                                     uint64_t{limits.max_group_size}});
   abi::Extent3 local{choose_width(global[0], budget, limits, must_divide), 1, 1};
-  for (size_t axis = 1; axis < local.size(); ++axis)
-    local[axis] = largest_divisor(global[axis], std::max<uint64_t>(budget / volume(local), 1));
+  const auto room = [&] { return std::max<uint64_t>(budget / volume(local), 1); };
+  local[1] = largest_divisor(global[1], room());
+  local[2] = largest_divisor(global[2], std::min<uint64_t>(room(), caps.max_group_depth));
   return local;
 }
 
@@ -51,7 +52,7 @@ void check(const abi::Extent3& local, const Grid& grid, const KernelCode& code,
   require(volume(local) != 0, CL_INVALID_WORK_GROUP_SIZE, "the local size is zero");
   require(info.required_group_size[0] == 0 || local == info.required_group_size,
           CL_INVALID_WORK_GROUP_SIZE, "the local size is not the kernel's reqd_work_group_size");
-  require(std::ranges::max(local) <= caps.max_group_size, CL_INVALID_WORK_ITEM_SIZE,
+  require(std::ranges::max(local) <= caps.max_group_size && local[2] <= caps.max_group_depth, CL_INVALID_WORK_ITEM_SIZE,
           "a local size is above CL_DEVICE_MAX_WORK_ITEM_SIZES");
   require(volume(local) <= limits.max_group_size, CL_INVALID_WORK_GROUP_SIZE,
           "the product of the local sizes is above CL_KERNEL_WORK_GROUP_SIZE");

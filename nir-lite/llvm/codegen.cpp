@@ -27,7 +27,11 @@ constexpr std::string_view pipeline =
     "loop-mssa(licm,loop-rotate,licm),loop(indvars,loop-deletion),gvn,dse,COMBINE,adce,"
     "simplifycfg)";
 
-std::string pipeline_text() {
+// A GPU's code is scalar, and wants LLVM's whole optimiser.
+constexpr const char* gpu_pipeline = "function(infer-address-spaces),default<O3>";
+
+std::string pipeline_text(const Machine& machine) {
+  if (machine.gpu) return gpu_pipeline;
   // From 18 on, a pipeline given as text treats an unfinished combine as a fault.
   const char* combine =
       LLVM_VERSION_MAJOR >= 18 ? "instcombine<no-verify-fixpoint>" : "instcombine";
@@ -70,6 +74,12 @@ struct Diagnostics {
 auto create_target_machine(const Machine& machine, const std::string& triple) {
   LLVMInitializeNativeTarget();
   LLVMInitializeNativeAsmPrinter();
+  if (machine.gpu) {
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmPrinters();
+  }
   LLVMTargetRef target = nullptr;
   char* message = nullptr;
   if (LLVMGetTargetFromTriple(triple.c_str(), &target, &message) != 0)
@@ -83,13 +93,14 @@ auto create_target_machine(const Machine& machine, const std::string& triple) {
 void describe_function(llvm::Function& function, const Machine& machine) {
   function.addFnAttr("warn-stack-size", "0");  // The warning is how LLVM tells the size.
   function.addFnAttr("no-builtins");
+  if (machine.gpu) return;
   function.addFnAttr("tune-cpu", "generic");
   if (machine.vector_bits == 0) return;
   function.addFnAttr("prefer-vector-width", std::to_string(machine.vector_bits));
   function.addFnAttr("min-legal-vector-width", std::to_string(machine.vector_bits));
 }
 
-void optimize(LLVMModuleRef module, LLVMTargetMachineRef target) {
+void optimize(LLVMModuleRef module, const Machine& machine, LLVMTargetMachineRef target) {
   if (util::debugging(util::Debug::Validate)) {
     char* message = nullptr;
     const bool broken = LLVMVerifyModule(module, LLVMReturnStatusAction, &message) != 0;
@@ -97,7 +108,10 @@ void optimize(LLVMModuleRef module, LLVMTargetMachineRef target) {
     if (broken) throw Error("invalid LLVM IR: " + faults);
   }
   const auto options = own(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-  if (LLVMErrorRef error = LLVMRunPasses(module, pipeline_text().c_str(), target, options.get()))
+  LLVMPassBuilderOptionsSetLoopVectorization(options.get(), 0);
+  LLVMPassBuilderOptionsSetLoopInterleaving(options.get(), 0);
+  const std::string passes = pipeline_text(machine);
+  if (LLVMErrorRef error = LLVMRunPasses(module, passes.c_str(), target, options.get()))
     throw Error(own(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
 }
 
@@ -133,7 +147,7 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
       module.get(), own(LLVMCreateTargetDataLayout(target.get()), LLVMDisposeTargetData).get());
 
   describe_function(*emit_llvm(function, machine, *llvm::unwrap(module.get())), machine);
-  optimize(module.get(), target.get());
+  optimize(module.get(), machine, target.get());
   const int64_t optimizing = microseconds_since(clock);
 
   auto llvm_ir = [&] { return take_message(LLVMPrintModuleToString(module.get())); };
@@ -142,12 +156,12 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
     const auto copy = own(LLVMCloneModule(module.get()), LLVMDisposeModule);
     return compile(copy.get(), target.get(), LLVMAssemblyFile);
   };
-  if (form != CodeForm::Object)
-    return {util::to_bytes(form == CodeForm::LlvmIr ? llvm_ir() : assembly())};
+  if (form == CodeForm::LlvmIr) return {util::to_bytes(llvm_ir())};
   if (util::debugging(util::Debug::Llvm)) util::print_line(llvm_ir());
   if (util::debugging(util::Debug::Asm)) util::print_line(assembly());
 
-  const std::string object = compile(module.get(), target.get(), LLVMObjectFile);
+  const std::string object = compile(module.get(), target.get(),
+                                     form == CodeForm::Object ? LLVMObjectFile : LLVMAssemblyFile);
   if (!diagnostics.errors.empty()) throw Error(diagnostics.errors);
   util::debug(util::Debug::Time, function.name, ": LLVM optimised in ", optimizing,
               " us and made code in ", microseconds_since(clock), " us");

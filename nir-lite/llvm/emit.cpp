@@ -3,6 +3,7 @@
 #include "nir-lite/llvm/emit.hpp"
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
@@ -10,6 +11,7 @@
 #include <cstring>
 
 #include "nir-lite/analysis/dominance.hpp"
+#include "nir-lite/gpu/target_calls.hpp"
 
 namespace indium::nir {
 namespace {
@@ -17,6 +19,8 @@ namespace {
 using Instruction = llvm::Instruction;
 using Predicate = llvm::CmpInst::Predicate;
 namespace intrinsic = llvm::Intrinsic;
+
+constexpr uint32_t gpu_alignment = 16;  // That of the widest access.
 
 constexpr std::pair<Op, Instruction::BinaryOps> binary_ops[] = {
     {Op::Add, Instruction::Add},   {Op::Sub, Instruction::Sub},   {Op::Mul, Instruction::Mul},
@@ -82,10 +86,16 @@ llvm::AtomicOrdering ordering(const Value* atomic) {
   return releases ? Ordering::Release : Ordering::Monotonic;
 }
 
+using Variables = std::map<const Global*, llvm::GlobalVariable*>;
+
 class Emitter {
  public:
-  Emitter(const Machine& machine, llvm::Module& module)
-      : machine_(machine), module_(module), context_(module.getContext()), b(context_) {}
+  Emitter(const Machine& machine, llvm::Module& module, Variables& globals)
+      : machine_(machine),
+        module_(module),
+        context_(module.getContext()),
+        b(context_),
+        globals_(globals) {}
 
   llvm::Function* emit(const Function& function) {
     llvm::Function* result = declare(function);
@@ -109,29 +119,77 @@ class Emitter {
   }
 
  private:
+  unsigned address_space(Space space) const {
+    const bool is_global = space == Space::Global || space == Space::Constant;
+    return machine_.gpu && is_global ? machine_.gpu->global_space : 0;
+  }
+
   llvm::Type* type_of(Type type) {
     if (type.is_vector()) return llvm::FixedVectorType::get(type_of(type.element()), type.lanes);
     if (type.is_void()) return b.getVoidTy();
-    if (type.is_pointer()) return llvm::PointerType::get(context_, 0);
+    if (type.is_pointer()) return llvm::PointerType::get(context_, address_space(type.space));
     if (!type.is_float()) return b.getIntNTy(type.bits);
     if (type.bits == 16) return machine_.native_half ? b.getHalfTy() : b.getInt16Ty();
     return type.bits == 32 ? b.getFloatTy() : b.getDoubleTy();
   }
 
-  llvm::Function* declare(const Function& function) {
-    if (llvm::Function* known = module_.getFunction(function.name)) return known;
+  llvm::FunctionType* signature(const Function& function) {
     std::vector<llvm::Type*> params;
     for (const Value* param : function.params()) params.push_back(type_of(param->type));
-    auto* result =
-        llvm::Function::Create(llvm::FunctionType::get(type_of(function.result), params, false),
-                               llvm::Function::ExternalLinkage, function.name, module_);
+    return llvm::FunctionType::get(type_of(function.result), params, false);
+  }
+
+  llvm::Function* declare(const Function& function) {
+    if (llvm::Function* known = module_.getFunction(function.name)) return known;
+    auto* result = llvm::Function::Create(signature(function), llvm::Function::ExternalLinkage,
+                                          function.name, module_);
     result->setDoesNotThrow();
-    if (function.linkage == Linkage::Import) {
-      // The only imports are math routines.
+    if (function.linkage == Linkage::Import && !result->isIntrinsic()) {
+      // The only others are math routines.
       result->setDoesNotAccessMemory();
       result->setWillReturn();
     }
     return result;
+  }
+
+  llvm::Value* call(const Function& callee, const std::vector<llvm::Value*>& in) {
+    if (const std::optional<Assembly> assembly = assembly_of(callee)) {
+      llvm::CallInst* result =
+          b.CreateCall(llvm::InlineAsm::get(signature(callee), assembly->text,
+                                            assembly->constraints, assembly->has_effect()),
+                       in);
+      result->setDoesNotThrow();
+      result->addFnAttr(llvm::Attribute::WillReturn);
+      if (assembly->has_effect())
+        result->setConvergent();
+      else
+        result->setDoesNotAccessMemory();
+      return result;
+    }
+    llvm::Function* target = declare(callee);
+    if (callee.blocks().empty()) return b.CreateCall(target, in);
+    if (target->empty()) {
+      Emitter(machine_, module_, globals_).emit(callee);
+      target->setLinkage(llvm::Function::InternalLinkage);
+    }
+    // A routine inlined for each lane of a long vector takes long to compile, and gains little.
+    constexpr unsigned most_inlined_calls = 4;
+    if (target->hasNUsesOrMore(most_inlined_calls)) target->addFnAttr(llvm::Attribute::NoInline);
+    return b.CreateCall(target, in);
+  }
+
+  // Its size is given at launch.
+  llvm::Value* local_memory(llvm::Type* type) {
+    constexpr const char* name = "local_memory";
+    llvm::GlobalVariable* memory = module_.getNamedGlobal(name);
+    if (memory == nullptr) {
+      memory =
+          new llvm::GlobalVariable(module_, llvm::ArrayType::get(b.getInt8Ty(), 0), false,
+                                   llvm::GlobalValue::ExternalLinkage, nullptr, name, nullptr,
+                                   llvm::GlobalValue::NotThreadLocal, machine_.gpu->local_space);
+      memory->setAlignment(llvm::Align(abi::max_alignment));
+    }
+    return b.CreateAddrSpaceCast(memory, type);
   }
 
   llvm::Constant* scalar_constant(Type type, uint64_t bits) {
@@ -172,8 +230,9 @@ class Emitter {
 
     // Variables may point at each other, so this one must exist before its pointers do.
     llvm::StructType* type = llvm::ConstantStruct::getTypeForElements(context_, fields, true);
-    known =
-        new llvm::GlobalVariable(module_, type, true, llvm::GlobalValue::PrivateLinkage, nullptr);
+    known = new llvm::GlobalVariable(module_, type, true, llvm::GlobalValue::PrivateLinkage,
+                                     nullptr, "", nullptr, llvm::GlobalValue::NotThreadLocal,
+                                     address_space(global->space));
     known->setAlignment(llvm::MaybeAlign(global->align));
     for (size_t index = 0; index < relocations.size(); ++index) {
       uint64_t addend = 0;
@@ -203,11 +262,12 @@ class Emitter {
     if (const auto op = look_up(comparisons, value->op)) return b.CreateCmp(*op, in[0], in[1]);
     if (const auto op = look_up(casts, value->op)) return b.CreateCast(*op, in[0], type);
     if (const auto id = look_up(intrinsics, value->op)) return b.CreateIntrinsic(*id, {type}, in);
+    if (value->is(Op::LocalMemory) && machine_.gpu) return local_memory(type);
     if (value->is(Lanewise)) return lanewise(value, type, in);
     if (value->is(Pure)) return across_lanes(value, type, in);
     switch (value->op) {
       case Op::Phi: return b.CreatePHI(type, value->operands().size());
-      case Op::Call: return b.CreateCall(declare(*value->callee), in);
+      case Op::Call: return call(*value->callee, in);
       case Op::Jump: return b.CreateBr(blocks_[value->blocks()[0]]);
       case Op::Branch:
         return b.CreateCondBr(in[0], blocks_[value->blocks()[0]], blocks_[value->blocks()[1]]);
@@ -234,6 +294,10 @@ class Emitter {
   llvm::Value* binary(const Value* value, Instruction::BinaryOps op, llvm::Value* left,
                       llvm::Value* right) {
     if (Instruction::isShift(op)) right = b.CreateAnd(right, value->type.bits - 1);
+    // A GPU would not trap, but LLVM may assume that the divisor is not zero.
+    if (machine_.gpu && Instruction::isIntDivRem(op))
+      right = b.CreateBinaryIntrinsic(intrinsic::umax, right,
+                                      llvm::ConstantInt::get(right->getType(), 1));
     llvm::Value* result = b.CreateBinOp(op, left, right);
     auto* instruction = llvm::dyn_cast<Instruction>(result);
     if (instruction != nullptr && llvm::isa<llvm::OverflowingBinaryOperator>(instruction)) {
@@ -277,7 +341,7 @@ class Emitter {
       case Op::FResize: return resize_float(in[0], type);
       case Op::FToS: return b.CreateFreeze(b.CreateFPToSI(in[0], type));
       case Op::FToU: return b.CreateFreeze(b.CreateFPToUI(in[0], type));
-      case Op::SpaceCast: return in[0];
+      case Op::SpaceCast: return b.CreateAddrSpaceCast(in[0], type);
       case Op::Select: return b.CreateSelect(in[0], in[1], in[2]);
       case Op::PtrAdd: return b.CreateGEP(b.getInt8Ty(), in[0], in[1]);
       default: reject(value);
@@ -353,8 +417,8 @@ class Emitter {
   Instruction* access(const Value* value, llvm::Type* type, std::vector<llvm::Value*>& in) {
     // A buffer over host memory may be less aligned than its type claims.
     const Type data = value->is(Writes) && in.size() > 1 ? value->operand(1)->type : value->type;
-    const llvm::Align align(
-        std::clamp(value->attributes.align, 1U, std::max(data.element_size(), 1U)));
+    const uint32_t trusted = machine_.gpu ? gpu_alignment : std::max(data.element_size(), 1U);
+    const llvm::Align align(std::clamp(value->attributes.align, 1U, trusted));
     const bool is_volatile = value->attributes.is_volatile;
     auto zero = [&] { return llvm::Constant::getNullValue(type); };
     switch (value->op) {
@@ -373,7 +437,7 @@ class Emitter {
   // Tells alias analysis that the named address spaces are disjoint.
   Instruction* describe_memory(const Value* value, Instruction* access) {
     const Space space = value->operand(0)->type.space;
-    if (value->attributes.invariant)
+    if (value->attributes.invariant || (machine_.gpu && space == Space::Constant))
       access->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(context_, {}));
     if (space == Space::Generic) return access;
     llvm::MDBuilder metadata(context_);
@@ -414,15 +478,27 @@ class Emitter {
   llvm::Module& module_;
   llvm::LLVMContext& context_;
   llvm::IRBuilder<> b;
+  Variables& globals_;
   ValueTable<llvm::Value*> values_;
   BlockTable<llvm::BasicBlock*> blocks_;
-  std::map<const Global*, llvm::GlobalVariable*> globals_;
 };
+
+void make_kernel(llvm::Function& function, const GpuKernel& kernel) {
+  llvm::LLVMContext& context = function.getContext();
+  llvm::Type* block = llvm::ArrayType::get(llvm::Type::getInt8Ty(context), kernel.argument_size);
+  function.setCallingConv(kernel.calling_convention);
+  function.setConvergent();
+  function.addParamAttr(0, llvm::Attribute::getWithByValType(context, block));
+  function.addParamAttr(0, llvm::Attribute::getWithAlignment(context, llvm::Align(gpu_alignment)));
+}
 
 }  // namespace
 
 llvm::Function* emit_llvm(const Function& function, const Machine& machine, llvm::Module& module) {
-  return Emitter(machine, module).emit(function);
+  Variables globals;
+  llvm::Function* result = Emitter(machine, module, globals).emit(function);
+  if (machine.gpu) make_kernel(*result, *machine.gpu);
+  return result;
 }
 
 }  // namespace indium::nir

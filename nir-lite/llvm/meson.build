@@ -4,6 +4,8 @@ nir_llvm_dep = declare_dependency(
     'codegen.cpp',
     'emit.cpp',
     dependencies: [nir_dep, llvm_dep],
+    # GCC mistakes how LLVM allocates its variables.
+    cpp_args: cpp.get_supported_arguments('-Wno-mismatched-new-delete'),
     # LLVM's headers are slow to optimise, and the time goes inside its library.
     override_options: ['optimization=1'],
   ),

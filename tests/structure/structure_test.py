@@ -42,7 +42,7 @@ LAYERS = {
         *CLIENT,
         *LLVM,
     ],
-    "drivers/*": ["drivers/DRIVER/*", *CLIENT],
+    "drivers/*": ["drivers/DRIVER/*", "compiler/cache.hpp", *CLIENT],
     "frontend/*": [
         "frontend/*",
         "CL/*",

@@ -1,0 +1,157 @@
+// Most are inline assembly, because PTX changes less than the names of LLVM's intrinsics do.
+#include "drivers/nvidia/compiler/instructions.hpp"
+
+#include <numbers>
+
+#include "drivers/nvidia/abi.hpp"
+#include "nir-lite/builtins/expr.hpp"
+#include "nir-lite/gpu/target_calls.hpp"
+#include "nir-lite/ir/edit.hpp"
+#include "util/text.hpp"
+
+namespace indium::nvidia {
+namespace {
+
+using namespace nir;
+using builtins::Expr;
+
+char register_class(Type type) {
+  if (type.is_bool()) return 'b';
+  if (type == f32) return 'f';
+  return type.bits == 64 ? 'l' : 'r';
+}
+
+enum class Effect : uint8_t { None, Ordered };
+
+Value* ptx(Builder& b, std::string text, Type result, std::vector<Value*> operands,
+           Effect effect = Effect::None) {
+  std::string constraints;
+  if (!result.is_void()) constraints = {'=', register_class(result), ','};
+  for (const Value* operand : operands) constraints += {register_class(operand->type), ','};
+  if (effect == Effect::Ordered)
+    constraints += "~{memory}";
+  else
+    constraints.pop_back();
+  return call_assembly(b, {std::move(text) + ';', constraints}, result, operands);
+}
+
+Expr approximate(std::string_view name, Expr x) {
+  return x.with(ptx(x.builder(), util::concat(name, ".approx.f32 $0, $1"), f32, {x.value()}));
+}
+
+std::optional<Expr> special_function(const Attributes& how, Expr x) {
+  using namespace std::numbers;
+  if (how.math == MathFunction::Exp2) return approximate("ex2", x);  // 2 ulps, of 3 allowed.
+  if (!how.relaxed) return std::nullopt;
+  switch (how.math) {
+    case MathFunction::Exp: return approximate("ex2", x * log2e);
+    case MathFunction::Exp10: return approximate("ex2", x * (ln10 / ln2));
+    case MathFunction::Log2: return approximate("lg2", x);
+    case MathFunction::Log: return approximate("lg2", x) * ln2;
+    case MathFunction::Log10: return approximate("lg2", x) * (ln2 / ln10);
+    case MathFunction::Sin: return approximate("sin", x);
+    case MathFunction::Cos: return approximate("cos", x);
+    default: return std::nullopt;
+  }
+}
+
+Value* relaxed_division(Builder& b, const Value& division) {
+  Value* divisor = division.operand(1);
+  const bool inverts = division.operand(0)->constant_bits() == float_to_bits(1, f32.bits);
+  if (!inverts) return ptx(b, "div.full.f32 $0, $1, $2", f32, {division.operand(0), divisor});
+  if (divisor->is(Op::Sqrt) && divisor->attributes.relaxed)
+    return approximate("rsqrt", {b, divisor->operand(0)}).value();
+  return approximate("rcp", {b, divisor}).value();
+}
+
+Value* special_register(Builder& b, const std::string& name) {
+  return b.resize(call_intrinsic(b, "llvm.nvvm.read.ptx.sreg." + name, i32), i64);
+}
+
+Value* group_id(Builder& b, const std::string& name, unsigned axis) {
+  Function& kernel = b.function();
+  const uint64_t first = kernel.kernel->launch_block_size() + offsetof(GridPart, first_group);
+  Value* place = b.ptr_offset(kernel.params().front(), first + axis * sizeof(uint64_t));
+  return b.add(b.load_invariant(i64, place), special_register(b, name));
+}
+
+Value* fence(Builder& b, const Attributes& how) {
+  if (how.scope == Scope::WorkItem) return nothing(b);
+  constexpr const char* scopes[] = {"", "cta", "cta", "gpu", "sys"};
+  const std::string text =
+      util::concat("fence.", how.order == Order::Sequential ? "sc." : "acq_rel.",
+                   scopes[static_cast<unsigned>(how.scope)]);
+  return ptx(b, text, void_type, {}, Effect::Ordered);
+}
+
+Value* is_space(Builder& b, const Value& test) {
+  const Space space = test.attributes.space;
+  const char* name = space == Space::Local     ? "shared"
+                     : space == Space::Private ? "local"
+                                               : "global";
+  return ptx(b, util::concat("isspacep.", name, " $0, $1"), boolean, {test.operand(0)});
+}
+
+class Selector {
+ public:
+  Value* select(Builder& b, const Value& value) {
+    const Attributes& how = value.attributes;
+    const char axis = "xyz"[how.axis];
+    switch (value.op) {
+      case Op::LocalId: return special_register(b, util::concat("tid.", axis));
+      case Op::LocalSize: return special_register(b, util::concat("ntid.", axis));
+      case Op::GroupId: return group_id(b, util::concat("ctaid.", axis), how.axis);
+      case Op::SubGroupLocalId: return special_register(b, "laneid");
+      case Op::SubGroupBallot: return b.resize(ballot(b, value.operand(0)), i64);
+      case Op::SubGroupShuffle:
+        return ptx(b, "shfl.sync.idx.b32 $0, $1, $2, 31, $3", i32,
+                   {value.operand(0), value.operand(1), active_lanes(b)}, Effect::Ordered);
+      case Op::Barrier:
+        active_ = nullptr;
+        return ptx(b, how.scope == Scope::SubGroup ? "bar.warp.sync -1" : "bar.sync 0", void_type,
+                   {}, Effect::Ordered);
+      case Op::Fence: return fence(b, how);
+      case Op::IsSpace: return is_space(b, value);
+      case Op::Sqrt:
+        return how.relaxed ? approximate("sqrt", {b, value.operand(0)}).value() : nullptr;
+      default: return nullptr;
+    }
+  }
+
+ private:
+  // The lanes that enter a block together stay together.
+  Value* active_lanes(Builder& b) {
+    if (active_ == nullptr || active_->block() != b.block())
+      active_ = ptx(b, "activemask.b32 $0", i32, {}, Effect::Ordered);
+    return active_;
+  }
+
+  Value* ballot(Builder& b, Value* vote) {
+    if (vote->constant_bits() == 1U) return active_lanes(b);
+    return ptx(b, "vote.sync.ballot.b32 $0, $1, $2", i32, {vote, active_lanes(b)}, Effect::Ordered);
+  }
+
+  Value* active_ = nullptr;
+};
+
+}  // namespace
+
+bool use_special_functions(Function& function) {
+  return rewrite(function, [](Builder& b, Value* value) -> Value* {
+    if (!value->is(Op::Math) || value->type != f32) return nullptr;
+    const std::optional<Expr> result = special_function(value->attributes, {b, value->operand(0)});
+    return result ? result->value() : nullptr;
+  });
+}
+
+bool select_instructions(Function& function) {
+  // First, while a division can still see that its divisor is a square root.
+  const bool divided = rewrite(function, [](Builder& b, Value* value) {
+    return value->is(Op::FDiv) && value->attributes.relaxed ? relaxed_division(b, *value) : nullptr;
+  });
+  Selector selector;
+  return rewrite(function, [&](Builder& b, Value* value) { return selector.select(b, *value); }) ||
+         divided;
+}
+
+}  // namespace indium::nvidia

@@ -1,0 +1,91 @@
+// The part of the CUDA driver API that this driver uses, so that building it needs no toolkit.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace indium::nvidia::cuda {
+
+enum class Result : int {
+  Success = 0,
+  OutOfMemory = 2,
+  NotReady = 600,
+  IllegalAddress = 700,
+};
+
+using Device = int;
+using Address = uint64_t;
+using Physical = uint64_t;  // Device memory that has no address yet.
+using Context = struct OpaqueContext*;
+using Stream = struct OpaqueStream*;
+using Event = struct OpaqueEvent*;
+using Linker = struct OpaqueLinker*;
+using Module = struct OpaqueModule*;
+using Function = struct OpaqueFunction*;
+
+enum class DeviceAttribute : int {
+  MaxThreads = 1,
+  MaxBlockDepth = 4,
+  ClockKilohertz = 13,
+  Multiprocessors = 16,
+  CacheSize = 38,
+  Major = 75,
+  Minor = 76,
+  MaxSharedMemory = 97,
+};
+enum class FunctionAttribute : int { MaxThreads = 0, LocalSize = 3, MaxDynamicSharedSize = 8 };
+enum class JitOption : int { ErrorLog = 5, ErrorLogSize = 6 };
+enum class MemoryType : unsigned { Host = 1, Device = 2, Unified = 4 };
+
+constexpr unsigned stream_non_blocking = 1;
+constexpr unsigned event_without_timing = 2;
+constexpr unsigned host_portable_and_mapped = 3;
+constexpr int jit_input_ptx = 1;
+constexpr int pointer_memory_type = 2;
+
+struct Copy2D {
+  struct Side {
+    size_t x = 0;
+    size_t y = 0;
+    MemoryType type = MemoryType::Unified;
+    void* host = nullptr;
+    Address address = 0;
+    void* array = nullptr;
+    size_t pitch = 0;
+  };
+  Side source;
+  Side destination;
+  size_t width = 0;
+  size_t height = 0;
+};
+
+struct Location {
+  int is_device = 1;
+  Device device = 0;
+};
+
+struct PhysicalProperties {
+  int is_pinned = 1;
+  int handle_types = 0;
+  Location location;
+  uint64_t reserved[2] = {};
+};
+
+struct Access {
+  Location location;
+  int read_and_write = 3;
+};
+
+struct Api {
+#define CUDA(name, symbol, ...) Result (*name)(__VA_ARGS__);
+#include "drivers/nvidia/cuda.def"
+#undef CUDA
+};
+
+// Opens libcuda.so.1 on first use. Throws pipe::Error.
+const Api& api();
+
+// Throws pipe::Error for a failure. `doing` completes "cannot ...".
+void check(Result result, const char* doing);
+
+}  // namespace indium::nvidia::cuda

@@ -1,0 +1,89 @@
+#include "drivers/nvidia/gpu.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+namespace indium::nvidia {
+namespace {
+
+using cuda::api;
+using cuda::check;
+
+bool is_done(cuda::Result result) {
+  if (result == cuda::Result::NotReady) return false;
+  check(result, "finish the GPU's work");
+  return true;
+}
+
+}  // namespace
+
+uint32_t Gpu::attribute(cuda::DeviceAttribute attribute) const {
+  int value = 0;
+  check(api().device_attribute(&value, attribute, device_), "query the GPU");
+  return value;
+}
+
+uint32_t Gpu::architecture() const {
+  return 10 * attribute(cuda::DeviceAttribute::Major) + attribute(cuda::DeviceAttribute::Minor);
+}
+
+cuda::Context Gpu::context() {
+  if (const cuda::Context made = context_) return made;
+  const std::lock_guard lock(mutex_);
+  cuda::Context made = context_;
+  if (made != nullptr) return made;
+  const util::SignalsBlocked blocked;  // For the threads that CUDA starts.
+  check(api().create_context(&made, 0, device_), "open the GPU");
+  api().pop_context(&made);
+  return context_ = made;
+}
+
+Current::~Current() {
+  cuda::Context popped = nullptr;
+  if (pushed_) api().pop_context(&popped);
+}
+
+Owned<cuda::Stream> create_stream() {
+  cuda::Stream stream = nullptr;
+  check(api().create_stream(&stream, cuda::stream_non_blocking), "create a stream");
+  return Owned<cuda::Stream>(stream);
+}
+
+Owned<cuda::Event> create_event(bool timed) {
+  cuda::Event event = nullptr;
+  check(api().create_event(&event, timed ? 0 : cuda::event_without_timing), "create an event");
+  return Owned<cuda::Event>(event);
+}
+
+Owned<std::byte*> allocate_pinned(uint64_t size) {
+  void* memory = nullptr;
+  check(api().allocate_host(&memory, size, cuda::host_portable_and_mapped), "pin host memory");
+  return Owned<std::byte*>(static_cast<std::byte*>(memory));
+}
+
+uint64_t Patience::sleep_ns() const {
+  constexpr uint64_t share = 128;
+  constexpr uint64_t longest = 2'000'000;
+  const uint64_t waited = now_ns() - start_ns_;
+  return waited < spin_ns_ ? 0 : std::clamp<uint64_t>(waited / share, 1, longest);
+}
+
+void Patience::pause() const {
+  if (const uint64_t sleep = sleep_ns())
+    std::this_thread::sleep_for(std::chrono::nanoseconds(sleep));
+  else
+    std::this_thread::yield();
+}
+
+bool has_passed(cuda::Event event) { return is_done(api().query_event(event)); }
+
+void wait_for(cuda::Event event) {
+  for (const Patience patience; !has_passed(event);) patience.pause();
+}
+
+void wait_for(cuda::Stream stream) {
+  for (const Patience patience; !is_done(api().query_stream(stream));) patience.pause();
+}
+
+}  // namespace indium::nvidia

@@ -1,0 +1,81 @@
+// One GPU, and the CUDA objects that the rest of the driver builds on.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "drivers/nvidia/cuda.hpp"
+#include "util/thread.hpp"
+
+namespace indium::nvidia {
+
+using util::now_ns;
+
+// Lives as long as the process.
+class Gpu {
+ public:
+  explicit Gpu(cuda::Device device) : device_(device) {}
+
+  cuda::Device device() const { return device_; }
+  uint32_t attribute(cuda::DeviceAttribute attribute) const;
+  uint32_t architecture() const;  // The compute capability, times ten.
+  // Made on first use, which is slow. It is not the primary context, which the application may use.
+  cuda::Context context();
+
+ private:
+  cuda::Device device_;
+  std::mutex mutex_;
+  std::atomic<cuda::Context> context_ = nullptr;
+};
+
+// Sends this thread's CUDA calls to a GPU, and afterwards back to where they went before.
+class Current {
+ public:
+  explicit Current(Gpu& gpu)
+      : pushed_(cuda::api().push_context(gpu.context()) == cuda::Result::Success) {}
+  ~Current();
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+
+ private:
+  bool pushed_;
+};
+
+// These are made and destroyed while their GPU is current.
+struct Destroy {
+  void operator()(cuda::Stream stream) const { cuda::api().destroy_stream(stream); }
+  void operator()(cuda::Event event) const { cuda::api().destroy_event(event); }
+  void operator()(cuda::Linker linker) const { cuda::api().destroy_linker(linker); }
+  void operator()(cuda::Module module) const { cuda::api().unload_module(module); }
+  void operator()(std::byte* pinned) const { cuda::api().free_host(pinned); }
+};
+template <typename Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy>;
+
+Owned<cuda::Stream> create_stream();
+Owned<cuda::Event> create_event(bool timed);
+// Host memory that every GPU reaches at the host's address.
+Owned<std::byte*> allocate_pinned(uint64_t size);
+
+// CUDA's own waits either spin or wake late. This one spins at first, and then sleeps for a small
+// share of the time that it has waited.
+class Patience {
+ public:
+  explicit Patience(uint64_t spin_ns = 1'000'000) : spin_ns_(spin_ns) {}
+  void restart() { start_ns_ = now_ns(); }
+  // 0 while it is time to spin.
+  uint64_t sleep_ns() const;
+  void pause() const;
+
+ private:
+  uint64_t spin_ns_;
+  uint64_t start_ns_ = now_ns();
+};
+
+// These throw pipe::Error when the GPU has failed.
+bool has_passed(cuda::Event event);
+void wait_for(cuda::Event event);
+void wait_for(cuda::Stream stream);
+
+}  // namespace indium::nvidia

@@ -1,0 +1,24 @@
+nvidia_abi_dep = declare_dependency(
+  link_with: static_library('nvidia-abi', 'abi.cpp', dependencies: util_dep),
+  dependencies: util_dep,
+)
+
+nvidia_sources = files(
+  'clock.cpp',
+  'cuda.cpp',
+  'gpu.cpp',
+  'memory.cpp',
+  'rows.cpp',
+  'screen.cpp',
+  'shader.cpp',
+  'staging.cpp',
+  'stream.cpp',
+  'transfer.cpp',
+)
+nvidia_needs = [nvidia_abi_dep, pipe_dep, compiler_client_dep, dependency('dl')]
+driver_deps += declare_dependency(
+  link_with: static_library('nvidia', nvidia_sources, dependencies: nvidia_needs),
+  dependencies: nvidia_needs,
+)
+
+subdir('compiler')

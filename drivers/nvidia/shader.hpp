@@ -1,0 +1,27 @@
+#pragma once
+
+#include "drivers/nvidia/gpu.hpp"
+#include "pipe/batch.hpp"
+#include "pipe/program.hpp"
+
+namespace indium::nvidia {
+
+class Shader final : public pipe::Shader {
+ public:
+  // Throws pipe::Error.
+  Shader(Gpu& gpu, const pipe::Program& program, size_t kernel);
+  ~Shader() override;
+
+  pipe::ShaderLimits limits() const override { return limits_; }
+  // The GPU must be current.
+  void launch(const pipe::Launch& launch, cuda::Stream stream) const;
+
+ private:
+  Gpu& gpu_;
+  uint32_t hidden_offset_;
+  Owned<cuda::Module> module_;
+  cuda::Function function_ = nullptr;
+  pipe::ShaderLimits limits_;
+};
+
+}  // namespace indium::nvidia

@@ -1,0 +1,111 @@
+#include "nir-lite/gpu/libclc.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "nir-lite/builtins/builtins.hpp"
+#include "nir-lite/gpu/gpu.hpp"
+#include "nir-lite/ir/edit.hpp"
+#include "nir-lite/passes/optimize.hpp"
+#include "nir-lite/spirv/instruction.hpp"
+#include "nir-lite/spirv/reader.hpp"
+#include "util/file.hpp"
+
+namespace indium::nir {
+namespace {
+
+using spirv::Id;
+
+std::vector<uint32_t> read_words(const std::string& path) {
+  const std::optional<util::Bytes> bytes = util::File::open(path, O_RDONLY).read_to_end();
+  if (!bytes) throw Error(util::concat("cannot read libclc from ", path));
+  std::vector<uint32_t> words(bytes->size() / sizeof(uint32_t));
+  std::memcpy(words.data(), bytes->data(), words.size() * sizeof(uint32_t));
+  return words;
+}
+
+// The library's declarations, with only the functions that `name` needs: it has thousands.
+std::vector<uint32_t> excerpt(std::span<const uint32_t> words, std::string_view name) {
+  struct Body {
+    std::span<const uint32_t> words;
+    std::vector<Id> callees;
+  };
+  constexpr size_t words_before_operands = 3;  // Of an OpFunction.
+  std::map<Id, Body> bodies;
+  Body* current = nullptr;
+  std::vector<Id> pending;
+  std::vector<uint32_t> kept;
+  for (const spirv::Instruction& in : spirv::split_instructions(words).instructions) {
+    if (in.opcode == spv::OpDecorate && in[1] == spv::DecorationLinkageAttributes &&
+        in.string(2) == name) {
+      pending.push_back(in[0]);
+    } else if (in.opcode == spv::OpFunction) {
+      current = &bodies[in.result];
+      current->words = {in.operands.data() - words_before_operands, words_before_operands};
+      if (kept.empty()) kept.assign(words.data(), current->words.data());
+    } else if (current != nullptr && in.opcode == spv::OpFunctionCall) {
+      current->callees.push_back(in[0]);
+    } else if (current != nullptr && in.opcode == spv::OpFunctionEnd) {
+      current->words = {current->words.data(), in.operands.data()};
+    }
+  }
+  for (std::set<Id> seen; !pending.empty();) {
+    const Id id = pending.back();
+    pending.pop_back();
+    if (!seen.insert(id).second) continue;
+    const Body& body = bodies[id];
+    kept.insert(kept.end(), body.words.begin(), body.words.end());
+    pending.insert(pending.end(), body.callees.begin(), body.callees.end());
+  }
+  return kept;
+}
+
+// The library is built for the weakest devices, and asks these functions what more it may use.
+bool answer_questions(Function& function) {
+  return rewrite(function, [](Builder& b, Value* value) -> Value* {
+    if (!value->is(Op::Call)) return nullptr;
+    const std::string& name = value->callee->name;
+    const bool asks = name.ends_with("_subnormals_supported") || name.ends_with("_has_hw_fma32");
+    return asks ? b.constant(value->type, 1) : nullptr;
+  });
+}
+
+}  // namespace
+
+Function& Libclc::import(const std::string& name) {
+  if (words_.empty()) words_ = read_words(path_);
+  const size_t first = module_.functions.size();
+  read_spirv(excerpt(words_, name), {}, module_);
+  Function* found = nullptr;
+  for (const auto& function : std::span(module_.functions).subspan(first)) {
+    answer_questions(*function);
+    if (function->name == name) found = function.get();
+  }
+  if (found == nullptr) throw Error(util::concat(path_, " lacks ", name));
+  return *found;
+}
+
+Function& Libclc::routine(const std::string& name) {
+  if (const auto known = routines_.find(name); known != routines_.end()) return *known->second;
+  Function& function = import(name);
+  routines_[name] = &function;
+  NIR_PASS(passes_, inline_calls, function);
+  NIR_PASS(passes_, relax_division, function);
+  NIR_PASS(passes_, lower_builtins, function, BuiltinOptions());
+  optimize(function, passes_);
+  NIR_PASS(passes_, lower_memory_copies, function);
+  NIR_PASS(passes_, split_math, function);
+  NIR_PASS(passes_, lower_math, function, this);
+  return function;
+}
+
+std::vector<Function*> Libclc::routines() const {
+  std::vector<Function*> all;
+  for (const auto& [name, function] : routines_) all.push_back(function);
+  return all;
+}
+
+}  // namespace indium::nir

@@ -1,0 +1,31 @@
+// Math routines from libclc's SPIR-V build.
+#pragma once
+
+#include "nir-lite/passes/runner.hpp"
+
+namespace indium::nir {
+
+class Libclc {
+ public:
+  // The file is read on first use.
+  Libclc(std::string path, Module& module, PassRunner& passes)
+      : path_(std::move(path)), module_(module), passes_(passes) {}
+
+  // Adds the routine with this mangled name to the module, optimised and with its own math lowered.
+  // Throws Error.
+  Function& routine(const std::string& name);
+
+  // All that were added.
+  std::vector<Function*> routines() const;
+
+ private:
+  Function& import(const std::string& name);
+
+  std::string path_;
+  Module& module_;
+  PassRunner& passes_;
+  std::vector<uint32_t> words_;
+  std::map<std::string, Function*> routines_;
+};
+
+}  // namespace indium::nir

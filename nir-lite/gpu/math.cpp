@@ -1,0 +1,148 @@
+#include <spirv/unified1/OpenCL.std.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "nir-lite/builtins/elementary.hpp"
+#include "nir-lite/gpu/gpu.hpp"
+#include "nir-lite/ir/edit.hpp"
+#include "util/text.hpp"
+
+namespace indium::nir {
+namespace {
+
+using namespace builtins;
+using Fn = MathFunction;
+
+constexpr std::string_view math_names[] = {
+#define MATH(name, text) text,
+#include "nir-lite/ir/math.def"
+#undef MATH
+};
+
+Expr relaxed(Op op, std::initializer_list<Expr> operands) {
+  return apply(op, operands, {.relaxed = true});
+}
+
+Value* relax_builtin(Builder& b, const Value& call) {
+  using namespace OpenCLLIB;
+  const Expr x(b, call.operands().front());
+  switch (call.attributes.builtin) {
+    // clang-format off
+    case Sqrt: case Half_sqrt: case Native_sqrt: return relaxed(Op::Sqrt, {x}).value();
+    case Rsqrt: case Half_rsqrt: case Native_rsqrt:
+      return relaxed(Op::FDiv, {1, relaxed(Op::Sqrt, {x})}).value();
+    case Half_divide: case Native_divide:
+      return relaxed(Op::FDiv, {x, x.with(call.operands().back())}).value();
+    case Half_recip: case Native_recip: return relaxed(Op::FDiv, {1, x}).value();
+    // clang-format on
+    default: return nullptr;
+  }
+}
+
+// libclc's routines, and formulas where they are slow or fall short of OpenCL's accuracy.
+class Library {
+ public:
+  Library(Builder& builder, Libclc& libclc) : builder_(builder), libclc_(libclc) {}
+
+  Expr evaluate(const Value& math) {
+    if (const std::optional<Expr> formula = inline_math(builder_, math)) return *formula;
+    const Fn function = math.attributes.math;
+    const Expr x(builder_, math.operand(0));
+    const Expr y = x.with(math.operands().back());
+    if (x.type() == f32 && function == Fn::Pow) return fused_pow(x, y);
+    if (x.type() == f32 && (function == Fn::Sin || function == Fn::Cos)) return sine(function, x);
+    if (function == Fn::Lgamma) return lgamma(x);
+    if (function == Fn::Tgamma) return tgamma(x.to(f64)).to(x.type());
+    return math.operands().size() == 2 ? call(function, {x, y}) : call(function, {x});
+  }
+
+ private:
+  static char letter(Expr x) { return x.type() == f32 ? 'f' : 'd'; }
+
+  Expr call(Fn function, std::initializer_list<Expr> operands) {
+    const std::string_view name = math_names[static_cast<unsigned>(function)];
+    std::string mangled = util::concat("_Z", name.size(), name);
+    std::vector<Value*> arguments;
+    for (const Expr& operand : operands) {
+      mangled += letter(operand);
+      arguments.push_back(operand.value());
+    }
+    return {builder_, builder_.call(&libclc_.routine(mangled), arguments)};
+  }
+
+  Expr sine(Fn function, Expr x) {
+    return branch(
+        abs(x) > near_angle_limit, [&] { return call(function, {x}); },
+        [&] { return function == Fn::Sin ? near_sine(x) : near_cosine(x); });
+  }
+
+  // The library's lgamma only calls the built-in lgamma_r.
+  Expr lgamma(Expr x) {
+    Function& routine = libclc_.routine(util::concat("_Z8lgamma_r", letter(x), "Pi"));
+    Value* sign = builder_.alloca_bytes(i32.size(), i32.size());
+    return x.with(builder_.call(&routine, std::array{x.value(), sign}));
+  }
+
+  // The library's is exp(lgamma(x)), hundreds of ulps off. This is Stirling's series, reached by
+  // recurrence from small arguments and by reflection from negative ones.
+  Expr tgamma(Expr x) {
+    constexpr int steps = 12;
+    constexpr double overflows = 200;
+    const Expr size = min(overflows, abs(x));
+    const Expr is_small = size < steps;
+    const Expr z = select(is_small, size + steps, size);
+    const Expr lost = select(is_small, size - (z - steps), 0);
+    Expr product = size + 1;
+    for (int step = 2; step < steps; ++step) product = product * (size + step);
+    const Expr series = polynomial(1 / (z * z), {1.0 / 156, -691.0 / 360360, 1.0 / 1188,
+                                                 -1.0 / 1680, 1.0 / 1260, -1.0 / 360, 1.0 / 12});
+    const Expr correction = call(Fn::Exp, {series / z + lost * (call(Fn::Log, {z}) - 0.5 / z)});
+    // Gamma of z is root * rest, and neither factor overflows.
+    const Expr root = call(Fn::Pow, {z, z * 0.5 - 0.25});
+    const Expr rest = root * call(Fn::Exp, {-z}) * correction * std::sqrt(2 * std::numbers::pi);
+    const Expr positive = select(is_small, root * rest / product / x, root * rest);
+    const Expr turn = std::numbers::pi / call(Fn::SinPi, {x});
+    const Expr negative = select(is_small, turn * (product / rest), turn / size / rest) / root;
+    const Expr tiny = size < 0x1p-60;
+    return select(x < 0 && !tiny, select(floor(x) == x, not_a_number, negative),
+                  select(tiny, 1 / x, positive));
+  }
+
+  Builder& builder_;
+  Libclc& libclc_;
+};
+
+}  // namespace
+
+bool relax_division(Function& function) {
+  return rewrite(function, [](Builder& b, Value* value) -> Value* {
+    if (value->type.element() != f32 || value->operands().empty()) return nullptr;
+    if (value->is(Op::Builtin)) return relax_builtin(b, *value);
+    if (!value->is(Op::FDiv)) return nullptr;
+    value->attributes.relaxed = true;
+    return value;
+  });
+}
+
+bool split_math(Function& function) {
+  return rewrite(function, [](Builder& b, Value* value) -> Value* {
+    if (!value->type.is_vector() || !(value->is(Op::Math) || value->attributes.relaxed))
+      return nullptr;
+    std::vector<Value*> lanes;
+    for (unsigned lane = 0; lane < value->type.lanes; ++lane) {
+      std::vector<Value*> operands;
+      for (Value* operand : value->operands()) operands.push_back(b.extract(operand, lane));
+      lanes.push_back(b.emit(value->op, value->type.element(), operands, value->attributes));
+    }
+    return b.compose(lanes);
+  });
+}
+
+bool lower_math(Function& function, Libclc* library) {
+  return rewrite(function, [&](Builder& b, Value* value) {
+    return value->is(Op::Math) ? Library(b, *library).evaluate(*value).value() : nullptr;
+  });
+}
+
+}  // namespace indium::nir

@@ -1,0 +1,246 @@
+// A libcuda.so.1 with two GPUs that move memory and run no kernels. Their memory is out of the
+// host's reach, and a stream runs only when it is asked how far it has come, so a missing copy or
+// wait shows as wrong data.
+#include <sys/mman.h>
+
+#include <cstring>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "drivers/nvidia/cuda.hpp"
+#include "util/thread.hpp"
+
+namespace indium::nvidia::cuda {
+
+struct OpaqueStream {
+  std::deque<std::function<void()>> pending;
+  uint64_t done = 0;
+
+  void run_until(uint64_t count) {
+    for (; done < count; ++done) {
+      pending.front()();
+      pending.pop_front();
+    }
+  }
+  uint64_t end() const { return done + pending.size(); }
+};
+
+struct OpaqueEvent {
+  Stream stream = nullptr;
+  uint64_t position = 0;
+  uint64_t time = 0;
+};
+
+namespace {
+
+constexpr Result success = Result::Success;
+constexpr Result invalid{1};
+constexpr size_t memory_size = size_t{1} << 30;
+constexpr size_t page = 2 << 20;
+
+struct Block {
+  size_t size;
+  std::byte* bytes;
+  MemoryType type;
+};
+
+struct State {
+  std::recursive_mutex mutex;
+  std::map<Address, Block> blocks;
+  size_t used = 0;
+};
+
+State& state() {
+  static State& only = *new State;
+  return only;
+}
+
+auto locked() { return std::unique_lock(state().mutex); }
+
+Address map_pages(size_t size, int protection) {
+  return reinterpret_cast<Address>(
+      mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+std::byte* new_bytes(size_t size) {
+  return reinterpret_cast<std::byte*>(map_pages(size, PROT_READ | PROT_WRITE));
+}
+
+const std::pair<const Address, Block>* block_at(Address address) {
+  auto entry = state().blocks.upper_bound(address);
+  if (entry == state().blocks.begin()) return nullptr;
+  --entry;
+  return address - entry->first < entry->second.size ? &*entry : nullptr;
+}
+
+std::byte* bytes_at(Address address) {
+  const auto* block = block_at(address);
+  return block ? block->second.bytes + (address - block->first)
+               : reinterpret_cast<std::byte*>(address);
+}
+
+Result add_block(Address address, size_t size) {
+  const auto lock = locked();
+  if (state().used + size > memory_size) return Result::OutOfMemory;
+  state().used += size;
+  state().blocks[address] = {size, new_bytes(size), MemoryType::Device};
+  return success;
+}
+
+Result remove_block(Address address) {
+  const auto lock = locked();
+  const Block block = state().blocks.extract(address).mapped();
+  if (block.type == MemoryType::Device) state().used -= block.size;
+  munmap(block.bytes, block.size);
+  return success;
+}
+
+Result enqueue(Stream stream, std::function<void()> work) {
+  const auto lock = locked();
+  stream->pending.push_back(std::move(work));
+  return success;
+}
+
+template <typename T, typename Value>
+Result answer(T* place, Value value) {
+  *place = static_cast<T>(value);
+  return success;
+}
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+// These declarations check the definitions below.
+#define CUDA(name, symbol, ...) Result symbol(__VA_ARGS__);
+#include "drivers/nvidia/cuda.def"
+#undef CUDA
+
+Result refuse() { return invalid; }
+#define REFUSE(symbol) asm(".globl " #symbol "\n.set " #symbol ", refuse");
+// clang-format off
+REFUSE(cuDriverGetVersion) REFUSE(cuMemAddressFree) REFUSE(cuMemRelease)
+REFUSE(cuStreamDestroy_v2) REFUSE(cuEventDestroy_v2) REFUSE(cuLinkCreate_v2)
+REFUSE(cuLinkAddData_v2) REFUSE(cuLinkComplete) REFUSE(cuLinkDestroy)
+REFUSE(cuModuleLoadData) REFUSE(cuModuleUnload) REFUSE(cuModuleGetFunction)
+REFUSE(cuFuncGetAttribute) REFUSE(cuFuncSetAttribute) REFUSE(cuLaunchKernel)
+    // clang-format on
+
+    Result cuInit(unsigned) {
+  return success;
+}
+Result cuGetErrorString(Result, const char** text) { return answer(text, "refused"); }
+Result cuDeviceGetCount(int* count) { return answer(count, 2); }
+Result cuDeviceGet(Device* device, int index) { return answer(device, index); }
+Result cuDeviceTotalMem_v2(size_t* size, Device) { return answer(size, memory_size); }
+Result cuDeviceGetUuid(void* uuid, Device device) {
+  return answer(static_cast<char*>(uuid), device);
+}
+Result cuDeviceGetName(char* name, int size, Device) {
+  std::strncpy(name, "fake", size);
+  return success;
+}
+Result cuDeviceGetAttribute(int* value, DeviceAttribute attribute, Device) {
+  return answer(value, attribute == DeviceAttribute::Major   ? 8
+                       : attribute == DeviceAttribute::Minor ? 0
+                                                             : 1024);
+}
+
+Result cuCtxCreate_v2(Context* context, unsigned, Device) {
+  return answer(context, reinterpret_cast<Context>(&state()));
+}
+Result cuCtxPushCurrent_v2(Context) { return success; }
+Result cuCtxPopCurrent_v2(Context* context) { return cuCtxCreate_v2(context, 0, 0); }
+
+Result cuMemAlloc_v2(Address* address, size_t size) {
+  return add_block(*address = map_pages(size, PROT_NONE), size);
+}
+Result cuMemFree_v2(Address address) { return remove_block(address); }
+Result cuMemHostAlloc(void** memory, size_t size, unsigned) {
+  const auto lock = locked();
+  std::byte* bytes = new_bytes(size);
+  state().blocks[reinterpret_cast<Address>(bytes)] = {size, bytes, MemoryType::Host};
+  return answer(memory, bytes);
+}
+Result cuMemFreeHost(void* memory) { return remove_block(reinterpret_cast<Address>(memory)); }
+Result cuPointerGetAttribute(void* type, int, Address address) {
+  const auto lock = locked();
+  const auto* block = block_at(address);
+  return block ? answer(static_cast<MemoryType*>(type), block->second.type) : invalid;
+}
+
+Result cuMemGetAllocationGranularity(size_t* size, const PhysicalProperties*, int) {
+  return answer(size, page);
+}
+Result cuMemAddressReserve(Address* address, size_t size, size_t, Address, uint64_t) {
+  return answer(address, (map_pages(size + page, PROT_NONE) / page + 1) * page);
+}
+Result cuMemCreate(Physical* memory, size_t, const PhysicalProperties*, uint64_t) {
+  return answer(memory, 1);
+}
+Result cuMemMap(Address address, size_t size, size_t, Physical, uint64_t) {
+  return add_block(address, size);
+}
+Result cuMemUnmap(Address address, size_t) { return remove_block(address); }
+Result cuMemSetAccess(Address, size_t, const Access*, size_t) { return success; }
+
+Result cuMemcpyAsync(Address to, Address from, size_t size, Stream stream) {
+  const auto lock = locked();
+  const std::byte* source = bytes_at(from);
+  std::byte* destination = bytes_at(to);
+  if (block_at(from)) return enqueue(stream, [=] { std::memcpy(destination, source, size); });
+  return enqueue(stream, [=, taken = std::vector(source, source + size)] {
+    std::memcpy(destination, taken.data(), size);
+  });
+}
+Result cuMemcpy2DAsync_v2(const Copy2D* copy, Stream stream) {
+  const auto& [from, to, width, height] = *copy;
+  if (from.pitch < width || to.pitch < width) return invalid;
+  for (size_t y = 0; y < height; ++y)
+    cuMemcpyAsync(to.address + y * to.pitch, from.address + y * from.pitch, width, stream);
+  return success;
+}
+Result cuMemsetD32Async(Address to, uint32_t word, size_t count, Stream stream) {
+  if (to % sizeof word != 0) return invalid;
+  return enqueue(stream,
+                 [=] { std::fill_n(reinterpret_cast<uint32_t*>(bytes_at(to)), count, word); });
+}
+
+Result cuStreamCreate(Stream* stream, unsigned) { return answer(stream, new OpaqueStream); }
+Result cuStreamQuery(Stream stream) {
+  const auto lock = locked();
+  stream->run_until(stream->end());
+  return success;
+}
+Result cuStreamWaitEvent(Stream stream, Event event, unsigned) {
+  const auto lock = locked();
+  return enqueue(stream, [point = *event] { point.stream->run_until(point.position); });
+}
+Result cuEventCreate(Event* event, unsigned) { return answer(event, new OpaqueEvent); }
+Result cuEventRecord(Event event, Stream stream) {
+  const auto lock = locked();
+  *event = {stream, stream->end() + 1};
+  return enqueue(stream, [event] { event->time = util::now_ns(); });
+}
+// The answer is no at first.
+Result cuEventQuery(Event event) {
+  const auto lock = locked();
+  if (event->stream->done >= event->position) return success;
+  event->stream->run_until(event->position);
+  return Result::NotReady;
+}
+Result cuEventElapsedTime(float* milliseconds, Event start, Event end) {
+  return answer(milliseconds,
+                1e-6 * static_cast<double>(static_cast<int64_t>(end->time - start->time)));
+}
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming)
+#pragma GCC visibility pop
+
+}  // namespace indium::nvidia::cuda

@@ -1,0 +1,16 @@
+test('ptx', python, args: [files('ptx_test.py'), meson.project_source_root(), indium_compiler],
+     timeout: 300)
+
+nvidia_test = executable(
+  'nvidia-test',
+  'hardware_test.cpp',
+  'transfer_test.cpp',
+  dependencies: [test_main_dep, opencl_test_dep],
+  override_options: test_options,
+)
+fake_cuda = shared_library('cuda', 'fake_cuda.cpp', soversion: 1, dependencies: util_dep,
+                           override_options: test_options)
+fake_cuda_env = opencl_test_env
+fake_cuda_env.set('INDIUM_ENABLE', ','.join(['nvidia'] + get_option('drivers')))
+fake_cuda_env.prepend('LD_LIBRARY_PATH', meson.current_build_dir())
+test('nvidia-memory', nvidia_test, env: fake_cuda_env, depends: [icd, fake_cuda], timeout: 300)

@@ -1,0 +1,64 @@
+"""Compiles kernels to PTX, and assembles it where ptxas is installed.
+
+Arguments: the source root and indium-compiler.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT, COMPILER = Path(sys.argv.pop(1)), sys.argv.pop(1)
+FEATURES = ROOT / "tests/nvidia/features.cl"
+PTXAS = shutil.which("ptxas")
+
+
+def compile_to_ptx(source: Path, *options: str) -> dict[str, str]:
+    command = [COMPILER, "--driver", "nvidia", "--emit", "asm", "-cl-std=CL3.0", *options, str(source)]
+    text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    modules = re.split(r"(?m)^(?=\.version)", text)[1:]
+    return {re.findall(r"\.entry cl_(\w+)", ptx)[0]: ptx for ptx in modules}
+
+
+class Ptx(unittest.TestCase):
+    def assemble(self, kernels: dict[str, str]) -> None:
+        self.assertTrue(kernels)
+        for name, ptx in kernels.items():
+            with self.subTest(name), tempfile.NamedTemporaryFile("w", suffix=".ptx") as file:
+                self.assertNotIn(".extern .func", ptx)
+                print(ptx, file=file, flush=True)
+                if PTXAS:
+                    command = [PTXAS, "-arch=sm_80", "-O0", "-o", "/dev/null", file.name]
+                    result = subprocess.run(command, capture_output=True, text=True, check=False)
+                    self.assertEqual(result.returncode, 0, result.stderr)
+
+    def test_the_benchmarks_assemble(self) -> None:
+        for source in sorted((ROOT / "bench/kernels").glob("*.cl")):
+            self.assemble(compile_to_ptx(source))
+
+    def test_features_get_their_instructions(self) -> None:
+        kernels = compile_to_ptx(FEATURES)
+        self.assemble(kernels)
+        for name, instructions in {
+            "native_math": "sin.approx rsqrt.approx div.full",
+            "halves": "fma.rn.f16x2",
+            "groups": "shfl.sync vote.sync bar.warp.sync bar.sync",
+            "atomics": "atom.global.cas atom.shared.min fence.sc",
+            "spaces": "isspacep.shared",
+            "arguments": ".maxntid",
+        }.items():
+            for instruction in instructions.split():
+                self.assertTrue(instruction in kernels[name], f"{name} lacks {instruction}")
+        self.assertFalse("__local_depot" in kernels["arguments"], "the arguments are copied")
+
+    def test_division_is_exact_on_request(self) -> None:
+        ptx = compile_to_ptx(FEATURES, "--kernel", "native_math", "--target", "sm_70 exact")
+        self.assertIn("div.rn.f32", ptx["native_math"])
+        self.assertNotIn("div.full", ptx["native_math"])
+
+
+if __name__ == "__main__":
+    unittest.main()
