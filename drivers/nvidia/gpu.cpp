@@ -65,25 +65,28 @@ Owned<std::byte*> allocate_pinned(uint64_t size) {
 uint64_t Patience::sleep_ns() const {
   constexpr uint64_t share = 128;
   constexpr uint64_t longest = 2'000'000;
-  const uint64_t waited = now_ns() - start_ns_;
+  const uint64_t waited = waited_ns();
   return waited < spin_ns_ ? 0 : std::clamp<uint64_t>(waited / share, 1, longest);
 }
 
 void Patience::pause() const {
+  constexpr uint64_t selfish_ns = 20'000;
   if (const uint64_t sleep = sleep_ns())
     std::this_thread::sleep_for(std::chrono::nanoseconds(sleep));
-  else
+  else if (waited_ns() > selfish_ns)
     std::this_thread::yield();
 }
 
 bool has_passed(cuda::Event event) { return is_done(api().query_event(event)); }
+
+bool is_idle(cuda::Stream stream) { return is_done(api().query_stream(stream)); }
 
 void wait_for(cuda::Event event) {
   for (const Patience patience; !has_passed(event);) patience.pause();
 }
 
 void wait_for(cuda::Stream stream) {
-  for (const Patience patience; !is_done(api().query_stream(stream));) patience.pause();
+  for (const Patience patience; !is_idle(stream);) patience.pause();
 }
 
 }  // namespace indium::nvidia

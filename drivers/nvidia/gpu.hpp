@@ -66,6 +66,7 @@ class Patience {
   void restart() { start_ns_ = now_ns(); }
   // 0 while it is time to spin.
   uint64_t sleep_ns() const;
+  uint64_t waited_ns() const { return now_ns() - start_ns_; }
   void pause() const;
 
  private:
@@ -75,6 +76,7 @@ class Patience {
 
 // These throw pipe::Error when the GPU has failed.
 bool has_passed(cuda::Event event);
+bool is_idle(cuda::Stream stream);
 void wait_for(cuda::Event event);
 void wait_for(cuda::Stream stream);
 

@@ -1,7 +1,6 @@
 #include "drivers/nvidia/stream.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "drivers/nvidia/shader.hpp"
 #include "drivers/nvidia/transfer.hpp"
@@ -12,6 +11,7 @@ namespace {
 
 constexpr size_t thread_stack_size = 8 << 20;
 constexpr uint64_t thread_spin_ns = 200'000;
+constexpr uint64_t grace_ns = 3000;
 constexpr auto thread_lifetime = std::chrono::seconds(1);
 // With many more in flight, CUDA would make a launch spin until there is room.
 constexpr uint64_t most_in_flight = 128;
@@ -65,31 +65,36 @@ pipe::FencePoint Stream::submit(pipe::Batch batch) {
 }
 
 void Stream::wait(uint64_t value) {
-  for (Patience patience; retired_ < value;) {
+  if (awaited_ < value) awaited_ = value;
+  for (const Patience patience; retired_ < value;)
     if (!advance(value) && retired_ < value) patience.pause();
-  }
 }
 
 void Stream::work() {
-  for (Patience patience(thread_spin_ns);;) {
-    const uint64_t seen = submitted_;
-    if (retired_ < seen && advance(UINT64_MAX)) {
+  Patience patience(thread_spin_ns);
+  for (uint64_t seen = 0;;) {
+    if (const uint64_t newest = submitted_; newest != seen) {
       patience.restart();
-    } else if (const uint64_t sleep = patience.sleep_ns(); sleep == 0) {
-      std::this_thread::yield();
-    } else {
-      const bool is_idle = retired_ == seen;
-      std::unique_lock lock(mutex_);
-      if (submitted_changed_.wait_for(lock,
-                                      is_idle ? thread_lifetime : std::chrono::nanoseconds(sleep),
-                                      [&] { return submitted_ != seen; })) {
-        patience.restart();
-      } else if (is_idle) {
-        has_thread_ = false;
-        return;
-      }
+      // Whoever submitted to an idle stream may be about to wait, and has the batch in its cache.
+      while (retired_ >= seen && patience.waited_ns() < grace_ns) patience.pause();
+      seen = newest;
     }
+    if (std::max<uint64_t>(retired_, awaited_) < seen && advance(UINT64_MAX))
+      patience.restart();
+    else if (const uint64_t sleep_ns = patience.sleep_ns(); sleep_ns == 0)
+      patience.pause();
+    else if (!sleep(seen, sleep_ns))
+      return;
   }
+}
+
+bool Stream::sleep(uint64_t seen, uint64_t ns) {
+  const bool has_work = std::max<uint64_t>(retired_, awaited_) < seen;
+  std::unique_lock lock(mutex_);
+  const bool woken =
+      submitted_changed_.wait_for(lock, has_work ? std::chrono::nanoseconds(ns) : thread_lifetime,
+                                  [&] { return submitted_ != seen; });
+  return has_thread_ = woken || has_work || std::max<uint64_t>(retired_, awaited_) < seen;
 }
 
 bool Stream::advance(uint64_t last) {
@@ -116,8 +121,10 @@ bool Stream::try_issue() {
   const bool on_gpu = !commands.empty() && std::ranges::none_of(commands, runs_on_host);
   if (in_flight != 0 && (!on_gpu || must_drain_ || in_flight >= most_in_flight)) return false;
   std::vector<pipe::FencePoint>& waits = job.batch.waits;
-  std::erase_if(waits, [](const pipe::FencePoint& point) { return point.fence->value() >= point.value; });
-  if (!waits.empty() && !(on_gpu && std::ranges::all_of(waits, [&](const auto& point) { return follow(point); })))
+  std::erase_if(waits,
+                [](const pipe::FencePoint& point) { return point.fence->value() >= point.value; });
+  if (!waits.empty() &&
+      !(on_gpu && std::ranges::all_of(waits, [&](const auto& point) { return follow(point); })))
     return false;
 
   pipe::BatchObserver* observer = job.batch.observer.get();
@@ -128,7 +135,7 @@ bool Stream::try_issue() {
     attempt(job.result, [&] { issue(job); });
   else
     job.result.start_ns = job.result.end_ns = now_ns();
-  must_drain_ = !on_gpu || job.result.status != pipe::Status::Ok;
+  must_drain_ = !on_gpu || job.is_last || job.result.status != pipe::Status::Ok;
   ++issued_;
   return true;
 }
@@ -165,7 +172,9 @@ void Stream::issue(Job& job) {
     wait_for(stream_.get());  // What was issued still uses the batch's memory.
     throw;
   }
-  job.end = record(job.batch.timed);
+  // An event would only make the wait longer.
+  job.is_last = !job.batch.timed && awaited_ == issued_ + 1 && submitted_ == issued_ + 1;
+  if (!job.is_last) job.end = record(job.batch.timed);
 }
 
 void Stream::run(const pipe::Command& command) {
@@ -193,7 +202,7 @@ bool Stream::try_retire() {
 
   bool is_running = false;
   attempt(job.result, [&] {
-    is_running = job.end && !has_passed(job.end.get());
+    is_running = job.is_last ? !is_idle(stream_.get()) : job.end && !has_passed(job.end.get());
     if (is_running || !job.start || !job.end) return;
     job.result.start_ns = clock_.time_of(job.start.get());
     job.result.end_ns = clock_.time_of(job.end.get());

@@ -32,10 +32,13 @@ class Stream final : public pipe::Context,
     pipe::Batch batch;
     pipe::BatchResult result;
     Owned<cuda::Event> start;  // Only if it is timed.
-    Owned<cuda::Event> end;    // Null if the GPU has no part in it.
+    Owned<cuda::Event> end;    // Null if the GPU has no part in it, or if it `is_last`.
+    bool is_last = false;      // It ends when the stream is idle.
   };
 
   void work();
+  // Until a batch after number `seen` comes. False when the thread is to end.
+  bool sleep(uint64_t seen, uint64_t ns);
   // Issues up to batch number `last`, and retires. Returns whether anything happened.
   bool advance(uint64_t last);
   bool try_issue();
@@ -53,6 +56,7 @@ class Stream final : public pipe::Context,
   std::deque<Job> jobs_;  // From number retired_ + 1 on.
   bool has_thread_ = false;
   std::atomic<uint64_t> submitted_ = 0;
+  std::atomic<uint64_t> awaited_ = 0;  // Up to here, threads that wait see to the batches.
   std::atomic<uint64_t> issued_ = 0;
   std::atomic<uint64_t> retired_ = 0;
 

@@ -236,7 +236,8 @@ void execution_info(const Device& device, cl_device_info name, const Reply& repl
     case CL_DEVICE_MAX_COMPUTE_UNITS: return reply.value<cl_uint>(caps.compute_units);
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return reply.value<cl_uint>(caps.clock_mhz);
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return reply.value<cl_uint>(3);
-    case CL_DEVICE_MAX_WORK_ITEM_SIZES: return reply.list(std::array{group, group, std::min<size_t>(group, caps.max_group_depth)});
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
+      return reply.list(std::array{group, group, std::min<size_t>(group, caps.max_group_depth)});
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return reply.value<size_t>(group);
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
       return reply.value<size_t>(sub_groups.empty() ? 1 : sub_groups.front());

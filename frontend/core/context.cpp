@@ -13,7 +13,9 @@ namespace {
 // Only memory that the host never touches without a command can move. Only one device can have
 // memory of its own at a given address.
 pipe::Placement placement(const Allocation& allocation, std::span<const Device* const> roots) {
-  const auto has_own = [](const Device* root) { return root->has_svm() && !root->shares_host_memory(); };
+  const auto has_own = [](const Device* root) {
+    return root->has_svm() && !root->shares_host_memory();
+  };
   if (std::ranges::count_if(roots, has_own) > 1) return pipe::Placement::Host;
   const bool can_move = allocation.type == Allocation::svm
                             ? !(allocation.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER)

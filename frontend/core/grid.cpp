@@ -52,8 +52,8 @@ void check(const abi::Extent3& local, const Grid& grid, const KernelCode& code,
   require(volume(local) != 0, CL_INVALID_WORK_GROUP_SIZE, "the local size is zero");
   require(info.required_group_size[0] == 0 || local == info.required_group_size,
           CL_INVALID_WORK_GROUP_SIZE, "the local size is not the kernel's reqd_work_group_size");
-  require(std::ranges::max(local) <= caps.max_group_size && local[2] <= caps.max_group_depth, CL_INVALID_WORK_ITEM_SIZE,
-          "a local size is above CL_DEVICE_MAX_WORK_ITEM_SIZES");
+  require(std::ranges::max(local) <= caps.max_group_size && local[2] <= caps.max_group_depth,
+          CL_INVALID_WORK_ITEM_SIZE, "a local size is above CL_DEVICE_MAX_WORK_ITEM_SIZES");
   require(volume(local) <= limits.max_group_size, CL_INVALID_WORK_GROUP_SIZE,
           "the product of the local sizes is above CL_KERNEL_WORK_GROUP_SIZE");
   require(!code.executable->needs_uniform_groups() || divides(local, grid.global),

@@ -20,8 +20,10 @@ Memory::Memory(Context& context, Desc desc, void* host_pointer)
     : context_(share(context)),
       desc_(std::move(desc)),
       storage_(std::make_shared<Storage>(
-          context.roots(), pipe::ResourceDesc{.size = is_image() ? image().whole().end() : size(),
-                                              .host_memory = host_pointer, .mapped_often = (flags() & CL_MEM_ALLOC_HOST_PTR) != 0})),
+          context.roots(),
+          pipe::ResourceDesc{.size = is_image() ? image().whole().end() : size(),
+                             .host_memory = host_pointer,
+                             .mapped_often = (flags() & CL_MEM_ALLOC_HOST_PTR) != 0})),
       host_pointer_(host_pointer) {}
 
 Memory::Memory(Context& context, Desc desc, const Allocation& allocation, void* pointer)

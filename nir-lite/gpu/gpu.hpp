@@ -12,6 +12,9 @@ bool relax_division(Function& function);
 // Makes math, and relaxed divisions and square roots, scalar.
 bool split_math(Function& function);
 
+// Turns float exp and tanh into exp2, for a device that has it as an instruction.
+bool derive_from_exp2(Function& function);
+
 // Turns scalar math into formulas and calls of libclc's routines. Needs fused mad.
 bool lower_math(Function& function, Libclc* library);
 
@@ -20,6 +23,10 @@ bool pass_launch_block_by_value(Function& kernel);
 
 // Makes every atomic relaxed, between the fences that its order needs.
 bool fence_atomics(Function& function);
+
+// For a device whose atomic float add flushes subnormals: adds with compare-and-swap where the
+// operand is so small that they could matter. Needs relaxed atomics.
+bool keep_subnormal_sums(Function& function);
 
 // Turns sub_group_reduce into ballots and shuffles, for sub-groups of `width` lanes.
 bool lower_sub_group_reductions(Function& function, unsigned width);

@@ -73,6 +73,16 @@ bool answer_questions(Function& function) {
   });
 }
 
+// The library indexes tables with what becomes of a NaN, and takes that to be 0.
+bool convert_nan_to_zero(Function& function) {
+  return rewrite(function, [](Builder& b, Value* value) -> Value* {
+    if (!value->is(Op::FToS)) return nullptr;
+    Value* x = value->operand(0);
+    value->set_operand(0, b.select(b.compare(Op::FEq, x, x), x, b.constant(x->type, 0)));
+    return value;
+  });
+}
+
 }  // namespace
 
 Function& Libclc::import(const std::string& name) {
@@ -95,6 +105,7 @@ Function& Libclc::routine(const std::string& name) {
   NIR_PASS(passes_, inline_calls, function);
   NIR_PASS(passes_, relax_division, function);
   NIR_PASS(passes_, lower_builtins, function, BuiltinOptions());
+  NIR_PASS(passes_, convert_nan_to_zero, function);
   optimize(function, passes_);
   NIR_PASS(passes_, lower_memory_copies, function);
   NIR_PASS(passes_, split_math, function);

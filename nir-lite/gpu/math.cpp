@@ -1,9 +1,11 @@
 #include <spirv/unified1/OpenCL.std.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "nir-lite/builtins/elementary.hpp"
+#include "nir-lite/gpu/formulas.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "util/text.hpp"
@@ -50,11 +52,20 @@ class Library {
     const Fn function = math.attributes.math;
     const Expr x(builder_, math.operand(0));
     const Expr y = x.with(math.operands().back());
-    if (x.type() == f32 && function == Fn::Pow) return fused_pow(x, y);
-    if (x.type() == f32 && (function == Fn::Sin || function == Fn::Cos)) return sine(function, x);
+    if (x.type() == f32 && function == Fn::Pow) return pow(math);
+    if (function == Fn::Sin || function == Fn::Cos) return sine(function, x);
+    if (x.type() == f64 && function == Fn::Atan2) return atan2(x, y);
+    if (function == Fn::SinPi || function == Fn::CosPi) return sine_of_half_turns(function, x);
+    // The library's routines for floats flush subnormals.
+    if (function == Fn::Fmod || function == Fn::Remainder)
+      return call(function, {x.to(f64), y.to(f64)}).to(x.type());
     if (function == Fn::Lgamma) return lgamma(x);
     if (function == Fn::Tgamma) return tgamma(x.to(f64)).to(x.type());
-    return math.operands().size() == 2 ? call(function, {x, y}) : call(function, {x});
+    if (math.operands().size() == 2) return call(function, {x, y});
+    // These routines lose the sign of a zero.
+    constexpr Fn through_zero[] = {Fn::Atan, Fn::Erf, Fn::Expm1, Fn::Tan};
+    const Expr value = call(function, {x});
+    return std::ranges::count(through_zero, function) != 0 ? select(x == 0, x, value) : value;
   }
 
  private:
@@ -74,7 +85,34 @@ class Library {
   Expr sine(Fn function, Expr x) {
     return branch(
         abs(x) > near_angle_limit, [&] { return call(function, {x}); },
-        [&] { return function == Fn::Sin ? near_sine(x) : near_cosine(x); });
+        [&] {
+          if (x.type() == f64) return near_double_sine(x, function == Fn::Cos);
+          return function == Fn::Sin ? near_sine(x) : near_cosine(x);
+        });
+  }
+
+  Expr atan2(Expr y, Expr x) {
+    const Expr size = abs(x) + abs(y);
+    return branch(
+        size > 0x1p-900 && size < 0x1p900, [&] { return ordinary_atan2(y, x); },
+        [&] {
+          return call(Fn::Atan2, {y, x});
+        });
+  }
+
+  // The formula makes up for the error of its one division.
+  Expr pow(const Value& math) {
+    const Value* before = math.previous();
+    const Expr power = fused_pow({builder_, math.operand(0)}, {builder_, math.operand(1)});
+    for (Value* value = math.previous(); value != before; value = value->previous())
+      value->attributes.relaxed = value->is(Op::FDiv);
+    return power;
+  }
+
+  // The library lets a zero have either sign.
+  Expr sine_of_half_turns(Fn function, Expr x) {
+    const Expr value = call(function, {x});
+    return select(value == 0, function == Fn::SinPi ? copysign(0, x) : x.like(0), value);
   }
 
   // The library's lgamma only calls the built-in lgamma_r.
@@ -136,6 +174,16 @@ bool split_math(Function& function) {
       lanes.push_back(b.emit(value->op, value->type.element(), operands, value->attributes));
     }
     return b.compose(lanes);
+  });
+}
+
+bool derive_from_exp2(Function& function) {
+  return rewrite(function, [](Builder& b, Value* value) -> Value* {
+    if (!value->is(Op::Math) || value->type != f32) return nullptr;
+    const Attributes& how = value->attributes;
+    const Expr x(b, value->operand(0));
+    if (how.math == Fn::Tanh) return tanh_by_exp2(x).value();
+    return how.math == Fn::Exp && !how.relaxed ? exp_by_exp2(x).value() : nullptr;
   });
 }
 

@@ -12,6 +12,26 @@ bool is_atomic(const Value* value) {
          value->is(Op::AtomicCompareSwap);
 }
 
+Value* add_by_swapping(Builder& b, const Value& add) {
+  Value* pointer = add.operand(0);
+  const Attributes how{.align = add.attributes.align, .scope = add.attributes.scope};
+  Value* first = b.emit(Op::AtomicLoad, i32, {pointer}, how);
+  Block* before = b.block();
+  Block* loop = b.function().add_block();
+  Block* after = b.function().add_block();
+  b.jump(loop);
+  b.move_to_end(loop);
+  Value* expected = b.phi(i32);
+  Value* old = b.bitcast(expected, f32);
+  Value* sum = b.bitcast(b.binary(Op::FAdd, old, add.operand(1)), i32);
+  Value* found = b.emit(Op::AtomicCompareSwap, i32, {pointer, expected, sum}, how);
+  expected->add_incoming(first, before);
+  expected->add_incoming(found, loop);
+  b.branch(b.compare(Op::IEq, found, expected), after, loop);
+  b.move_to_end(after);
+  return old;
+}
+
 }  // namespace
 
 // Only arguments' addresses derive from the block's, and those never meet other pointers.
@@ -29,6 +49,17 @@ bool pass_launch_block_by_value(Function& kernel) {
         pending.push_back(use.user);
   }
   return true;
+}
+
+bool keep_subnormal_sums(Function& function) {
+  return rewrite(function, [](Builder& b, Value* add) -> Value* {
+    if (!add->is(Op::AtomicUpdate) || add->attributes.combine != Combine::FAdd || add->type != f32)
+      return nullptr;
+    Value* is_tiny = b.compare(Op::FLt, b.unary(Op::FAbs, add->operand(1)), b.real(f32, 0x1p-100));
+    return b.if_else(
+        is_tiny, [&] { return add_by_swapping(b, *add); },
+        [&] { return b.emit(add->op, f32, add->operands(), add->attributes); });
+  });
 }
 
 bool fence_atomics(Function& function) {

@@ -1,4 +1,5 @@
 nir_sources += files(
+  'formulas.cpp',
   'libclc.cpp',
   'math.cpp',
   'memory.cpp',

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "nir-lite/llvm/emit.hpp"
+#include "nir-lite/llvm/gpu_repairs.hpp"
 #include "util/debug.hpp"
 #include "util/file.hpp"
 
@@ -148,6 +149,7 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
 
   describe_function(*emit_llvm(function, machine, *llvm::unwrap(module.get())), machine);
   optimize(module.get(), machine, target.get());
+  if (machine.gpu) repair_for_gpu(*llvm::unwrap(module.get()));
   const int64_t optimizing = microseconds_since(clock);
 
   auto llvm_ir = [&] { return take_message(LLVMPrintModuleToString(module.get())); };

@@ -160,10 +160,12 @@ class Emitter {
                        in);
       result->setDoesNotThrow();
       result->addFnAttr(llvm::Attribute::WillReturn);
-      if (assembly->has_effect())
+      if (assembly->has_effect()) {
         result->setConvergent();
-      else
+        result->addFnAttr(llvm::Attribute::NoMerge);  // With its like in the other arm of a branch.
+      } else {
         result->setDoesNotAccessMemory();
+      }
       return result;
     }
     llvm::Function* target = declare(callee);

@@ -3,6 +3,7 @@ nir_llvm_dep = declare_dependency(
     'nir-lite-llvm',
     'codegen.cpp',
     'emit.cpp',
+    'gpu_repairs.cpp',
     dependencies: [nir_dep, llvm_dep],
     # GCC mistakes how LLVM allocates its variables.
     cpp_args: cpp.get_supported_arguments('-Wno-mismatched-new-delete'),

@@ -105,6 +105,21 @@ TEST_CASE("the GPU and the next device take turns on an image", "[.gpu]") {
   CHECK(read_ints(queues[0], last) == values);
 }
 
+TEST_CASE("atomic sums keep subnormals, and halves survive a vector load", "[.gpu]") {
+  const Buffer<uint32_t> sum(1);
+  const Buffer<cl_half> halves({0x3c00, 0x4000, 0x4200, 0x4400});
+  const Buffer<float> floats(4);
+  Program(R"(#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    kernel void mixed(global atomic_float* sum, global half4* halves, global float4* floats) {
+      atomic_fetch_add(sum, as_float(1));
+      *floats = convert_float4(*halves);
+    })",
+          "-cl-std=CL3.0")
+      .run("mixed", {{100}}, sum, halves, floats);
+  CHECK(sum.read()[0] == 100);
+  CHECK(floats.read() == std::vector<float>{1, 2, 3, 4});
+}
+
 // The GPU is of no more use to the process afterwards.
 TEST_CASE("a kernel's fault becomes its event's error", "[.fault]") {
   const Kernel stray =

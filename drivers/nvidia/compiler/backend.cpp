@@ -32,10 +32,12 @@ void lower_for_ptx(nir::Function& kernel, nir::PassRunner& passes) {
   using namespace nir;
   Libclc library(INDIUM_LIBCLC, kernel.module(), passes);
   NIR_PASS(passes, split_math, kernel);
+  NIR_PASS(passes, derive_from_exp2, kernel);
   NIR_PASS(passes, lower_sub_group_reductions, kernel, warp_size);
   NIR_PASS(passes, split_shuffles, kernel);
   NIR_PASS(passes, lower_linear_ids, kernel, warp_size);
   NIR_PASS(passes, fence_atomics, kernel);
+  NIR_PASS(passes, keep_subnormal_sums, kernel);
   clean_up(kernel, passes);
   // From here on there are calls, which nir-lite's optimiser cannot see through.
   NIR_PASS(passes, use_special_functions, kernel);

@@ -18,6 +18,7 @@ using builtins::Expr;
 char register_class(Type type) {
   if (type.is_bool()) return 'b';
   if (type == f32) return 'f';
+  if (type == i16) return 'h';
   return type.bits == 64 ? 'l' : 'r';
 }
 
@@ -92,6 +93,16 @@ Value* is_space(Builder& b, const Value& test) {
   return ptx(b, util::concat("isspacep.", name, " $0, $1"), boolean, {test.operand(0)});
 }
 
+// LLVM 15 folds this into a vector load, and then forgets to convert.
+Value* widen_halves(Builder& b, const Value& resize) {
+  Value* halves = resize.operand(0);
+  if (halves->type.bits != 16 || !halves->type.is_vector()) return nullptr;
+  std::vector<Value*> lanes;
+  for (unsigned lane = 0; lane < halves->type.lanes; ++lane)
+    lanes.push_back(ptx(b, "cvt.f32.f16 $0, $1", f32, {b.bitcast(b.extract(halves, lane), i16)}));
+  return Expr(b, b.compose(lanes)).to(resize.type).value();
+}
+
 class Selector {
  public:
   Value* select(Builder& b, const Value& value) {
@@ -110,6 +121,7 @@ class Selector {
         active_ = nullptr;
         return ptx(b, how.scope == Scope::SubGroup ? "bar.warp.sync -1" : "bar.sync 0", void_type,
                    {}, Effect::Ordered);
+      case Op::FResize: return widen_halves(b, value);
       case Op::Fence: return fence(b, how);
       case Op::IsSpace: return is_space(b, value);
       case Op::Sqrt:

@@ -1,0 +1,75 @@
+// The polynomials are Taylor series.
+#include "nir-lite/gpu/formulas.hpp"
+
+#include <numbers>
+
+namespace indium::nir::builtins {
+namespace {
+
+using std::numbers::log2e;
+using std::numbers::pi;
+
+Expr exp2(Expr x) { return apply(Op::Math, {x}, {.math = MathFunction::Exp2}); }
+
+// x + c[0] x^3 + c[1] x^5 + ...
+Expr odd_series(Expr x, const std::vector<double>& coefficients) {
+  const Expr square = x * x;
+  Expr sum = x.like(coefficients.back());
+  for (size_t index = coefficients.size() - 1; index-- > 0;)
+    sum = mad(sum, square, coefficients[index]);
+  return mad(x * square, sum, x);
+}
+
+}  // namespace
+
+// Only a fraction goes to exp2, so that rounding the product costs little.
+Expr exp_by_exp2(Expr x) {
+  constexpr double rounder = 0x1.8p23 + 127;
+  const Expr biased = apply(Op::FMin, {apply(Op::FMax, {x * log2e, -126}), 127}) + rounder;
+  const Expr fraction = mad(x, log2e - static_cast<float>(log2e), mad(x, log2e, rounder - biased));
+  return exp2(fraction) * (biased.bits() << 23).as_float();
+}
+
+Expr tanh_by_exp2(Expr x) {
+  const Expr size = abs(x);
+  const Expr small = odd_series(
+      size, {-1.0 / 3, 2.0 / 15, -17.0 / 315, 62.0 / 2835, -1382.0 / 155925, 21844.0 / 6081075,
+             -929569.0 / 638512875, 6404582.0 / 10854718875, -443861162.0 / 1856156927625});
+  const Expr inverse = apply(Op::FDiv, {1, exp2(size * (2 * log2e)) + 1}, {.relaxed = true});
+  return copysign(select(size < 0.625, small, mad(inverse, -2, 1)), x);
+}
+
+Expr near_double_sine(Expr x, bool is_cosine) {
+  constexpr double rounder = 0x1.8p52;
+  const double phase = is_cosine ? 0.5 : 0;
+  const Expr sum = mad(abs(x), std::numbers::inv_pi, phase) + rounder;
+  const Expr turns = (sum - rounder) - phase;
+  Expr angle = abs(x);
+  for (const double part : {pi, 0x1.1a62633145c07p-53, -0x1.f1976b7ed8fbcp-109})
+    angle = mad(turns, -part, angle);
+
+  std::vector<double> coefficients;
+  for (int power = 3; power <= 21; power += 2)
+    coefficients.push_back(-(coefficients.empty() ? 1 : coefficients.back()) /
+                           (power * (power - 1)));
+  const Expr sign = (sum.bits() << 63) ^ (x.bits() & (is_cosine ? 0 : INT64_MIN));
+  return (odd_series(angle, coefficients).bits() ^ sign).as_float();
+}
+
+// The angle is measured from the nearest axis or diagonal, so its tangent is small.
+Expr ordinary_atan2(Expr y, Expr x) {
+  const Expr is_steep = abs(y) > abs(x);
+  const Expr low = select(is_steep, abs(x), abs(y));
+  const Expr high = select(is_steep, abs(y), abs(x));
+  const Expr is_diagonal = low > high * (std::numbers::sqrt2 - 1);
+  const Expr tangent = select(is_diagonal, low - high, low) / select(is_diagonal, low + high, high);
+
+  std::vector<double> coefficients;
+  for (int power = 3; power <= 39; power += 2)
+    coefficients.push_back((power % 4 == 1 ? 1.0 : -1.0) / power);
+  Expr angle = odd_series(tangent, coefficients) + select(is_diagonal, pi / 4, x.like(0));
+  angle = select(is_steep, pi / 2 - angle, angle);
+  return copysign(select(has_sign_bit(x), pi - angle, angle), y);
+}
+
+}  // namespace indium::nir::builtins

@@ -1,0 +1,12 @@
+#pragma once
+
+namespace llvm {
+class Module;
+}  // namespace llvm
+
+namespace indium::nir {
+
+// Rids optimised code of what a GPU's code generator is known to get wrong.
+void repair_for_gpu(llvm::Module& module);
+
+}  // namespace indium::nir
