@@ -59,6 +59,8 @@ class Library {
     // The library's routines for floats flush subnormals.
     if (function == Fn::Fmod || function == Fn::Remainder)
       return call(function, {x.to(f64), y.to(f64)}).to(x.type());
+    // And its erfc of a float is dozens of ulps off near 8.
+    if (function == Fn::Erfc) return call(function, {x.to(f64)}).to(x.type());
     if (function == Fn::Lgamma) return lgamma(x);
     if (function == Fn::Tgamma) return tgamma(x.to(f64)).to(x.type());
     if (math.operands().size() == 2) return call(function, {x, y});
