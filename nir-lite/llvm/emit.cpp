@@ -88,6 +88,24 @@ llvm::AtomicOrdering ordering(const Value* atomic) {
 
 using Variables = std::map<const Global*, llvm::GlobalVariable*>;
 
+// A no-wrap flag helps LLVM with addresses and counters. Elsewhere it is a danger: the instruction
+// may have been speculated, and its poison would spoil a condition that it should not affect.
+bool only_counts_or_addresses(const Value* value, unsigned& budget) {
+  return std::ranges::all_of(value->uses(), [&](Use use) {
+    constexpr Op steps[] = {Op::Add, Op::Sub, Op::Mul, Op::Shl, Op::SExt, Op::ZExt};
+    if (use.user->is(Op::Phi) || use.user->is(Op::PtrAdd)) return true;
+    if (budget == 0 || std::ranges::find(steps, use.user->op) == std::end(steps)) return false;
+    return only_counts_or_addresses(use.user, --budget);
+  });
+}
+
+bool keeps_wrap_flags(const Value* value) {
+  unsigned budget = 64;
+  const Attributes& flags = value->attributes;
+  return (flags.no_signed_wrap || flags.no_unsigned_wrap) &&
+         only_counts_or_addresses(value, budget);
+}
+
 class Emitter {
  public:
   Emitter(const Machine& machine, llvm::Module& module, Variables& globals)
@@ -302,7 +320,8 @@ class Emitter {
                                       llvm::ConstantInt::get(right->getType(), 1));
     llvm::Value* result = b.CreateBinOp(op, left, right);
     auto* instruction = llvm::dyn_cast<Instruction>(result);
-    if (instruction != nullptr && llvm::isa<llvm::OverflowingBinaryOperator>(instruction)) {
+    if (instruction != nullptr && llvm::isa<llvm::OverflowingBinaryOperator>(instruction) &&
+        keeps_wrap_flags(value)) {
       instruction->setHasNoSignedWrap(value->attributes.no_signed_wrap);
       instruction->setHasNoUnsignedWrap(value->attributes.no_unsigned_wrap);
     }
