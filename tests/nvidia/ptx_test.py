@@ -17,7 +17,16 @@ PTXAS = shutil.which("ptxas")
 
 
 def compile_to_ptx(source: Path, *options: str) -> dict[str, str]:
-    command = [COMPILER, "--driver", "nvidia", "--emit", "asm", "-cl-std=CL3.0", *options, str(source)]
+    command = [
+        COMPILER,
+        "--driver",
+        "nvidia",
+        "--emit",
+        "asm",
+        "-cl-std=CL3.0",
+        *options,
+        str(source),
+    ]
     text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     modules = re.split(r"(?m)^(?=\.version)", text)[1:]
     return {re.findall(r"\.entry cl_(\w+)", ptx)[0]: ptx for ptx in modules}
