@@ -1,6 +1,7 @@
 // Queues and the event graph.
 #include <atomic>
 #include <thread>
+#include <utility>
 
 #include "tests/api/fixture.hpp"
 

@@ -1,5 +1,6 @@
 // Analyses and passes on arbitrary control flow, against their definitions and an interpreter.
 #include <algorithm>
+#include <utility>
 
 #include "nir-lite/analysis/evaluate.hpp"
 #include "nir-lite/analysis/loops.hpp"

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "tests/kernels/generator/arithmetic.hpp"
 #include "tests/support/catch.hpp"
