@@ -36,6 +36,7 @@ constexpr const char* fixed_arguments[] = {
     "-cl-kernel-arg-info",
     // Also with relaxed math, whose "fast" contraction leaves no trace in SPIR-V.
     "-ffp-contract=on",
+    "-fno-gnu-inline-asm",
     "-ferror-limit",
     "100",
     "-fbracket-depth",

@@ -137,12 +137,39 @@ void shield_conversion(llvm::CallInst& call) {
   copy->addIncoming(&call, call.getParent());
 }
 
+// Newer translators skip a conversion between integers that names a rounding, which it cannot need.
+void drop_idle_rounding(llvm::CallInst& call) {
+  const llvm::Function* callee = call.getCalledFunction();
+  if (callee == nullptr || !callee->isDeclaration() || call.arg_size() != 1 ||
+      !call.getType()->isIntOrIntVectorTy() ||
+      !call.getArgOperand(0)->getType()->isIntOrIntVectorTy())
+    return;
+  llvm::StringRef rest = callee->getName();
+  size_t length = 0;
+  if (!rest.consume_front("_Z") || rest.consumeInteger(10, length)) return;
+  const std::string name = rest.take_front(length).str();
+  const size_t rounding = name.rfind("_rt");
+  if (!name.starts_with("convert_") || rounding == std::string::npos || rounding + 4 != length)
+    return;
+
+  const std::string plain =
+      "_Z" + std::to_string(rounding) + name.substr(0, rounding) + rest.substr(length).str();
+  llvm::FunctionCallee other = call.getModule()->getOrInsertFunction(
+      plain, callee->getFunctionType(), callee->getAttributes());
+  if (auto* function = dyn_cast<llvm::Function>(other.getCallee()))
+    function->setCallingConv(callee->getCallingConv());
+  call.setCalledFunction(other);
+}
+
 void repair_instruction(llvm::Instruction& instruction) {
   // Loop hints become merge instructions, which bring rules that C's loops break.
   instruction.setMetadata(llvm::LLVMContext::MD_loop, nullptr);
   expand_constant_operands(instruction);
   if (auto* select = dyn_cast<llvm::SelectInst>(&instruction)) widen_condition(*select);
-  if (auto* call = dyn_cast<llvm::CallInst>(&instruction)) shield_conversion(*call);
+  if (auto* call = dyn_cast<llvm::CallInst>(&instruction)) {
+    drop_idle_rounding(*call);
+    shield_conversion(*call);
+  }
   if (llvm::Value* replacement = without_missing_lane(instruction)) {
     instruction.replaceAllUsesWith(replacement);
     instruction.eraseFromParent();
