@@ -72,6 +72,10 @@ class Estimator {
       ++demand_.instructions;
       ++size_counts[std::bit_width(bits - 1)];
       demand_.work_bits += bits;
+      if (value->is(Op::Load) && !is_scattered(value)) {
+        ++demand_.streams;
+        demand_.stream_bits += bits;
+      }
       demand_.narrowest_bits = std::min(demand_.narrowest_bits, bits);
     }
     demand_.typical_bits = 1U << (std::ranges::max_element(size_counts) - size_counts.begin());

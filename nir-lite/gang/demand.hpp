@@ -15,7 +15,9 @@ struct Demand {
 
   // The rest is about the instructions that become vector ones.
   unsigned instructions = 0;
-  double work_bits = 0;  // Summed over them.
+  double work_bits = 0;    // Summed over them.
+  unsigned streams = 0;    // Loads of consecutive addresses.
+  double stream_bits = 0;  // Summed over those.
   unsigned narrowest_bits = 1024;
   unsigned typical_bits = 32;  // The commonest size, rounded up to a power of two.
   unsigned peak_bits = 0;      // Live at once.

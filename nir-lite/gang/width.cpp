@@ -16,6 +16,8 @@ constexpr double code_budget = 4000;
 // The estimates are rough, and vector code that loses, loses little.
 constexpr double scalar_handicap = 1.3;
 constexpr double typical_trips = 8;
+constexpr double cache_line_bits = 512;
+constexpr unsigned many_streams = 8;
 
 // The innermost loop that probably runs most, or null.
 const Loop* hottest_loop(const Divergence& divergence, const GangTarget& target) {
@@ -44,6 +46,13 @@ unsigned choose_gang_width(const Function& function, const GangTarget& target) {
   if (typical_trips * hot.vector_cycles + whole.vector_cycles >
       scalar_handicap * (typical_trips * hot.scalar_cycles + whole.scalar_cycles))
     return 1;
+
+  // Code that mostly reads many streams waits for memory, whose prefetchers keep up best when each
+  // stream moves on by one line at a time.
+  if (loop == nullptr && hot.streams >= many_streams && 3 * hot.stream_bits >= hot.work_bits) {
+    const auto per_line = static_cast<unsigned>(cache_line_bits * hot.streams / hot.stream_bits);
+    return std::bit_floor(std::max(per_line, 1U));
+  }
 
   auto registers = [&](double bits, unsigned width) { return bits * width / target.register_bits; };
   auto fits = [&](unsigned width) {
