@@ -45,7 +45,8 @@ install_build_packages() {
   choose_llvm
   install_packages g++ ccache meson ninja-build pkg-config python3 catch2 \
     "llvm-$llvm-dev" "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "libllvmspirvlib-$llvm-dev" \
-    "libclc-$llvm-dev" spirv-tools spirv-headers libsleef-dev libxxhash-dev opencl-headers ocl-icd-opencl-dev
+    "libclc-$llvm" spirv-tools spirv-headers libsleef-dev libxxhash-dev opencl-headers \
+    ocl-icd-opencl-dev
 }
 
 # The clients that the tests run.
