@@ -46,7 +46,7 @@ install_build_packages() {
   install_packages g++ ccache meson ninja-build pkg-config python3 catch2 \
     "llvm-$llvm-dev" "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "libllvmspirvlib-$llvm-dev" \
     "libclc-$llvm" spirv-tools spirv-headers libsleef-dev libxxhash-dev opencl-headers \
-    ocl-icd-opencl-dev
+    ocl-icd-opencl-dev libdrm-dev
 }
 
 # The clients that the tests run.

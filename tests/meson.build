@@ -48,5 +48,6 @@ subdir('kernels')
 if 'nvidia' in get_option('drivers')
   subdir('nvidia')
 endif
+subdir('sim')
 subdir('clients')
 subdir('structure')

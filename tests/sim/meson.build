@@ -1,0 +1,12 @@
+sim_drm_dep = dependency('libdrm', required: false, include_type: 'system')
+if not sim_drm_dep.found()
+  subdir_done()
+endif
+sim_drm_headers_dep = sim_drm_dep.partial_dependency(compile_args: true, includes: true)
+
+# A test runs on a simulator as: sim, args: ['DRIVER:CHIP', program], env: sim_env.
+sim = find_program(meson.project_source_root() / 'scripts' / 'sim')
+sim_env = opencl_test_env
+sim_env.set('INDIUM_SIM_BUILD', meson.project_build_root())
+
+subdir('core')
