@@ -2,6 +2,8 @@
 driver_deps = []
 backend_deps = []
 
+subdir('common')
+
 driver_declarations = []
 driver_entries = []
 foreach driver : get_option('drivers')

@@ -59,7 +59,7 @@ explain_requirements() {
 Indium needs these, with their development files:
   a C++20 compiler, Meson 1.0, Ninja, pkg-config and Python 3
   LLVM, Clang (libclang-cpp) and SPIRV-LLVM-Translator, all of one version from 15 to 22
-  SPIRV-Tools, SPIRV-Headers, SLEEF, libclc, xxHash and Catch2
+  SPIRV-Tools, SPIRV-Headers, SLEEF, libclc, libdrm, xxHash and Catch2
   the OpenCL headers and an ICD loader
 END
   exit 1

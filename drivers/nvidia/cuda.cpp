@@ -1,25 +1,16 @@
 #include "drivers/nvidia/cuda.hpp"
 
-#include <dlfcn.h>
-
+#include "drivers/common/library.hpp"
 #include "pipe/error.hpp"
 #include "util/text.hpp"
 
 namespace indium::nvidia::cuda {
 namespace {
 
-template <typename Pointer>
-void bind(void* library, const char* symbol, Pointer& function) {
-  function = reinterpret_cast<Pointer>(dlsym(library, symbol));
-  if (function == nullptr)
-    throw pipe::Error(pipe::Status::DeviceLost, util::concat("libcuda.so.1 lacks ", symbol));
-}
-
 Api load() {
-  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw pipe::Error(pipe::Status::DeviceLost, dlerror());
+  const common::Library library("libcuda.so.1");
   Api functions{};
-#define CUDA(name, symbol, ...) bind(library, #symbol, functions.name);
+#define CUDA(name, symbol, ...) library.bind(#symbol, functions.name);
 #include "drivers/nvidia/cuda.def"
 #undef CUDA
   return functions;

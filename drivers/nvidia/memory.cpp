@@ -124,7 +124,7 @@ class Resource final : public pipe::Resource {
     if (!is_pinned_) return staging_.copy(bytes, direction);
     const Current current(gpu_);
     const Owned<cuda::Stream> stream = create_stream();
-    bytes.enqueue(stream.get());
+    enqueue(bytes, stream.get());
     wait_for(stream.get());
   }
 

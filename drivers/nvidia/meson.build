@@ -8,14 +8,13 @@ nvidia_sources = files(
   'cuda.cpp',
   'gpu.cpp',
   'memory.cpp',
-  'rows.cpp',
   'screen.cpp',
   'shader.cpp',
   'staging.cpp',
   'stream.cpp',
   'transfer.cpp',
 )
-nvidia_needs = [nvidia_abi_dep, pipe_dep, compiler_client_dep, dependency('dl')]
+nvidia_needs = [nvidia_abi_dep, driver_common_dep]
 driver_deps += declare_dependency(
   link_with: static_library('nvidia', nvidia_sources, dependencies: nvidia_needs),
   dependencies: nvidia_needs,

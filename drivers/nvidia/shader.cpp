@@ -4,7 +4,8 @@
 #include <cstring>
 
 #include "compiler/cache.hpp"
-#include "compiler/client.hpp"
+#include "drivers/common/compile.hpp"
+#include "drivers/common/grid.hpp"
 #include "drivers/nvidia/abi.hpp"
 #include "util/debug.hpp"
 #include "util/serial.hpp"
@@ -14,17 +15,6 @@ namespace {
 
 using cuda::api;
 using cuda::check;
-
-util::Bytes compile_to_ptx(const pipe::Program& program, const std::string& kernel,
-                           uint32_t architecture) {
-  const Target target{architecture, std::ranges::any_of(program.modules, [](const auto& unit) {
-                        return unit.options.exact_division;
-                      })};
-  compiler::Result<util::Bytes> result =
-      compiler::compile_kernel(program, {kernel, "nvidia", to_text(target)});
-  if (!result.ok) throw pipe::Error(pipe::Status::CompileFailed, result.log);
-  return std::move(result.value);
-}
 
 util::Bytes assemble(util::Bytes ptx) {
   char log[4096] = "";
@@ -58,37 +48,12 @@ util::Bytes machine_code(const util::Bytes& ptx, const std::string& kernel, uint
   return std::move(*code);
 }
 
-// Groups of one size that are neighbours along an axis.
-struct Span {
-  uint64_t first;
-  uint64_t count;
-  uint64_t size;
-};
-
-// As many from `first` on as one CUDA grid can have. A smaller last group is a span of its own.
-Span span_at(const abi::HiddenFields& grid, size_t axis, uint64_t first) {
-  constexpr abi::Extent3 most_groups = {INT32_MAX, UINT16_MAX, UINT16_MAX};
-  const uint64_t size = grid.enqueued_local_size[axis];
-  const uint64_t whole_groups = grid.global_size[axis] / size;
-  if (first < whole_groups) return {first, std::min(whole_groups - first, most_groups[axis]), size};
-  return {first, 1, grid.global_size[axis] % size};
-}
-
-template <typename Visit>
-void for_each_span(const abi::HiddenFields& grid, size_t axis, const Visit& visit) {
-  for (uint64_t first = 0; first < grid.group_count[axis];) {
-    const Span span = span_at(grid, axis, first);
-    visit(span);
-    first += span.count;
-  }
-}
-
 }  // namespace
 
-Shader::Shader(Gpu& gpu, const pipe::Program& program, size_t kernel)
-    : gpu_(gpu), hidden_offset_(program.info.kernels.at(kernel).hidden_offset) {
-  const std::string& name = program.info.kernels[kernel].name;
-  const util::Bytes ptx = compile_to_ptx(program, name, gpu.architecture());
+Shader::Shader(Gpu& gpu, const pipe::Program& program, size_t kernel) : gpu_(gpu) {
+  const std::string& name = program.info.kernels.at(kernel).name;
+  const Target target{gpu.architecture(), common::wants_exact_division(program)};
+  const util::Bytes ptx = common::compile_kernel(program, kernel, "nvidia", to_text(target));
   const Current current(gpu);
   cuda::Module loaded = nullptr;
   check(api().load_module(&loaded, machine_code(ptx, name, gpu.architecture()).data()),
@@ -117,23 +82,18 @@ Shader::~Shader() {
 }
 
 void Shader::launch(const pipe::Launch& launch, cuda::Stream stream) const {
-  abi::HiddenFields grid{};
-  std::memcpy(&grid, &launch.block[hidden_offset_], sizeof grid);
-  const size_t part_offset = hidden_offset_ + sizeof grid;
-  util::Bytes parameter(part_offset + sizeof(GridPart));
-  std::copy_n(launch.block.begin(), part_offset, parameter.begin());
+  constexpr common::GridLimits limits{.most_groups = {INT32_MAX, UINT16_MAX, UINT16_MAX}};
+  util::Bytes parameter(launch.block.size() + sizeof(GridPart));
+  std::ranges::copy(launch.block, parameter.begin());
   void* parameters[] = {parameter.data()};
 
-  for_each_span(grid, 2, [&](const Span& z) {
-    for_each_span(grid, 1, [&](const Span& y) {
-      for_each_span(grid, 0, [&](const Span& x) {
-        const GridPart part{{x.first, y.first, z.first}};
-        std::memcpy(&parameter[part_offset], &part, sizeof part);
-        check(api().launch(function_, x.count, y.count, z.count, x.size, y.size, z.size,
-                           launch.local_size, stream, parameters, nullptr),
-              "launch a kernel");
-      });
-    });
+  common::for_each_part(common::hidden_fields(launch.block), limits, [&](const auto& part) {
+    const auto& [first_group, count, size] = part;
+    const GridPart place{first_group};
+    std::memcpy(&parameter[launch.block.size()], &place, sizeof place);
+    check(api().launch(function_, count[0], count[1], count[2], size[0], size[1], size[2],
+                       launch.local_size, stream, parameters, nullptr),
+          "launch a kernel");
   });
 }
 

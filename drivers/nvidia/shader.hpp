@@ -18,7 +18,6 @@ class Shader final : public pipe::Shader {
 
  private:
   Gpu& gpu_;
-  uint32_t hidden_offset_;
   Owned<cuda::Module> module_;
   cuda::Function function_ = nullptr;
   pipe::ShaderLimits limits_;

@@ -6,7 +6,6 @@
 #include <thread>
 #include <utility>
 
-#include "util/bytes.hpp"
 #include "util/thread.hpp"
 
 namespace indium::nvidia {
@@ -18,31 +17,32 @@ constexpr unsigned most_threads = 8;
 
 }  // namespace
 
-// A piece is part of a row, or some rows of one slice.
+void enqueue(const Move& move, cuda::Stream stream) {
+  const auto& [destination, source, extent] = move;
+  const bool by_row =
+      extent[1] == 1 || std::max(destination.row_pitch, source.row_pitch) > INT32_MAX;
+  for (uint64_t z = 0; z < extent[2]; ++z) {
+    for (uint64_t y = 0; y < (by_row ? extent[1] : 1); ++y) {
+      const uint64_t to = destination.from({0, y, z}).address;
+      const uint64_t from = source.from({0, y, z}).address;
+      const cuda::Copy2D slice{.source = {.address = from, .pitch = source.row_pitch},
+                               .destination = {.address = to, .pitch = destination.row_pitch},
+                               .width = extent[0],
+                               .height = extent[1]};
+      cuda::check(by_row ? cuda::api().copy(to, from, extent[0], stream)
+                         : cuda::api().copy_2d(&slice, stream),
+                  "copy memory");
+    }
+  }
+}
+
 class Staging::Pieces {
  public:
-  explicit Pieces(const Move& move) : move_(move) {
-    const uint64_t width = std::min(move.extent[0], buffer_size);
-    step_ = {width, buffer_size / width, 1};
-  }
-
-  std::optional<Move> take() {
-    uint64_t index = next_++;
-    abi::Extent3 origin{};
-    abi::Extent3 extent{};
-    for (size_t axis = 0; axis < origin.size(); ++axis) {
-      const uint64_t count = util::divide_up(move_.extent[axis], step_[axis]);
-      origin[axis] = index % count * step_[axis];
-      extent[axis] = std::min(step_[axis], move_.extent[axis] - origin[axis]);
-      index /= count;
-    }
-    if (index != 0) return std::nullopt;
-    return Move{move_.destination.from(origin), move_.source.from(origin), extent};
-  }
+  explicit Pieces(const Move& move) : move_(move) {}
+  std::optional<Move> take() { return move_.piece(next_++, buffer_size); }
 
  private:
   Move move_;
-  abi::Extent3 step_{};
   std::atomic<uint64_t> next_ = 0;
 };
 
@@ -76,7 +76,7 @@ class Staging::Lane {
     const Move in{staged, piece.source, piece.extent};
     const Move out{piece.destination, staged, piece.extent};
     if (direction == Direction::ToDevice) in.run_on_host();
-    (direction == Direction::ToDevice ? out : in).enqueue(stream_.get());
+    enqueue(direction == Direction::ToDevice ? out : in, stream_.get());
     Buffer& buffer = buffers_[turn];
     buffer.rest = direction == Direction::ToHost ? out : Move();
     cuda::check(cuda::api().record_event(buffer.done.get(), stream_.get()), "record an event");

@@ -3,12 +3,18 @@
 
 #include <vector>
 
+#include "drivers/common/rows.hpp"
 #include "drivers/nvidia/gpu.hpp"
-#include "drivers/nvidia/rows.hpp"
 
 namespace indium::nvidia {
 
-enum class Direction : uint8_t { ToDevice, ToHost };
+using common::address_of;
+using common::Direction;
+using common::Move;
+using common::Rows;
+
+// For memory that CUDA copies by itself. Needs the GPU to be current.
+void enqueue(const Move& move, cuda::Stream stream);
 
 // The bus is several times as fast as one core's memcpy, so a large copy is cut into pieces and
 // dealt to threads. Each has a lane of two buffers, and copies one while the GPU copies the other.

@@ -9,15 +9,6 @@ namespace {
 // Up to this size, CUDA puts pageable bytes into the stream itself without waiting for it.
 constexpr uint64_t largest_inline_write = 32 << 10;
 
-Rows rows_of(const pipe::Location& place) {
-  return {place.offset + (place.resource ? place.resource->address() : 0), place.row_pitch,
-          place.slice_pitch};
-}
-
-Move move_of(const pipe::Copy& copy) {
-  return Move{rows_of(copy.destination), rows_of(copy.source), copy.extent}.merged();
-}
-
 // Nothing for pageable memory. The view of a mirrored resource counts as the device's.
 std::optional<cuda::MemoryType> memory_type(uint64_t address) {
   cuda::MemoryType type{};
@@ -34,23 +25,23 @@ bool needs_host(const pipe::Copy& copy) {
   const std::optional<cuda::MemoryType> type =
       memory_type(writes_host ? copy.destination.offset : copy.source.offset);
   if (type) return *type != cuda::MemoryType::Host;
-  const Move move = move_of(copy);
+  const Move move = common::move_of(copy);
   return writes_host || move.size() > std::min(move.extent[0], largest_inline_write);
 }
 
 void run(const pipe::Copy& copy, Staging& staging, cuda::Stream stream) {
-  const Move move = move_of(copy);
-  if (!needs_host(copy)) return move.enqueue(stream);
+  const Move move = common::move_of(copy);
+  if (!needs_host(copy)) return enqueue(move, stream);
   if (!copy.destination.resource && !copy.source.resource) return move.run_on_host();
   staging.copy(move, copy.destination.resource ? Direction::ToDevice : Direction::ToHost);
 }
 
 // Once the start is filled, each copy doubles the filled part along an axis.
 void run(const pipe::Fill& fill, cuda::Stream stream) {
-  const Rows rows = rows_of(fill.destination);
+  const Rows rows = common::rows_of(fill.destination);
   const Move whole = Move{rows, rows, fill.extent}.merged();
   const auto perform = [&](const Move& move) {
-    return needs_host(fill) ? move.run_on_host() : move.merged().enqueue(stream);
+    return needs_host(fill) ? move.run_on_host() : enqueue(move.merged(), stream);
   };
 
   const util::Bytes& pattern = fill.pattern;

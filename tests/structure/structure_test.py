@@ -42,7 +42,7 @@ LAYERS = {
         *CLIENT,
         *LLVM,
     ],
-    "drivers/*": ["drivers/DRIVER/*", "compiler/cache.hpp", *CLIENT],
+    "drivers/*": ["drivers/DRIVER/*", "drivers/common/*", "compiler/cache.hpp", *CLIENT],
     "frontend/*": [
         "frontend/*",
         "CL/*",
@@ -100,6 +100,7 @@ class Structure(unittest.TestCase):
             ("frontend/core/a.cpp", "nir-lite/ir/ir.hpp"),
             ("drivers/one/a.cpp", "CL/cl.h"),
             ("drivers/one/a.cpp", "drivers/two/abi.hpp"),
+            ("drivers/common/a.cpp", "drivers/one/abi.hpp"),
             ("drivers/one/a.cpp", "drivers/one/compiler/b.hpp"),
             ("compiler/a.cpp", "llvm/IR/Module.h"),
         ]:
@@ -115,7 +116,7 @@ class Structure(unittest.TestCase):
         self.assertFalse(wrong)
 
     def test_shared_layers_name_no_driver(self) -> None:
-        drivers = [path.name for path in (ROOT / "drivers").iterdir() if path.is_dir()]
+        drivers = [path.parent.name for path in (ROOT / "drivers").glob("*/compiler")]
         # A maker's name inside an extension's is not its driver's.
         pattern = re.compile(rf"\b({'|'.join(drivers)})\b")
         self.assertFalse(

@@ -1,10 +1,11 @@
 // Boxes of bytes, at addresses of the host or of a GPU.
 #pragma once
 
-#include "drivers/nvidia/cuda.hpp"
-#include "nir-lite/abi/launch_block.hpp"
+#include <optional>
 
-namespace indium::nvidia {
+#include "pipe/batch.hpp"
+
+namespace indium::common {
 
 struct Rows {
   uint64_t address = 0;
@@ -22,6 +23,11 @@ struct Rows {
 
 inline uint64_t address_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
+// At the resource's device address, if there is a resource.
+Rows rows_of(const pipe::Location& place);
+
+enum class Direction : uint8_t { ToDevice, ToHost };
+
 struct Move {
   Rows destination;
   Rows source;
@@ -30,9 +36,11 @@ struct Move {
   uint64_t size() const { return extent[0] * extent[1] * extent[2]; }
   // The same bytes, in as few slices and rows as can be.
   Move merged() const;
+  // A piece is part of a row, or some rows of one slice. There is none past the last.
+  std::optional<Move> piece(uint64_t index, uint64_t most_bytes) const;
   void run_on_host() const;
-  // Needs the GPU to be current.
-  void enqueue(cuda::Stream stream) const;
 };
 
-}  // namespace indium::nvidia
+Move move_of(const pipe::Copy& copy);
+
+}  // namespace indium::common

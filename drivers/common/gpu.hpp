@@ -1,0 +1,100 @@
+// What a driver implements when it has buffers and one in-order ring from the kernel. From that,
+// create_screen makes resources, queues, copies and fills.
+#pragma once
+
+#include <unistd.h>
+
+#include "drivers/common/grid.hpp"
+#include "pipe/screen.hpp"
+
+namespace indium::common {
+
+enum class Heap : uint8_t {
+  Device,  // Where the GPU is fastest.
+  Host,    // In the host's cached memory, and coherent with it between submissions.
+};
+
+struct BufferDesc {
+  uint64_t size = 0;  // A multiple of page_size().
+  Heap heap = Heap::Device;
+  // Anonymous host pages, whose address the GPU must use too. In Heap::Host they are the buffer's
+  // memory. In Heap::Device they only keep the address free.
+  std::byte* pages = nullptr;
+};
+
+// Page-aligned memory that is bound to a GPU address.
+class Buffer {
+ public:
+  virtual ~Buffer() = default;
+  virtual uint64_t address() const = 0;
+  // The same memory for the host. In Heap::Device, null unless it is as good as Heap::Host's.
+  virtual std::byte* host() const = 0;
+};
+
+struct Dispatch {
+  const pipe::Shader* shader;
+  util::ByteView block;  // The launch block.
+  uint64_t local_size;   // Bytes of local memory.
+  GridPart part;
+  // It must see what earlier dispatches wrote. False for the later parts of a launch.
+  bool needs_barrier;
+};
+
+// The shaders and buffers outlive the submission, and the rest only the call.
+struct Work {
+  std::vector<Dispatch> dispatches;
+  std::vector<const Buffer*> buffers;  // All that the kernels may touch, each once.
+  bool timed = false;
+};
+
+// On the clock of util::now_ns.
+struct Interval {
+  uint64_t start_ns = 0;
+  uint64_t end_ns = 0;
+};
+
+// Holds what the GPU reads while it runs some Work: commands, arguments, scratch memory.
+class Submission {
+ public:
+  virtual ~Submission() = default;
+  // Sleeps until the work has ended, and tells when it ran if it is timed. Called once, before the
+  // destructor. Throws pipe::Error if the GPU was reset.
+  virtual Interval wait() = 0;
+};
+
+// Every method is thread-safe, and fails by throwing pipe::Error. Once used, it lives as long as
+// the process.
+class Gpu {
+ public:
+  struct Traits {
+    bool has_own_memory = false;  // Otherwise Placement::Mirrored is served by Heap::Host.
+    abi::Extent3 most_groups = {UINT32_MAX, UINT32_MAX, UINT32_MAX};  // In a dispatch.
+  };
+
+  virtual ~Gpu() = default;
+  virtual const pipe::Caps& caps() const = 0;
+  virtual Traits traits() const = 0;
+  virtual std::unique_ptr<Buffer> allocate(const BufferDesc& desc) = 0;
+  virtual std::shared_ptr<pipe::Shader> create_shader(const pipe::Program& program,
+                                                      size_t kernel) = 0;
+  // The work starts after all that was submitted before has ended. It sees what that and the host
+  // wrote, and when it has ended the host sees what it wrote.
+  virtual std::unique_ptr<Submission> submit(const Work& work) = 0;
+
+  // A forked child shares its parent's open GPU, and must leave it alone. It gets no call, but its
+  // destructors run, and must then free nothing in the kernel.
+  bool is_inherited() const { return getpid() != process_; }
+  void check_process() const {
+    if (is_inherited())
+      throw pipe::Error(pipe::Status::DeviceLost, "a forked child cannot use its parent's GPU");
+  }
+
+ private:
+  pid_t process_ = getpid();
+};
+
+inline uint64_t page_size() { return sysconf(_SC_PAGESIZE); }
+
+std::shared_ptr<pipe::Screen> create_screen(std::unique_ptr<Gpu> gpu);
+
+}  // namespace indium::common

@@ -1,0 +1,23 @@
+# What the GPU drivers share. libdrm is opened at run time, so only its headers are needed.
+drm_headers_dep = dependency('libdrm', required: false).partial_dependency(compile_args: true,
+                                                                          includes: true)
+driver_common_sources = files(
+  'buffer_pool.cpp',
+  'flight.cpp',
+  'grid.cpp',
+  'library.cpp',
+  'resource.cpp',
+  'rows.cpp',
+  'scheduler.cpp',
+  'screen.cpp',
+  'transfer.cpp',
+)
+if drm_headers_dep.found()
+  driver_common_sources += files('render_node.cpp')
+endif
+driver_common_needs = [pipe_dep, compiler_client_dep, drm_headers_dep, dependency('dl')]
+driver_common_dep = declare_dependency(
+  link_with: static_library('driver-common', driver_common_sources,
+                            dependencies: driver_common_needs, build_by_default: false),
+  dependencies: driver_common_needs,
+)

@@ -1,0 +1,66 @@
+#include "drivers/common/resource.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "util/text.hpp"
+
+namespace indium::common {
+
+using pipe::Placement;
+
+Resource::Resource(Transfers& transfers, const pipe::ResourceDesc& desc)
+    : transfers_(transfers),
+      size_(desc.size),
+      offset_(address_of(desc.host_memory) % page_size()),
+      span_(util::align_up(offset_ + std::max<uint64_t>(size_, 1), page_size())) {
+  if (desc.alignment > page_size())
+    throw pipe::Error(pipe::Status::OutOfMemory, "cannot align memory to more than a page");
+  Gpu& gpu = transfers.gpu();
+  BufferDesc memory{.size = span_};
+  if (desc.placement != Placement::Device) {
+    if (desc.placement == Placement::Host || !gpu.traits().has_own_memory) memory.heap = Heap::Host;
+    auto* given = static_cast<std::byte*>(desc.host_memory);
+    memory.pages = given != nullptr ? given - offset_ : map_pages();
+  }
+  buffer_ = gpu.allocate(memory);
+  if (desc.mapped_often && memory.pages == nullptr && buffer_->host() == nullptr)
+    pinned_view_ = gpu.allocate({.size = span_, .heap = Heap::Host});
+}
+
+void Resource::Unmap::operator()(std::byte* pages) const { munmap(pages, size); }
+
+// They cost nothing until they are touched.
+std::byte* Resource::map_pages() {
+  const std::lock_guard lock(mutex_);
+  if (pages_) return pages_.get();
+  void* pages = mmap(nullptr, span_, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (pages == MAP_FAILED)
+    throw pipe::Error(pipe::Status::OutOfMemory, util::concat("cannot map ", span_, " bytes"));
+  pages_ = {static_cast<std::byte*>(pages), Unmap{span_}};
+  return pages_.get();
+}
+
+std::byte* Resource::map() {
+  if (buffer_->host() != nullptr) return buffer_->host() + offset_;
+  return pinned_view_ ? pinned_view_->host() : map_pages();
+}
+
+void Resource::move(uint64_t offset, uint64_t size, Direction direction) {
+  if (buffer_->host() != nullptr) return;
+  transfers_.gpu().check_process();
+  const bool to_device = direction == Direction::ToDevice;
+  const Rows device{address() + offset};
+  const Rows view{(pinned_view_ ? pinned_view_->address() : address_of(map())) + offset};
+  const Move bytes{to_device ? device : view, to_device ? view : device, {size, 1, 1}};
+  if (!pinned_view_) return transfers_.exchange(bytes, *buffer_, direction);
+  Flight flight(transfers_.gpu());
+  transfers_.copy(flight, bytes, to_device ? *buffer_ : *pinned_view_,
+                  to_device ? *pinned_view_ : *buffer_);
+  flight.submit();
+  flight.wait();
+}
+
+}  // namespace indium::common

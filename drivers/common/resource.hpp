@@ -1,0 +1,44 @@
+#pragma once
+
+#include "drivers/common/transfer.hpp"
+
+namespace indium::common {
+
+class Resource final : public pipe::Resource {
+ public:
+  Resource(Transfers& transfers, const pipe::ResourceDesc& desc);
+
+  uint64_t size() const override { return size_; }
+  uint64_t address() const override { return buffer_->address() + offset_; }
+  std::byte* map() override;
+  void flush(uint64_t offset, uint64_t size) override { move(offset, size, Direction::ToDevice); }
+  void invalidate(uint64_t offset, uint64_t size) override {
+    move(offset, size, Direction::ToHost);
+  }
+
+  const Buffer& buffer() const { return *buffer_; }
+
+ private:
+  struct Unmap {
+    size_t size;
+    void operator()(std::byte* pages) const;
+  };
+
+  std::byte* map_pages();
+  void move(uint64_t offset, uint64_t size, Direction direction);
+
+  Transfers& transfers_;
+  const uint64_t size_;
+  const uint64_t offset_;  // In the buffer, which starts at a page.
+  const uint64_t span_;    // The buffer's size.
+  std::mutex mutex_;
+  std::unique_ptr<std::byte, Unmap> pages_;
+  std::unique_ptr<Buffer> buffer_;
+  std::unique_ptr<Buffer> pinned_view_;  // The GPU copies to and from it without staging.
+};
+
+inline const Buffer& buffer_of(const pipe::Resource& resource) {
+  return static_cast<const Resource&>(resource).buffer();
+}
+
+}  // namespace indium::common

@@ -1,0 +1,42 @@
+#include "drivers/common/resource.hpp"
+#include "drivers/common/scheduler.hpp"
+#include "util/thread.hpp"
+
+namespace indium::common {
+namespace {
+
+class Screen final : public pipe::Screen {
+ public:
+  explicit Screen(std::unique_ptr<Gpu> gpu)
+      : gpu_(std::move(gpu)),
+        transfers_(*gpu_),
+        scheduler_(std::make_shared<Scheduler>(transfers_)) {}
+
+  const pipe::Caps& caps() const override { return gpu_->caps(); }
+  uint64_t timestamp() const override { return util::now_ns(); }
+  std::shared_ptr<pipe::Context> create_context() override { return scheduler_; }
+
+  std::shared_ptr<pipe::Resource> create_resource(const pipe::ResourceDesc& desc) override {
+    gpu_->check_process();
+    return std::make_shared<Resource>(transfers_, desc);
+  }
+
+  std::shared_ptr<pipe::Shader> create_shader(std::shared_ptr<const pipe::Program> program,
+                                              size_t kernel) override {
+    gpu_->check_process();
+    return gpu_->create_shader(*program, kernel);
+  }
+
+ private:
+  std::unique_ptr<Gpu> gpu_;
+  Transfers transfers_;
+  std::shared_ptr<Scheduler> scheduler_;
+};
+
+}  // namespace
+
+std::shared_ptr<pipe::Screen> create_screen(std::unique_ptr<Gpu> gpu) {
+  return std::make_shared<Screen>(std::move(gpu));
+}
+
+}  // namespace indium::common

@@ -1,0 +1,151 @@
+#include "drivers/common/transfer.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "drivers/common/compile.hpp"
+
+namespace indium::common {
+namespace {
+
+constexpr uint64_t bytes_per_item = 16;
+constexpr uint64_t staging_size = 2 << 20;
+
+// Source rows repeat after `period` bytes, unless that is 0.
+constexpr const char* kernel_source = R"(
+kernel void move(global uchar* to, ulong to_row, ulong to_slice,
+                 global const uchar* from, ulong from_row, ulong from_slice,
+                 ulong width, ulong rows, ulong period) {
+  const ulong x = 16 * get_global_id(0), y = get_global_id(1), z = get_global_id(2);
+  if (x >= width || y >= rows) return;
+  to += x + y * to_row + z * to_slice;
+  from += y * from_row + z * from_slice;
+  if ((period & (period - 1)) == 0)
+    from += x & (period - 1);
+  else
+    from += x % period;
+  const uint size = min(width - x, 16ul);
+  const uint bits = (ulong)to | (ulong)from | size;
+  if (bits % 16 == 0)
+    *(global uint4*)to = *(global const uint4*)from;
+  else if (bits % 4 == 0)
+    for (uint i = 0; i < size; i += 4) *(global uint*)(to + i) = *(global const uint*)(from + i);
+  else
+    for (uint i = 0; i < size; ++i) to[i] = from[i];
+})";
+
+pipe::Program build_program() {
+  const compiler::SourceRequest request{
+      .text = kernel_source, .language = {.device_version = 120}, .whole_program = true};
+  return compiled(compiler::link({compiled(compiler::compile_source(request))},
+                                 compiler::LinkKind::Executable));
+}
+
+// Whole groups, shaped so that narrow rows still fill them.
+abi::HiddenFields grid_over(const abi::Extent3& extent, uint64_t group_items) {
+  const abi::Extent3 items = {util::divide_up(extent[0], bytes_per_item), extent[1], extent[2]};
+  const uint64_t across = std::min(std::bit_ceil(items[0]), group_items);
+  abi::HiddenFields grid{
+      .enqueued_local_size = {across, std::min(items[1], group_items / across), 1}, .work_dim = 3};
+  for (size_t axis = 0; axis < items.size(); ++axis) {
+    grid.group_count[axis] = util::divide_up(items[axis], grid.enqueued_local_size[axis]);
+    grid.global_size[axis] = grid.group_count[axis] * grid.enqueued_local_size[axis];
+  }
+  return grid;
+}
+
+// While the GPU works on one, the host works on another.
+struct Stage {
+  std::optional<Flight> flight;
+  Move rest;  // What the host has to copy once the GPU is done.
+
+  void finish() {
+    if (!flight) return;
+    flight->wait();
+    rest.run_on_host();
+    flight.reset();
+  }
+};
+
+}  // namespace
+
+const Transfers::Kernel& Transfers::kernel() {
+  const std::lock_guard lock(mutex_);
+  if (!kernel_.shader) {
+    const pipe::Program program = build_program();
+    kernel_ = {program.info.kernels.at(0), gpu_.create_shader(program, 0)};
+  }
+  return kernel_;
+}
+
+void Transfers::launch(Flight& flight, const Move& move, uint64_t period, const Buffer& destination,
+                       const Buffer& source) {
+  if (move.size() == 0) return;
+  const auto& [info, shader] = kernel();
+  const auto& [to, from, extent] = move;
+  const uint64_t arguments[] = {to.address,   to.row_pitch,   to.slice_pitch,
+                                from.address, from.row_pitch, from.slice_pitch,
+                                extent[0],    extent[1],      period};
+  util::Bytes& block = flight.keep(util::Bytes(info.launch_block_size()));
+  for (size_t index = 0; index < std::size(arguments); ++index)
+    std::memcpy(&block[info.args[index].offset], &arguments[index], sizeof(uint64_t));
+  const abi::HiddenFields grid = grid_over(extent, std::min(shader->limits().max_group_size, 256U));
+  std::memcpy(&block[info.hidden_offset], &grid, sizeof grid);
+  flight.add(*shader, block, 0, std::array{&destination, &source});
+}
+
+void Transfers::copy(Flight& flight, const Move& move, const Buffer& destination,
+                     const Buffer& source) {
+  launch(flight, move.merged(), 0, destination, source);
+}
+
+void Transfers::fill(Flight& flight, const Rows& rows, const abi::Extent3& extent,
+                     util::ByteView pattern, const Buffer& destination) {
+  // A work-item may start anywhere in the period, and reads on from there.
+  const uint64_t period = util::align_up(bytes_per_item, pattern.size());
+  const uint64_t size = period + bytes_per_item;
+  const Buffer& source = flight.keep(pool_.take(size));
+  for (uint64_t index = 0; index < size; ++index)
+    source.host()[index] = pattern[index % pattern.size()];
+  Move move = Move{rows, rows, extent}.merged();
+  move.source = {source.address()};
+  launch(flight, move, period, destination, source);
+}
+
+void Transfers::exchange(const Move& move, const Buffer& buffer, Direction direction) {
+  Move whole = move.merged();
+  if (buffer.host() != nullptr) {
+    Rows& inside = direction == Direction::ToDevice ? whole.destination : whole.source;
+    inside.address += address_of(buffer.host()) - buffer.address();
+    return whole.run_on_host();
+  }
+  Stage stages[2];
+  for (uint64_t index = 0; const std::optional<Move> piece = whole.piece(index, staging_size);
+       ++index) {
+    Stage& stage = stages[index % 2];
+    stage.finish();
+    Flight& flight = stage.flight.emplace(gpu_);
+    const Buffer& staged = flight.keep(pool_.take(piece->size()));
+    const Rows for_host{address_of(staged.host()), piece->extent[0]};
+    const Rows for_gpu{staged.address(), piece->extent[0]};
+    if (direction == Direction::ToDevice) {
+      Move{for_host, piece->source, piece->extent}.run_on_host();
+      copy(flight, {piece->destination, for_gpu, piece->extent}, buffer, staged);
+    } else {
+      copy(flight, {for_gpu, piece->source, piece->extent}, staged, buffer);
+      stage.rest = {piece->destination, for_host, piece->extent};
+    }
+    flight.submit();
+  }
+  for (Stage& stage : stages) stage.finish();
+}
+
+void fill_on_host(const Rows& rows, const abi::Extent3& extent, util::ByteView pattern) {
+  for (uint64_t z = 0; z < extent[2]; ++z)
+    for (uint64_t y = 0; y < extent[1]; ++y)
+      for (uint64_t x = 0; x < extent[0]; x += pattern.size())
+        std::memcpy(rows.row(y, z) + x, pattern.data(), pattern.size());
+}
+
+}  // namespace indium::common
