@@ -41,16 +41,6 @@ std::string default_directory() {
   return {};
 }
 
-// A count of bytes, or of K, M or G of them.
-std::optional<uint64_t> parse_size(std::string_view text) {
-  if (text.empty()) return std::nullopt;
-  const size_t unit = std::string_view("KkMmGg").find(text.back());
-  const unsigned shift = unit == std::string_view::npos ? 0 : 10 * (unit / 2 + 1);
-  const auto count = util::parse_count(text.substr(0, text.size() - (shift != 0 ? 1 : 0)));
-  if (!count) return std::nullopt;
-  return std::min(*count, UINT64_MAX >> shift) << shift;
-}
-
 std::string entry_name(const util::Digest& key) {
   return util::concat(util::to_hex(key), entry_suffix);
 }
@@ -106,12 +96,11 @@ DiskCache::DiskCache(std::string directory, uint64_t size_limit)
     : directory_(std::move(directory)), block_limit_(size_limit / block_size) {}
 
 DiskCache DiskCache::from_environment() {
-  const std::string_view text = util::setting("INDIUM_CACHE_SIZE");
-  const auto size = parse_size(text);
-  if (!size && !text.empty())
-    util::debug(util::Debug::Cache, "ignoring INDIUM_CACHE_SIZE=", text, ": not a size like 100M");
-  return {default_directory(), size.value_or(default_size_limit)};
+  return {default_directory(),
+          util::size_setting("INDIUM_CACHE_SIZE").value_or(default_size_limit)};
 }
+
+uint64_t DiskCache::size_limit() const { return block_limit_ * block_size; }
 
 std::string DiskCache::path_of(std::string_view name) const {
   return util::concat(directory_, '/', name);

@@ -15,6 +15,9 @@ class DiskCache {
   DiskCache(std::string directory, uint64_t size_limit);
   static DiskCache from_environment();
 
+  const std::string& directory() const { return directory_; }
+  uint64_t size_limit() const;
+
   std::optional<util::Bytes> load(const util::Digest& key) const;
   // Drops the entries that were used longest ago to stay within the limit.
   void store(const util::Digest& key, util::ByteView contents) const;

@@ -53,7 +53,7 @@ struct Query {
     const DiskCache cache = DiskCache::from_environment();
     if (std::optional<Reply> cached = look_up(cache)) return std::move(*cached);
     if (urgency == Urgency::CacheOnly) return failure("not in the cache");
-    Reply reply = compile(util::encode(inputs...));
+    Reply reply = compile(util::encode(inputs...), cache);
     if (reply.ok && reply.repeatable) cache.store(key, util::encode(reply));
     return reply;
   }
@@ -68,12 +68,11 @@ struct Query {
     return reply;
   }
 
-  Reply compile(util::Bytes input) const {
+  Reply compile(util::Bytes input, const DiskCache& cache) const {
     const auto start = std::chrono::steady_clock::now();
-    Reply reply =
-        ask_compiler({build_info::source_id, job == Job::Source ? working_directory() : "", job,
-                      std::move(input)},
-                     urgency);
+    Reply reply = ask_compiler({build_info::source_id, working_directory(), job, std::move(input),
+                                cache.directory(), cache.size_limit()},
+                               urgency);
     const auto elapsed = std::chrono::steady_clock::now() - start;
     util::debug(Debug::Time, subject, " took ", elapsed / std::chrono::microseconds(1), " us");
     return reply;

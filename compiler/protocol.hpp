@@ -39,10 +39,13 @@ struct Request {
   std::string directory;
   Job job = Job::Source;
   util::Bytes input;
+  std::string cache_directory;
+  uint64_t cache_size = 0;
 };
 
 void transfer(auto& archive, Request& request) {
-  archive(request.source_id, request.directory, request.job, request.input);
+  archive(request.source_id, request.directory, request.job, request.input, request.cache_directory,
+          request.cache_size);
 }
 
 // Also the contents of a cache entry.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 
@@ -30,6 +31,18 @@ std::optional<uint64_t> count_setting(const char* variable) {
   if (!count && !text.empty())
     debug(Debug::Drivers, "ignoring ", variable, "=", text, ", which is not a number");
   return count;
+}
+
+std::optional<uint64_t> size_setting(const char* variable) {
+  const std::string_view text = setting(variable);
+  if (text.empty()) return std::nullopt;
+  const size_t unit = std::string_view("KkMmGg").find(text.back());
+  const unsigned shift = unit == std::string_view::npos ? 0 : 10 * (unit / 2 + 1);
+  if (const auto count = parse_count(text.substr(0, text.size() - (shift != 0 ? 1 : 0))))
+    return std::min(*count, UINT64_MAX >> shift) << shift;
+  if (debugging(Debug::Cache) || debugging(Debug::Drivers))
+    print_line(concat("ignoring ", variable, "=", text, ": not a size like 100M"));
+  return std::nullopt;
 }
 
 std::string read_system_file(const std::string& path) {

@@ -17,6 +17,9 @@ std::string_view setting(const char* variable);
 // Empty when the variable is unset or holds no count.
 std::optional<uint64_t> count_setting(const char* variable);
 
+// The same for a count of bytes, or of K, M or G of them.
+std::optional<uint64_t> size_setting(const char* variable);
+
 // The start of a file under /proc or /sys, without its last newline. Empty when unreadable.
 std::string read_system_file(const std::string& path);
 

@@ -12,8 +12,11 @@
 #include <thread>
 
 #include "compiler/build_info.hpp"
+#include "compiler/cache.hpp"
+#include "compiler/client.hpp"
 #include "compiler/program/clang_driver.hpp"
 #include "compiler/program/jobs.hpp"
+#include "nir-lite/llvm/codegen.hpp"
 #include "nir-lite/passes/runner.hpp"
 #include "util/debug.hpp"
 #include "util/file.hpp"
@@ -102,6 +105,26 @@ class Watchdog {
       util::count_setting("INDIUM_COMPILE_MEMORY").value_or(default_memory_limit_mebibytes);
 };
 
+// The request names the cache, as the application's variables may have changed since it started us.
+class CachedCode final : public nir::CodeStore {
+ public:
+  void use(const Request& request) { cache_ = {request.cache_directory, request.cache_size}; }
+
+  std::optional<util::Bytes> load(const util::Digest& key) const override {
+    return cache_.load(for_this_build(key));
+  }
+  void store(const util::Digest& key, util::ByteView contents) const override {
+    cache_.store(for_this_build(key), contents);
+  }
+
+ private:
+  static util::Digest for_this_build(const util::Digest& key) {
+    return util::hash(util::encode(build_id(), key));
+  }
+
+  DiskCache cache_{"", 0};
+};
+
 // A directory that stays open cannot be unmounted.
 void leave_directory() {
   if (chdir("/") != 0) give_up({"it has no root directory\n"});
@@ -109,14 +132,15 @@ void leave_directory() {
 
 Reply run_job(const Request& request) {
   util::Reader input(request.input);
-  if (request.job == Job::Source) {
-    if (chdir(request.directory.c_str()) != 0) leave_directory();
-    return run_clang(input.read<SourceRequest>());
-  }
+  if (chdir(request.directory.c_str()) != 0) leave_directory();
+  if (request.job == Job::Source) return run_clang(input.read<SourceRequest>());
   const auto modules = input.read<std::vector<pipe::SpirvModule>>();
   if (request.job == Job::Link)
     return {.ok = true,
             .output = util::encode(check_and_describe(modules, input.read<LinkKind>()))};
+  static CachedCode cached_code;
+  cached_code.use(request);
+  nir::use_code_store(cached_code);
   nir::PassRunner passes;
   return {.ok = true,
           .output = generate_kernel(modules, input.read<KernelRequest>(), Output::Code, passes)};
@@ -124,12 +148,12 @@ Reply run_job(const Request& request) {
 
 Reply answer(util::ByteView bytes) {
   try {
-    const auto request = util::decode<Request>(bytes);
-    if (request.source_id != build_info::source_id)
+    // Another build's request may differ in all but its first field.
+    if (util::Reader(bytes).read<std::string>() != build_info::source_id)
       return failure(
           "indium-compiler and the OpenCL library are from different builds; restart the "
           "application after an upgrade");
-    return run_job(request);
+    return run_job(util::decode<Request>(bytes));
   } catch (const std::bad_alloc&) {
     return failure("the compiler ran out of memory");
   } catch (const std::exception& error) {

@@ -94,6 +94,7 @@ void measure_caches(Machine& machine) {
 
 Machine inspect() {
   constexpr uint64_t max_threads = 1024;
+  constexpr uint64_t least_memory = 256 << 20;  // The specification's smallest device fits in it.
   const CgroupLimits limits =
       read_cgroup_limits(util::read_system_file("/proc/self/cgroup"), "/sys/fs/cgroup");
 
@@ -110,6 +111,8 @@ Machine inspect() {
 
   const uint64_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   machine.memory = std::min(installed, limits.memory.value_or(installed));
+  if (const auto asked = util::size_setting("INDIUM_LLVMPIPE_MEMORY"))
+    machine.memory = std::min(machine.memory, std::max(*asked, least_memory));
   return machine;
 }
 

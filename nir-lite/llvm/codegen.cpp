@@ -2,6 +2,7 @@
 #include "nir-lite/llvm/codegen.hpp"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
@@ -10,14 +11,17 @@
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Module.h>
 
+#include <algorithm>
 #include <chrono>
 #include <mutex>
+#include <numeric>
 #include <utility>
 
 #include "nir-lite/llvm/emit.hpp"
 #include "nir-lite/llvm/gpu_repairs.hpp"
 #include "util/debug.hpp"
 #include "util/file.hpp"
+#include "util/serial.hpp"
 
 namespace indium::nir {
 namespace {
@@ -60,13 +64,19 @@ void keep_instruction_order() {
 }
 
 struct Diagnostics {
-  uint64_t stack_size = 0;
+  std::vector<uint64_t> frames;
   std::string errors;
+
+  uint64_t stack_size() {
+    std::ranges::sort(frames, std::greater());
+    frames.resize(max_call_depth);
+    return std::accumulate(frames.begin(), frames.end(), uint64_t{0});
+  }
 
   static void receive(LLVMDiagnosticInfoRef info, void* self) {
     Diagnostics& diagnostics = *static_cast<Diagnostics*>(self);
     if (const auto* stack = llvm::dyn_cast<llvm::DiagnosticInfoStackSize>(llvm::unwrap(info)))
-      diagnostics.stack_size = stack->getStackSize();
+      diagnostics.frames.push_back(stack->getStackSize());
     else if (LLVMGetDiagInfoSeverity(info) == LLVMDSError)
       diagnostics.errors += take_message(LLVMGetDiagInfoDescription(info)) + '\n';
   }
@@ -125,12 +135,34 @@ std::string compile(LLVMModuleRef module, LLVMTargetMachineRef target, LLVMCodeG
   return {LLVMGetBufferStart(output), LLVMGetBufferSize(output)};
 }
 
+const CodeStore* code_store = nullptr;
+
+// Null when the store has no part, as when the user wants to watch LLVM.
+std::optional<util::Digest> key_of(LLVMModuleRef module, const Machine& machine, CodeForm form) {
+  using enum util::Debug;
+  if (code_store == nullptr || form == CodeForm::LlvmIr || util::debugging(Llvm) ||
+      util::debugging(Asm) || util::debugging(Validate))
+    return std::nullopt;
+  const auto bitcode = own(LLVMWriteBitcodeToMemoryBuffer(module), LLVMDisposeMemoryBuffer);
+  const std::string_view bytes(LLVMGetBufferStart(bitcode.get()), LLVMGetBufferSize(bitcode.get()));
+  return util::hash(util::encode(bytes, machine.cpu, machine.features, form));
+}
+
+std::optional<MachineCode> look_up(const util::Digest& key) {
+  const std::optional<util::Bytes> entry = code_store->load(key);
+  if (!entry) return std::nullopt;
+  util::Reader reader(*entry);
+  return MachineCode{reader.read<util::Bytes>(), reader.read<uint64_t>()};
+}
+
 int64_t microseconds_since(std::chrono::steady_clock::time_point& start) {
   const auto previous = std::exchange(start, std::chrono::steady_clock::now());
   return std::chrono::duration_cast<std::chrono::microseconds>(start - previous).count();
 }
 
 }  // namespace
+
+void use_code_store(const CodeStore& store) { code_store = &store; }
 
 MachineCode generate_code(const Function& function, const Machine& machine, CodeForm form) {
   keep_instruction_order();
@@ -147,7 +179,14 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
   LLVMSetModuleDataLayout(
       module.get(), own(LLVMCreateTargetDataLayout(target.get()), LLVMDisposeTargetData).get());
 
-  describe_function(*emit_llvm(function, machine, *llvm::unwrap(module.get())), machine);
+  const llvm::Function* first = emit_llvm(function, machine, *llvm::unwrap(module.get()));
+  for (llvm::Function& each : *llvm::unwrap(module.get()))
+    if (machine.gpu ? &each == first : !each.isDeclaration()) describe_function(each, machine);
+  const std::optional<util::Digest> key = key_of(module.get(), machine, form);
+  if (std::optional<MachineCode> known = key ? look_up(*key) : std::nullopt) {
+    util::debug(util::Debug::Cache, "cache hit: the LLVM module of ", function.name);
+    return std::move(*known);
+  }
   optimize(module.get(), machine, target.get());
   if (machine.gpu) repair_for_gpu(*llvm::unwrap(module.get()));
   const int64_t optimizing = microseconds_since(clock);
@@ -167,7 +206,9 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
   if (!diagnostics.errors.empty()) throw Error(diagnostics.errors);
   util::debug(util::Debug::Time, function.name, ": LLVM optimised in ", optimizing,
               " us and made code in ", microseconds_since(clock), " us");
-  return {util::to_bytes(object), diagnostics.stack_size};
+  MachineCode code{util::to_bytes(object), diagnostics.stack_size()};
+  if (key) code_store->store(*key, util::encode(code.bytes, code.stack_size));
+  return code;
 }
 
 }  // namespace indium::nir

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nir-lite/ir/ir.hpp"
+#include "util/hash.hpp"
 
 namespace indium::nir {
 
@@ -26,10 +27,24 @@ struct Machine {
 
 enum class CodeForm : uint8_t { Object, LlvmIr, Assembly };
 
+constexpr size_t max_call_depth = 3;
+
 struct MachineCode {
   util::Bytes bytes;
-  uint64_t stack_size = 0;
+  uint64_t stack_size = 0;  // Enough for calls that nest no deeper than max_call_depth.
 };
+
+// Keeps what LLVM made of each module. A kernel comes to the same module when its program was
+// edited elsewhere, or built with macros that it does not use.
+class CodeStore {
+ public:
+  virtual ~CodeStore() = default;
+  virtual std::optional<util::Bytes> load(const util::Digest& key) const = 0;
+  virtual void store(const util::Digest& key, util::ByteView contents) const = 0;
+};
+
+// For the rest of the process, which the store must outlive.
+void use_code_store(const CodeStore& store);
 
 // Compiles one function, which may call others and use constant variables. It has no operation that
 // a lowering pass exists for, and no work-item query but a GPU kernel's local_memory. Imports are

@@ -265,7 +265,27 @@ TEST_CASE_METHOD(Fixture, "dumps reach the application's standard error, cached 
   }
 }
 
-// Hidden: the test above runs it with its own environment.
+TEST_CASE_METHOD(Fixture, "a kernel keeps its machine code when the rest of its program changes") {
+  const std::string script = "INDIUM_DEBUG=cache /proc/" + std::to_string(getpid()) +
+                             "/exe 'build three programs' 2>" + path("log") + " >/dev/null";
+  REQUIRE(std::system(script.c_str()) == 0);
+  const std::string log = read("log");
+  CHECK(contains(log, "cache hit: the LLVM module"));
+  CHECK(log.find("cache hit") == log.rfind("cache hit"));
+}
+
+// Hidden: the tests above run these with their own environment.
+TEST_CASE("build three programs", "[.]") {
+  auto code_of = [](const std::string& source) {
+    const auto program = link({compile(source).value}, LinkKind::Executable).value;
+    return compile_kernel(program, {"k", DRIVER, ""}).value;
+  };
+  const std::string reads = "kernel void k(global int* p) { p[0] = table[p[1]]; }";
+  const util::Bytes first = code_of("constant int table[] = {4, 1, 9};" + reads);
+  CHECK(code_of("constant int table[] = {4, 1, 9}; kernel void other() {}" + reads) == first);
+  CHECK(code_of("kernel void k(global int* p) { p[0] = 2; }") != first);
+}
+
 TEST_CASE("build a kernel", "[.]") {
   CHECK(link({compile(kernel).value}, LinkKind::Executable).ok);
 }

@@ -1,5 +1,6 @@
-// Atomics and sub-groups.
+// Atomics, barriers and sub-groups.
 #include <algorithm>
+#include <numeric>
 
 #include "tests/kernels/each_item.hpp"
 
@@ -28,6 +29,35 @@ TEST_CASE("OpenCL 1.x atomics hold across work-groups") {
                                     -256, 511, count, 2, 2 * count});
   CHECK(wide.read()[0] == 0);
   CHECK(std::ranges::count(tickets.read(), 1) == count);
+}
+
+TEST_CASE("a kernel with very many barriers") {
+  constexpr int group = 24;
+  constexpr int steps = 20;
+  std::string source = R"(kernel void test(global uint* p, local uint* shared, int rounds) {
+    uint l = get_local_id(0), own = p[get_global_id(0)], counter = get_group_id(0);
+    for (int round = 0; round < rounds; ++round) {)";
+  for (int step = 1; step <= steps; ++step)
+    source +=
+        "shared[l] = own; barrier(CLK_LOCAL_MEM_FENCE); counter += round;"
+        "own = own * 3 + counter + shared[(l + " +
+        std::to_string(step) +
+        ") % 24];"
+        "barrier(CLK_LOCAL_MEM_FENCE);";
+  std::vector<cl_uint> expected(3 * group);
+  std::iota(expected.begin(), expected.end(), 1);
+  const Buffer<cl_uint> values(expected);
+  Program(source + "} p[get_global_id(0)] = own; }")
+      .run("test", {{expected.size()}, {group}}, values, Local{group * sizeof(cl_uint)}, 2);
+
+  for (int step = 0, added = 0; step < 2 * steps; ++step) {
+    added += step / steps;
+    const std::vector<cl_uint> before = expected;
+    for (int i = 0; i < 3 * group; ++i)
+      expected[i] = before[i] * 3 + i / group + added +
+                    before[i - i % group + (i + step % steps + 1) % group];
+  }
+  CHECK(values.read() == expected);
 }
 
 TEST_CASE("C11 atomics") {

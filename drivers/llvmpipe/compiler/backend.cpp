@@ -75,11 +75,17 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
        .sub_group_size = kernel.uses_sub_groups ? kernel.sub_group_size : 0,
        .draft = target.draft},
       passes);
-  nir::Function& entry = build_entry(*group.function, request.kernel + ".entry");
-  finish(entry, target, passes);
+  const std::vector<nir::Function*> functions = build_entry(group, request.kernel + ".entry");
+  const nir::Function& entry = *functions.front();
+  std::string listing;
+  for (nir::Function* function : functions) {
+    finish(*function, target, passes);
+    if (output == Output::Nir || util::debugging(util::Debug::Nir))
+      listing += nir::print(*function);
+  }
 
-  if (output == Output::Nir) return util::to_bytes(nir::print(entry));
-  if (util::debugging(util::Debug::Nir)) util::print_line(nir::print(entry));
+  if (output == Output::Nir) return util::to_bytes(listing);
+  util::debug(util::Debug::Nir, listing);
   if (output != Output::Code) {
     const auto form = output == Output::LlvmIr ? nir::CodeForm::LlvmIr : nir::CodeForm::Assembly;
     return nir::generate_code(entry, machine(target), form).bytes;

@@ -59,29 +59,64 @@ class Run {
   Value* private_memory_size_;
 };
 
-}  // namespace
+// Those of an entry point, which the functions that it calls get too.
+struct Params {
+  Value* launch_block;
+  Value* run;
 
-nir::Function& build_entry(nir::Function& group, const std::string& name) {
-  nir::Function& entry = *group.module().add_function(name, nir::void_type);
-  Value* launch_block = entry.add_param(Type::pointer(Space::Constant));
-  Builder b(entry.add_block());
-  Run run(b, entry.add_param(Type::pointer(Space::Constant)));
-  run.group[0] = b.for_range(run.group[0], b.add(run.group[0], run.count), b.constant(i64, 1),
-                             [&](Value*) { b.call(&group, std::array{run.private_memory}); });
-  b.ret();
+  static Params add_to(nir::Function& function) {
+    return {function.add_param(Type::pointer(Space::Constant)),
+            function.add_param(Type::pointer(Space::Constant))};
+  }
+};
 
-  nir::inline_calls(entry);
-  nir::rewrite(entry, [&](Builder& at, Value* value) -> Value* {
+void answer_queries(nir::Function& function, Params params, const Run& run) {
+  nir::rewrite(function, [&](Builder& at, Value* value) -> Value* {
     switch (value->op) {
-      case Op::LaunchBlock: return launch_block;
+      case Op::LaunchBlock: return params.launch_block;
       case Op::LocalMemory: return run.local_memory;
       case Op::GroupId: return run.group[value->attributes.axis];
       case Op::LocalSize: return run.local_size[value->attributes.axis];
       case Op::IsSpace: return run.is_space(at, value->operand(0), value->attributes.space);
+      case Op::Call:
+        if (!value->callee->blocks().empty())
+          for (Value* more : {params.launch_block, params.run, run.group[0]})
+            value->add_operand(more);
+        return nullptr;
       default: return nullptr;
     }
   });
-  return entry;
+}
+
+void answer_from_params(nir::Function& callee) {
+  const Params params = Params::add_to(callee);
+  Builder b(callee.entry()->first());
+  Run run(b, params.run);
+  run.group[0] = callee.add_param(i64);
+  answer_queries(callee, params, run);
+}
+
+}  // namespace
+
+std::vector<nir::Function*> build_entry(const nir::GroupFunction& group, const std::string& name) {
+  nir::Function& entry = *group.function->module().add_function(name, nir::void_type);
+  const Params params = Params::add_to(entry);
+  Builder b(entry.add_block());
+  Run run(b, params.run);
+  run.group[0] =
+      b.for_range(run.group[0], b.add(run.group[0], run.count), b.constant(i64, 1),
+                  [&](Value*) { b.call(group.function, std::array{run.private_memory}); });
+  b.ret();
+
+  std::vector<nir::Function*> functions = group.parts;
+  if (group.parts.empty())
+    nir::inline_calls(entry);
+  else
+    functions.push_back(group.function);
+  for (nir::Function* callee : functions) answer_from_params(*callee);
+  answer_queries(entry, params, run);
+  functions.insert(functions.begin(), &entry);
+  return functions;
 }
 
 }  // namespace indium::llvmpipe
