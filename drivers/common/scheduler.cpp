@@ -11,7 +11,6 @@ namespace {
 
 constexpr size_t thread_stack_size = 8 << 20;
 constexpr auto thread_lifetime = std::chrono::seconds(1);
-// The kernel keeps the fences of a context's last 32 submissions, and blocks one more.
 constexpr uint64_t most_in_flight = 24;
 
 bool needs_host(const pipe::Command& command) {

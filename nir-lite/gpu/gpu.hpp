@@ -5,6 +5,16 @@
 
 namespace indium::nir {
 
+struct ThreadOptions {
+  std::span<const abi::KnownWord> known_words;
+  uint32_t sub_group_size = 1;
+  bool exact_division = false;  // Otherwise relax_division runs first.
+};
+
+// lower_kernel with native halves, then split_math, derive_from_exp2 and the sub-group passes.
+Function& lower_for_threads(Module& module, std::string_view kernel, const ThreadOptions& options,
+                            PassRunner& passes);
+
 // Marks as `relaxed` the float divisions and square roots that the program itself asks for, which
 // OpenCL lets be 2.5 and 3 ulps off. Runs before lower_builtins, whose formulas need exact ones.
 bool relax_division(Function& function);
@@ -12,14 +22,15 @@ bool relax_division(Function& function);
 // Makes math, and relaxed divisions and square roots, scalar.
 bool split_math(Function& function);
 
-// Turns float exp and tanh into exp2, for a device that has it as an instruction.
+// Turns float exp and tanh, and relaxed exp10, log and log10, into exp2 and relaxed log2, for a
+// device that has those as instructions.
 bool derive_from_exp2(Function& function);
 
 // Turns scalar math into formulas and calls of libclc's routines. Needs fused mad.
 bool lower_math(Function& function, Libclc* library);
 
-// Makes launch_block the kernel's one parameter, a private pointer.
-bool pass_launch_block_by_value(Function& kernel);
+// Makes launch_block the kernel's one parameter, a private or a constant pointer.
+bool pass_launch_block(Function& kernel, Space space);
 
 // Makes every atomic relaxed, between the fences that its order needs.
 bool fence_atomics(Function& function);

@@ -42,6 +42,20 @@ Value* relax_builtin(Builder& b, const Value& call) {
   }
 }
 
+Value* relaxed_by_base_two(Fn function, Expr x) {
+  using namespace std::numbers;
+  const auto math = [](Fn base_two, Expr y) {
+    return apply(Op::Math, {y}, {.math = base_two, .relaxed = true});
+  };
+  switch (function) {
+    case Fn::Exp: return math(Fn::Exp2, x * log2e).value();
+    case Fn::Exp10: return math(Fn::Exp2, x * (ln10 / ln2)).value();
+    case Fn::Log: return (math(Fn::Log2, x) * ln2).value();
+    case Fn::Log10: return (math(Fn::Log2, x) * (ln2 / ln10)).value();
+    default: return nullptr;
+  }
+}
+
 // libclc's routines, and formulas where they are slow or fall short of OpenCL's accuracy.
 class Library {
  public:
@@ -185,7 +199,8 @@ bool derive_from_exp2(Function& function) {
     const Attributes& how = value->attributes;
     const Expr x(b, value->operand(0));
     if (how.math == Fn::Tanh) return tanh_by_exp2(x).value();
-    return how.math == Fn::Exp && !how.relaxed ? exp_by_exp2(x).value() : nullptr;
+    if (how.relaxed) return relaxed_by_base_two(how.math, x);
+    return how.math == Fn::Exp ? exp_by_exp2(x).value() : nullptr;
   });
 }
 

@@ -35,10 +35,11 @@ Value* add_by_swapping(Builder& b, const Value& add) {
 }  // namespace
 
 // Only arguments' addresses derive from the block's, and those never meet other pointers.
-bool pass_launch_block_by_value(Function& kernel) {
-  Value* block = kernel.add_param(Type::pointer(Space::Private));
+bool pass_launch_block(Function& kernel, Space space) {
+  Value* block = kernel.add_param(Type::pointer(space));
   rewrite(kernel,
           [&](Builder&, Value* value) { return value->is(Op::LaunchBlock) ? block : nullptr; });
+  if (space == Space::Constant) return true;
   std::unordered_set<const Value*> seen;
   for (std::vector<Value*> pending = {block}; !pending.empty();) {
     Value* pointer = pending.back();

@@ -1,6 +1,7 @@
 nir_sources += files(
   'formulas.cpp',
   'libclc.cpp',
+  'lower.cpp',
   'math.cpp',
   'memory.cpp',
   'sub_groups.cpp',

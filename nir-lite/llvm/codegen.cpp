@@ -13,7 +13,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <mutex>
 #include <numeric>
 #include <utility>
 
@@ -57,10 +56,13 @@ std::string take_message(char* message) {
 
 // To save a register, LLVM's scheduler would run a gang's independent chains one after another,
 // which undoes the choice of its width. There is only a setting for the whole process.
-void keep_instruction_order() {
-  constexpr const char* arguments[] = {"indium-compiler", "-enable-misched=false"};
-  static std::once_flag once;
-  std::call_once(once, [&] { LLVMParseCommandLineOptions(std::size(arguments), arguments, ""); });
+void choose_instruction_order(const Machine& machine) {
+  static std::optional<bool> reorders;
+  if (std::exchange(reorders, machine.reorders_instructions) == machine.reorders_instructions)
+    return;
+  const char* arguments[] = {"indium-compiler",
+                             *reorders ? "-enable-misched=true" : "-enable-misched=false"};
+  LLVMParseCommandLineOptions(std::size(arguments), arguments, "");
 }
 
 struct Diagnostics {
@@ -165,7 +167,7 @@ int64_t microseconds_since(std::chrono::steady_clock::time_point& start) {
 void use_code_store(const CodeStore& store) { code_store = &store; }
 
 MachineCode generate_code(const Function& function, const Machine& machine, CodeForm form) {
-  keep_instruction_order();
+  choose_instruction_order(machine);
   auto clock = std::chrono::steady_clock::now();
   const std::string triple =
       machine.triple.empty() ? take_message(LLVMGetDefaultTargetTriple()) : machine.triple;

@@ -6,13 +6,17 @@
 
 namespace indium::nir {
 
-// Global and constant pointers get LLVM's global address space. The others are flat addresses,
-// whose null is 0 and whose spaces LLVM infers.
+// Global and constant pointers get address spaces of LLVM's. The others are flat addresses, whose
+// null is 0 and whose spaces LLVM infers.
 struct GpuKernel {
   unsigned global_space = 1;
+  unsigned constant_space = 1;
   unsigned local_space = 3;
   unsigned calling_convention = 0;  // LLVM's number for it.
-  uint64_t argument_size = 0;       // Of the block that the one parameter points to.
+  // Of the block that the one parameter points to: the kernel's own copy, if it is private.
+  uint64_t argument_size = 0;
+  std::array<std::string_view, 5> scope_names;    // LLVM's for each Scope; empty is the system's.
+  std::map<std::string, std::string> attributes;  // Of every function.
 };
 
 struct Machine {
@@ -23,6 +27,7 @@ struct Machine {
   bool fuses_mad = false;
   std::optional<GpuKernel> gpu;
   bool native_half = false;  // As in BuiltinOptions.
+  bool reorders_instructions = false;
 };
 
 enum class CodeForm : uint8_t { Object, LlvmIr, Assembly };

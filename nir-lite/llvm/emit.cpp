@@ -138,8 +138,15 @@ class Emitter {
 
  private:
   unsigned address_space(Space space) const {
-    const bool is_global = space == Space::Global || space == Space::Constant;
-    return machine_.gpu && is_global ? machine_.gpu->global_space : 0;
+    if (!machine_.gpu) return 0;
+    if (space == Space::Constant) return machine_.gpu->constant_space;
+    return space == Space::Global ? machine_.gpu->global_space : 0;
+  }
+
+  llvm::SyncScope::ID scope_of(const Value* atomic) const {
+    if (!machine_.gpu) return llvm::SyncScope::System;
+    return context_.getOrInsertSyncScopeID(
+        machine_.gpu->scope_names[static_cast<unsigned>(atomic->attributes.scope)]);
   }
 
   llvm::Type* type_of(Type type) {
@@ -187,7 +194,11 @@ class Emitter {
       return result;
     }
     llvm::Function* target = declare(callee);
-    if (callee.blocks().empty()) return b.CreateCall(target, in);
+    if (callee.blocks().empty()) {
+      llvm::CallInst* result = b.CreateCall(target, in);
+      if (target->isConvergent()) result->addFnAttr(llvm::Attribute::NoMerge);
+      return result;
+    }
     if (target->empty()) {
       Emitter(machine_, module_, globals_).emit(callee);
       target->setLinkage(llvm::Function::InternalLinkage);
@@ -295,10 +306,11 @@ class Emitter {
       case Op::Alloca: {
         auto* slot = b.CreateAlloca(llvm::ArrayType::get(b.getInt8Ty(), value->attributes.size));
         slot->setAlignment(llvm::Align(value->attributes.align));
-        return slot;
+        return b.CreateAddrSpaceCast(slot, type);
       }
       case Op::Fence:
-        return value->attributes.order == Order::Relaxed ? nullptr : b.CreateFence(ordering(value));
+        if (value->attributes.order == Order::Relaxed) return nullptr;
+        return b.CreateFence(ordering(value), scope_of(value));
       case Op::AtomicLoad:
       case Op::AtomicStore:
       case Op::AtomicUpdate:
@@ -473,25 +485,26 @@ class Emitter {
     const Type data = value->is(Op::AtomicStore) ? value->operand(1)->type : value->type;
     const llvm::Align align(data.size());
     const llvm::AtomicOrdering order = ordering(value);
+    const llvm::SyncScope::ID scope = scope_of(value);
     if (value->is(Op::AtomicLoad)) {
       llvm::LoadInst* load = b.CreateAlignedLoad(type, in[0], align);
-      load->setAtomic(order);
+      load->setAtomic(order, scope);
       return load;
     }
     if (value->is(Op::AtomicStore)) {
-      b.CreateAlignedStore(in[1], in[0], align)->setAtomic(order);
+      b.CreateAlignedStore(in[1], in[0], align)->setAtomic(order, scope);
       return nullptr;
     }
     if (value->is(Op::AtomicUpdate)) {
       const auto how = look_up(atomic_updates, value->attributes.combine);
       if (!how) reject(value);
-      return b.CreateAtomicRMW(*how, in[0], in[1], align, order);
+      return b.CreateAtomicRMW(*how, in[0], in[1], align, order, scope);
     }
     llvm::Type* pattern = data.is_float() ? type_of(data.as_int()) : type;
     llvm::Value* expected = b.CreateBitCast(in[1], pattern);
     llvm::Value* outcome =
         b.CreateAtomicCmpXchg(in[0], expected, b.CreateBitCast(in[2], pattern), align, order,
-                              llvm::AtomicCmpXchgInst::getStrongestFailureOrdering(order));
+                              llvm::AtomicCmpXchgInst::getStrongestFailureOrdering(order), scope);
     return b.CreateBitCast(b.CreateExtractValue(outcome, 0), type);
   }
 
@@ -509,8 +522,15 @@ void make_kernel(llvm::Function& function, const GpuKernel& kernel) {
   llvm::Type* block = llvm::ArrayType::get(llvm::Type::getInt8Ty(context), kernel.argument_size);
   function.setCallingConv(kernel.calling_convention);
   function.setConvergent();
-  function.addParamAttr(0, llvm::Attribute::getWithByValType(context, block));
+  const bool is_copy = function.getArg(0)->getType()->getPointerAddressSpace() == 0;
+  function.addParamAttr(0, is_copy ? llvm::Attribute::getWithByValType(context, block)
+                                   : llvm::Attribute::getWithByRefType(context, block));
   function.addParamAttr(0, llvm::Attribute::getWithAlignment(context, llvm::Align(gpu_alignment)));
+  for (llvm::Function& each : *function.getParent()) {
+    if (each.isDeclaration()) continue;
+    each.setDoesNotRecurse();  // Or the size of the stack would be unknown.
+    for (const auto& [name, value] : kernel.attributes) each.addFnAttr(name, value);
+  }
 }
 
 }  // namespace

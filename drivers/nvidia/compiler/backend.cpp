@@ -6,7 +6,6 @@
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/text.hpp"
 #include "nir-lite/llvm/codegen.hpp"
-#include "nir-lite/passes/lower.hpp"
 #include "nir-lite/passes/optimize.hpp"
 #include "util/debug.hpp"
 #include "util/file.hpp"
@@ -31,18 +30,13 @@ nir::Machine machine(const Target& target, const abi::KernelInfo& kernel) {
 void lower_for_ptx(nir::Function& kernel, nir::PassRunner& passes) {
   using namespace nir;
   Libclc library(INDIUM_LIBCLC, kernel.module(), passes);
-  NIR_PASS(passes, split_math, kernel);
-  NIR_PASS(passes, derive_from_exp2, kernel);
-  NIR_PASS(passes, lower_sub_group_reductions, kernel, warp_size);
-  NIR_PASS(passes, split_shuffles, kernel);
-  NIR_PASS(passes, lower_linear_ids, kernel, warp_size);
   NIR_PASS(passes, fence_atomics, kernel);
   NIR_PASS(passes, keep_subnormal_sums, kernel);
   clean_up(kernel, passes);
   // From here on there are calls, which nir-lite's optimiser cannot see through.
   NIR_PASS(passes, use_special_functions, kernel);
   NIR_PASS(passes, lower_math, kernel, &library);
-  NIR_PASS(passes, pass_launch_block_by_value, kernel);
+  NIR_PASS(passes, pass_launch_block, kernel, Space::Private);
   NIR_PASS(passes, select_instructions, kernel);
   for (Function* routine : library.routines()) NIR_PASS(passes, select_instructions, *routine);
 }
@@ -63,14 +57,11 @@ std::string add_directives(std::string ptx, const abi::KernelInfo& kernel) {
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,
                     nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
-  if (!target.exact_division)
-    for (const auto& function : module.functions) nir::relax_division(*function);
-  nir::Function& kernel = *nir::lower_kernel(module, request.kernel,
-                                             {.builtins = {.native_half = true},
-                                              .known_words = request.known_words,
-                                              .sub_group_size = warp_size},
-                                             passes)
-                               .function;
+  nir::Function& kernel = nir::lower_for_threads(module, request.kernel,
+                                                 {.known_words = request.known_words,
+                                                  .sub_group_size = warp_size,
+                                                  .exact_division = target.exact_division},
+                                                 passes);
   lower_for_ptx(kernel, passes);
   kernel.name = entry_name(request.kernel);
 

@@ -1,8 +1,6 @@
 // Most are inline assembly, because PTX changes less than the names of LLVM's intrinsics do.
 #include "drivers/nvidia/compiler/instructions.hpp"
 
-#include <numbers>
-
 #include "drivers/nvidia/abi.hpp"
 #include "nir-lite/builtins/expr.hpp"
 #include "nir-lite/gpu/target_calls.hpp"
@@ -41,15 +39,10 @@ Expr approximate(std::string_view name, Expr x) {
 }
 
 std::optional<Expr> special_function(const Attributes& how, Expr x) {
-  using namespace std::numbers;
   if (how.math == MathFunction::Exp2) return approximate("ex2", x);  // 2 ulps, of 3 allowed.
   if (!how.relaxed) return std::nullopt;
   switch (how.math) {
-    case MathFunction::Exp: return approximate("ex2", x * log2e);
-    case MathFunction::Exp10: return approximate("ex2", x * (ln10 / ln2));
     case MathFunction::Log2: return approximate("lg2", x);
-    case MathFunction::Log: return approximate("lg2", x) * ln2;
-    case MathFunction::Log10: return approximate("lg2", x) * (ln2 / ln10);
     case MathFunction::Sin: return approximate("sin", x);
     case MathFunction::Cos: return approximate("cos", x);
     default: return std::nullopt;

@@ -1,0 +1,109 @@
+// amdgpu's compiler half: LLVM makes an HSA code object of a kernel, which is then linked.
+#include "compiler/backend.hpp"
+
+#include "drivers/amdgpu/compiler/code_object.hpp"
+#include "drivers/amdgpu/compiler/instructions.hpp"
+#include "nir-lite/gpu/gpu.hpp"
+#include "nir-lite/ir/text.hpp"
+#include "nir-lite/llvm/codegen.hpp"
+#include "nir-lite/passes/optimize.hpp"
+#include "util/debug.hpp"
+#include "util/file.hpp"
+#include "util/serial.hpp"
+
+namespace indium::amdgpu {
+namespace {
+
+using compiler::Output;
+
+// A group of this size leaves each work-item all the registers that it can address.
+constexpr uint32_t roomy_group = 256;
+
+nir::Machine machine(const Target& target, const abi::KernelInfo& kernel, uint32_t group_size) {
+  constexpr unsigned amdgpu_kernel_convention = 91;
+  nir::GpuKernel gpu{
+      .constant_space = 4,
+      .calling_convention = amdgpu_kernel_convention,
+      .argument_size = kernel.launch_block_size() + sizeof(GridPart),
+      .scope_names = {"singlethread", "wavefront", "workgroup", "agent", ""},
+      .attributes = {{"amdgpu-flat-work-group-size", util::concat("1,", group_size)}}};
+  // There is no HSA queue behind a launch.
+  for (const char* input : {"dispatch-ptr", "dispatch-id", "queue-ptr", "implicitarg-ptr"})
+    gpu.attributes[util::concat("amdgpu-no-", input)] = "";
+  // Nor is there a trap handler, and all local memory belongs to the program.
+  return {.triple = "amdgcn-amd-amdhsa",
+          .cpu = target.processor,
+          .features = "-trap-handler,-promote-alloca",
+          .fuses_mad = true,
+          .gpu = std::move(gpu),
+          .native_half = true,
+          .reorders_instructions = true};
+}
+
+void lower_for_amdgpu(nir::Function& kernel, unsigned lanes, nir::PassRunner& passes) {
+  using namespace nir;
+  Libclc library(INDIUM_LIBCLC, kernel.module(), passes);
+  NIR_PASS(passes, make_reducible, kernel);
+  clean_up(kernel, passes);
+  // From here on there are calls, which nir-lite's optimiser cannot see through.
+  NIR_PASS(passes, use_special_functions, kernel);
+  NIR_PASS(passes, lower_math, kernel, &library);
+  NIR_PASS(passes, pass_launch_block, kernel, Space::Constant);
+  NIR_PASS(passes, select_instructions, kernel, lanes);
+  NIR_PASS(passes, refine_roots_and_quotients, kernel);
+  for (Function* routine : library.routines())
+    NIR_PASS(passes, refine_roots_and_quotients, *routine);
+}
+
+KernelCode generate(const nir::Function& kernel, const Target& target, uint32_t group_size) {
+  const nir::Machine gpu = machine(target, *kernel.kernel, group_size);
+  KernelCode code =
+      link_code_object(nir::generate_code(kernel, gpu, nir::CodeForm::Object).bytes, kernel.name);
+  code.max_group_size = group_size;
+  return code;
+}
+
+// Whether it takes all the vector registers that the largest group leaves a work-item.
+bool is_cramped(const KernelCode& code) {
+  constexpr uint32_t most_granules = 16;  // Of 4 registers in gfx9, and of 8 later.
+  return (code.resources[0] & 0x3f) + 1 >= most_granules;
+}
+
+// Unless the kernel names its group size, it gets the largest that costs it no registers.
+KernelCode generate_for_best_group(const nir::Function& kernel, const Target& target) {
+  const auto [x, y, z] = kernel.kernel->required_group_size;
+  if (x != 0) return generate(kernel, target, std::min<uint64_t>(x * y * z, largest_group));
+  KernelCode code = generate(kernel, target, largest_group);
+  return is_cramped(code) ? generate(kernel, target, roomy_group) : std::move(code);
+}
+
+util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,
+                    nir::PassRunner& passes) {
+  const Target target = parse_target(request.target);
+  const unsigned lanes = wave_size(*generation_of(target.processor));
+  nir::Function& kernel = nir::lower_for_threads(module, request.kernel,
+                                                 {.known_words = request.known_words,
+                                                  .sub_group_size = lanes,
+                                                  .exact_division = target.exact_division},
+                                                 passes);
+  lower_for_amdgpu(kernel, lanes, passes);
+  kernel.name = "cl_" + request.kernel;  // Keeps clear of the other symbols.
+
+  if (output == Output::Nir) return util::to_bytes(nir::print(kernel));
+  if (util::debugging(util::Debug::Nir)) util::print_line(nir::print(kernel));
+  const KernelCode code = generate_for_best_group(kernel, target);
+  if (output == Output::Code) return util::encode(code);
+  const auto form = output == Output::LlvmIr ? nir::CodeForm::LlvmIr : nir::CodeForm::Assembly;
+  return nir::generate_code(kernel, machine(target, *kernel.kernel, code.max_group_size), form)
+      .bytes;
+}
+
+}  // namespace
+
+extern const compiler::Backend backend{
+    .driver = "amdgpu",
+    .default_target = [] { return to_text(Target()); },
+    .compile = compile,
+};
+
+}  // namespace indium::amdgpu

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "drivers/amdgpu/abi.hpp"
+
+namespace indium::amdgpu {
+
+// Links the relocatable object that LLVM made of one kernel. Leaves max_group_size unset. Throws
+// util::ElfError, also for a kernel that needs what only an HSA runtime provides.
+KernelCode link_code_object(util::ByteView object, const std::string& kernel);
+
+}  // namespace indium::amdgpu
