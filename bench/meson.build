@@ -7,7 +7,7 @@ executable(
   dependencies: dependency('threads'),
   override_options: ['optimization=2'],
 )
-executable('startup', 'startup.cpp', dependencies: opencl_test_dep)
+startup = executable('startup', 'startup.cpp', dependencies: opencl_test_dep)
 workloads = executable(
   'workloads',
   'integer_workloads.cpp',
@@ -28,3 +28,8 @@ oldest_isa_env.set('INDIUM_LLVMPIPE_ISA', 'sse2')
 oldest_isa_env.set('INDIUM_LLVMPIPE_SPECIALIZE', 'always')
 test('workloads-sse2-specialised', workloads, args: '--seconds=0', env: oldest_isa_env,
      timeout: 300)
+
+if 'llvmpipe' in get_option('drivers')
+  test('debugger', python, args: [files('../tests/llvmpipe/debugger_test.py'), startup],
+       env: opencl_test_env, timeout: 120)
+endif

@@ -1,5 +1,6 @@
 #include "compiler/client.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +11,8 @@
 #include "compiler/cache.hpp"
 #include "compiler/pool.hpp"
 #include "util/debug.hpp"
+#include "util/debug_files.hpp"
+#include "util/file.hpp"
 
 namespace indium::compiler {
 namespace {
@@ -79,6 +82,16 @@ struct Query {
   }
 };
 
+// Debuggers and profilers show only source that is in a file.
+SourceRequest with_source_file(SourceRequest request) {
+  const std::string path = util::new_debug_file("source.cl");
+  const util::File file = util::File::open(path, O_WRONLY | O_CREAT | O_EXCL);
+  if (file && file.write(util::bytes_of(request.text)) && path.find_first_of("\"\\\n") == path.npos)
+    request.text.insert(0, util::concat("#line 1 \"", path, "\"\n"));
+  request.arguments.emplace_back("-g");
+  return request;
+}
+
 template <typename... Inputs>
 util::Digest key_of(Job job, const Inputs&... inputs) {
   return util::hash(util::encode(build_id(), job, inputs...));
@@ -96,6 +109,15 @@ Result<T> result_of(auto answer, auto finish) {
   }
 }
 
+Result<pipe::SpirvModule> source_to_spirv(const SourceRequest& request) {
+  const Query query{Job::Source, "source", key_of(Job::Source, request)};
+  return result_of<pipe::SpirvModule>(
+      [&] { return query.answer(request); },
+      [&](util::ByteView output) {
+        return pipe::SpirvModule{util::decode<std::vector<uint32_t>>(output), {}, request.options};
+      });
+}
+
 }  // namespace
 
 std::string_view build_id() {
@@ -108,12 +130,8 @@ std::string_view build_id() {
 }
 
 Result<pipe::SpirvModule> compile_source(const SourceRequest& request) {
-  const Query query{Job::Source, "source", key_of(Job::Source, request)};
-  return result_of<pipe::SpirvModule>(
-      [&] { return query.answer(request); },
-      [&](util::ByteView output) {
-        return pipe::SpirvModule{util::decode<std::vector<uint32_t>>(output), {}, request.options};
-      });
+  if (util::debugging(Debug::Perf)) return source_to_spirv(with_source_file(request));
+  return source_to_spirv(request);
 }
 
 Result<pipe::Program> link(std::vector<pipe::SpirvModule> modules, LinkKind kind) {

@@ -110,7 +110,7 @@ std::string pending_text(const File& pipe) {
 
 bool wants_compiler_output() {
   using enum util::Debug;
-  for (util::Debug topic : {Time, Spirv, Nir, Passes, Llvm, Asm, Validate})
+  for (util::Debug topic : {Cache, Time, Spirv, Nir, Passes, Llvm, Asm, Validate})
     if (util::debugging(topic)) return true;
   return false;
 }

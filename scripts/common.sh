@@ -51,7 +51,7 @@ install_build_packages() {
 
 # The clients that the tests run.
 install_test_packages() {
-  install_packages python3-pyopencl python3-mako libclblast1
+  install_packages python3-pyopencl python3-mako libclblast1 gdb
 }
 
 explain_requirements() {

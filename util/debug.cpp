@@ -24,7 +24,8 @@ constexpr Topic topics[] = {
     {Debug::Llvm, "llvm", "each kernel's optimised LLVM IR"},
     {Debug::Asm, "asm", "each kernel's assembly"},
     {Debug::Validate, "validate", "check nir-lite after every pass"},
-    {Debug::Perf, "perf", "name generated code for perf, in /tmp/perf-PID.map"},
+    {Debug::Perf, "perf", "give kernels symbols and source lines, for profilers and debuggers"},
+    {Debug::Perf, "gdb", "the same"},
 };
 
 unsigned bit(Debug topic) { return 1U << static_cast<unsigned>(topic); }

@@ -1,5 +1,8 @@
 #include "util/elf_loader.hpp"
 
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -7,8 +10,9 @@
 #include <array>
 #include <cstring>
 
-#include "util/elf_file.hpp"
+#include "util/elf_library.hpp"
 #include "util/elf_relocation.hpp"
+#include "util/file.hpp"
 #include "util/text.hpp"
 
 namespace indium::util {
@@ -48,10 +52,12 @@ class Linker {
     lay_out(Variables);
   }
 
-  uint64_t image_size() const { return size_; }
+  ImageLayout layout() const { return {section_offsets_, segment_ends_[Code], size_}; }
 
-  void link(std::byte* image, LoadedObject::Resolver resolve) {
+  // Code is the same at any address, so an image may already have it.
+  void link(std::byte* image, LoadedObject::Resolver resolve, bool has_code = false) {
     image_ = image;
+    has_code_ = has_code;
     copy_sections();
     for (size_t index = 0; index < symbols_.size(); ++index) bind_symbol(index, resolve);
     for (const Elf64_Shdr& section : file_.sections())
@@ -87,9 +93,13 @@ class Linker {
     segment_ends_[segment] = reserve(0, page_size_);
   }
 
+  bool is_to_fill(const Elf64_Shdr& section) const {
+    return is_loaded(section) && !(has_code_ && segment_of(section) == Code);
+  }
+
   void copy_sections() {
     for (size_t index = 0; index < section_offsets_.size(); ++index) {
-      if (is_loaded(file_.section(index)))
+      if (is_to_fill(file_.section(index)))
         std::ranges::copy(file_.contents(file_.section(index)), image_ + section_offsets_[index]);
     }
   }
@@ -121,12 +131,13 @@ class Linker {
     std::memcpy(slot(index), &address, sizeof address);
     if (!is_import(index)) return;
     if (address == nullptr) throw ElfError(concat("undefined symbol ", name));
+    if (has_code_) return;
     host.write_stub({stub(index), stub_size}, address_of(stub(index)), address_of(slot(index)));
   }
 
   void relocate(const Elf64_Shdr& table) {
     const Elf64_Shdr& section = file_.section(table.sh_info);
-    if (!is_loaded(section)) return;
+    if (!is_to_fill(section)) return;
     const std::span bytes(image_ + section_offsets_[table.sh_info], section.sh_size);
     for (const Elf64_Rela& entry : file_.relocations(table)) {
       const size_t symbol = ELF64_R_SYM(entry.r_info);
@@ -160,6 +171,7 @@ class Linker {
   uint64_t slots_offset_ = 0;
   uint64_t size_ = 0;
   std::byte* image_ = nullptr;
+  bool has_code_ = false;
 };
 
 }  // namespace
@@ -168,12 +180,34 @@ void LoadedObject::Unmap::operator()(std::byte* pages) const { munmap(pages, siz
 
 LoadedObject::LoadedObject(ByteView object, Resolver resolve) {
   Linker linker(object);
-  const size_t size = linker.image_size();
+  const size_t size = linker.layout().size;
   if (size == 0) throw ElfError("the object is empty");
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) throw std::bad_alloc();
   pages_ = {static_cast<std::byte*>(pages), Unmap{size}};
   linker.link(pages_.get(), resolve);
+  functions_ = linker.functions();
+}
+
+// The library stays loaded, so that an address has one meaning throughout a profile. Its code is
+// complete before that, since a debugger writes breakpoints into it at once.
+LoadedObject::LoadedObject(ByteView object, Resolver resolve, const std::string& library)
+    : LoadedObject(object, resolve) {
+  Linker linker(object);
+  const ImageLayout layout = linker.layout();
+  const long page_size = sysconf(_SC_PAGESIZE);
+  Bytes contents = make_library(object, layout, page_size);
+  std::copy_n(pages_.get(), layout.size, contents.data() + page_size);
+  pages_.reset();
+  const File file = File::open(library, O_WRONLY | O_CREAT | O_EXCL);
+  if (!file || !file.write(contents))
+    throw ElfError(concat("cannot write ", library, ": ", last_error()));
+
+  void* handle = dlopen(library.c_str(), RTLD_NOW);
+  link_map* place = nullptr;
+  if (handle == nullptr || dlinfo(handle, RTLD_DI_LINKMAP, &place) != 0)
+    throw ElfError(concat("cannot load ", library));
+  linker.link(reinterpret_cast<std::byte*>(place->l_addr + page_size), resolve, true);
   functions_ = linker.functions();
 }
 

@@ -24,6 +24,8 @@ class LoadedObject {
 
   // Throws ElfError, or std::bad_alloc when the pages cannot be had.
   LoadedObject(ByteView object, Resolver resolve);
+  // The same, inside a new shared library at that path, where debuggers and profilers find it.
+  LoadedObject(ByteView object, Resolver resolve, const std::string& library);
 
   const std::vector<Function>& functions() const { return functions_; }
   // Throws ElfError when there is none of this name.

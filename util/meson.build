@@ -1,6 +1,8 @@
 util_sources = files(
   'debug.cpp',
+  'debug_files.cpp',
   'elf_file.cpp',
+  'elf_library.cpp',
   'elf_loader.cpp',
   'elf_relocation.cpp',
   'system.cpp',

@@ -21,6 +21,7 @@ struct Target {
   bool large_objects = false;
   // Compile time matters most, since a better variant will replace this one if it turns out hot.
   bool draft = false;
+  bool source_lines = false;  // The object has line tables.
 
   bool has(std::string_view feature) const;
   uint32_t default_sub_group_size() const { return vector_bits / 32; }

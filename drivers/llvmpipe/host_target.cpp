@@ -133,6 +133,7 @@ uint32_t requested_gang_width() {
 Target host_target() {
   Target target = instruction_set();
   target.gang_width = requested_gang_width();
+  target.source_lines = util::debugging(util::Debug::Perf);
   return target;
 }
 

@@ -1,32 +1,35 @@
 #include "drivers/llvmpipe/kernel.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cinttypes>
-#include <cstdio>
 #include <utility>
 
 #include "drivers/llvmpipe/imports.hpp"
 #include "drivers/llvmpipe/thread.hpp"
 #include "pipe/error.hpp"
 #include "util/debug.hpp"
-#include "util/file.hpp"
+#include "util/debug_files.hpp"
+#include "util/elf_file.hpp"
 
 namespace indium::llvmpipe {
 namespace {
 
-// perf looks for the names of generated code in this file, and nowhere else.
-void add_to_perf_map(const util::LoadedObject& object, std::string_view entry,
-                     const std::string& label) {
-  const std::string path = util::concat("/tmp/perf-", getpid(), ".map");
-  const util::File file = util::File::open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW);
-  if (!file) return util::print_line(util::concat("cannot write ", path));
-  for (const auto& [name, address, size] : object.functions()) {
-    const std::string full_name = name == entry ? label : util::concat(label, ": ", name);
-    dprintf(file.descriptor(), "%" PRIxPTR " %" PRIx64 " %s\n",
-            reinterpret_cast<uintptr_t>(address), size, full_name.c_str());
+std::string file_name(std::string_view label) {
+  constexpr size_t longest = 160;
+  std::string name;
+  for (const char letter : label.substr(0, longest))
+    if (letter != '(' && letter != ')') name += letter == ' ' || letter == '/' ? '-' : letter;
+  return name + ".so";
+}
+
+std::unique_ptr<util::LoadedObject> load(util::ByteView object, const std::string& label) {
+  if (util::debugging(util::Debug::Perf)) {
+    try {
+      return std::make_unique<util::LoadedObject>(object, find_import,
+                                                  util::new_debug_file(file_name(label)));
+    } catch (const util::ElfError& error) {
+      util::print_line(util::concat(label, " will have no symbols: ", error.what()));
+    }
   }
+  return std::make_unique<util::LoadedObject>(object, find_import);
 }
 
 }  // namespace
@@ -36,7 +39,7 @@ Kernel::Kernel(util::ByteView compiled, const std::string& label) {
     code_ = deserialize_kernel_code(compiled);
     const util::Bytes object = std::exchange(code_.object, {});
     object_size_ = object.size();
-    object_ = std::make_unique<util::LoadedObject>(object, find_import);
+    object_ = load(object, label);
     entry_ = reinterpret_cast<EntryPoint>(object_->function(code_.entry));
   } catch (const std::runtime_error& error) {
     throw pipe::Error(pipe::Status::CompileFailed,
@@ -46,13 +49,6 @@ Kernel::Kernel(util::ByteView compiled, const std::string& label) {
     throw pipe::Error(pipe::Status::OutOfResources,
                       util::concat(label, " needs ", code_.stack_size, " bytes of stack"));
   }
-  if (util::debugging(util::Debug::Perf)) add_to_perf_map(*object_, code_.entry, label);
-}
-
-Kernel::~Kernel() {
-  // A perf map gives an address one name for the whole run, so no other code may reuse it.
-  if (util::debugging(util::Debug::Perf)) [[maybe_unused]]
-    const auto* kept = object_.release();
 }
 
 }  // namespace indium::llvmpipe

@@ -12,7 +12,6 @@ class Kernel {
  public:
   // `compiled` is a serialised KernelCode, and `label` its name in profiles. Throws pipe::Error.
   Kernel(util::ByteView compiled, const std::string& label);
-  ~Kernel();
 
   // Without its object file.
   const KernelCode& code() const { return code_; }

@@ -13,8 +13,9 @@ namespace {
 constexpr uint64_t max_small_private_size = 1 << 19;
 // A shorter kernel compiles quickly enough in full.
 constexpr size_t shortest_draft = 120;
-// LLVM's time for one function grows with the square of its loops.
+// LLVM's time for one loop grows with the square of the loops and blocks inside it.
 constexpr size_t most_inlined_regions = 24;
+constexpr size_t most_inlined_blocks = 512;
 constexpr uint64_t finished = 0;  // No region leads back to the first.
 
 bool any_value(const Function& function, bool (*predicate)(const Value*)) {
@@ -71,10 +72,9 @@ void leave_region(Builder& b, const Regions& regions, const Region& region,
   b.ret();
 }
 
-// Calls a new function that holds the region's loops. Returns it and its widest gang.
-std::pair<Function*, unsigned> sweep_apart(Builder& caller, const Region& region,
-                                           std::span<Value* const> shared,
-                                           const SweepOptions& options, PassRunner& passes) {
+// As sweep_region, but the loops go in a new function.
+unsigned sweep_apart(Builder& caller, const Region& region, std::span<Value* const> shared,
+                     const SweepOptions& options, PassRunner& passes) {
   Function& part =
       *region.function->module().add_function(region.function->name + ".sweep", void_type);
   Builder b(part.add_block());
@@ -83,9 +83,9 @@ std::pair<Function*, unsigned> sweep_apart(Builder& caller, const Region& region
   params[1] = slots_for_group(b, options.local_size);  // It may be a constant.
   const unsigned width = sweep_region(b, region, params, options, passes);
   b.ret();
-  NIR_PASS(passes, inline_calls, part);
+  NIR_PASS(passes, inline_short_calls, part, most_inlined_blocks);
   caller.call(&part, shared);
-  return {&part, width};
+  return width;
 }
 
 }  // namespace
@@ -105,30 +105,25 @@ GroupFunction build_group_function(Function& kernel, SweepOptions options, PassR
   Value* slots = slots_for_group(b, options.local_size);
   Value* cells_in = b.alloca_bytes(regions.cell_bytes, 8);
   Value* cells_out = b.alloca_bytes(regions.cell_bytes, 8);
-  Value* shared[] = {private_memory, slots, cells_in, cells_out};
+  const std::array shared{private_memory, slots, cells_in, cells_out};
 
   std::vector<Block*> starts(regions.regions.size());
   std::ranges::generate(starts, [&] { return group.add_block(); });
   b.jump(starts[0]);
   unsigned width = 1;
-  std::vector<Function*> parts;
+  const bool has_many_regions = starts.size() > most_inlined_regions;
   for (size_t index = 0; index < starts.size(); ++index) {
     const Region& region = regions.regions[index];
     b.move_to_end(starts[index]);
     if (region.chooses()) b.store(cells_out, b.constant(i32, finished));
-    if (starts.size() > most_inlined_regions) {
-      const auto [part, part_width] = sweep_apart(b, region, shared, options, passes);
-      parts.push_back(part);
-      width = std::max(width, part_width);
-    } else {
-      width = std::max(width, sweep_region(b, region, shared, options, passes));
-    }
+    const auto sweep = has_many_regions ? sweep_apart : sweep_region;
+    width = std::max(width, sweep(b, region, shared, options, passes));
     leave_region(b, regions, region, starts, cells_in, cells_out);
   }
   // Without barriers only a gang's lanes need slots, and only now is their number known.
   if (!has_barriers) slots->replace_and_erase(group.constant(i64, std::max(width, 16U)));
-  if (parts.empty()) NIR_PASS(passes, inline_calls, group);
-  return {&group, std::move(parts), width, memory.bytes_per_slot(), has_barriers};
+  if (!has_many_regions) NIR_PASS(passes, inline_short_calls, group, most_inlined_blocks);
+  return {&group, width, memory.bytes_per_slot(), has_barriers};
 }
 
 }  // namespace indium::nir

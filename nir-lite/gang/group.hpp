@@ -7,10 +7,8 @@ namespace indium::nir {
 
 struct GroupFunction {
   // Takes a pointer to private memory. Of the work-item queries only group_id and local_size
-  // remain.
+  // remain. It calls other functions only where they are too many or too long to inline.
   Function* function;
-  // The functions that it calls, one for each region, if there are too many to inline.
-  std::vector<Function*> parts;
   unsigned gang_width;
   // Private memory needs this many bytes for each slot. With barriers the slots are the group's
   // work-items rounded up to 64, plus 16; without, at most 64.

@@ -10,6 +10,7 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/CommandLine.h>
 
 #include <algorithm>
 #include <chrono>
@@ -31,15 +32,20 @@ constexpr std::string_view pipeline =
     "loop-mssa(licm,loop-rotate,licm),loop(indvars,loop-deletion),gvn,dse,COMBINE,adce,"
     "simplifycfg)";
 
+// For a function with more blocks, some of LLVM's passes take time that grows with their square.
+constexpr size_t most_ordinary_blocks = 2000;
+constexpr std::string_view long_pipeline =
+    "function(lower-expect,sroa,early-cse,simplifycfg,COMBINE,adce,simplifycfg)";
+
 // A GPU's code is scalar, and wants LLVM's whole optimiser.
 constexpr const char* gpu_pipeline = "function(infer-address-spaces),default<O3>";
 
-std::string pipeline_text(const Machine& machine) {
+std::string pipeline_text(const Machine& machine, bool is_long) {
   if (machine.gpu) return gpu_pipeline;
   // From 18 on, a pipeline given as text treats an unfinished combine as a fault.
   const char* combine =
       LLVM_VERSION_MAJOR >= 18 ? "instcombine<no-verify-fixpoint>" : "instcombine";
-  std::string text(pipeline);
+  std::string text(is_long ? long_pipeline : pipeline);
   for (size_t at = 0; (at = text.find("COMBINE")) != std::string::npos;)
     text.replace(at, 7, combine);
   return text;
@@ -63,6 +69,19 @@ void choose_instruction_order(const Machine& machine) {
   const char* arguments[] = {"indium-compiler",
                              *reorders ? "-enable-misched=true" : "-enable-misched=false"};
   LLVMParseCommandLineOptions(std::size(arguments), arguments, "");
+}
+
+bool has_long_function(LLVMModuleRef module) {
+  return std::ranges::any_of(*llvm::unwrap(module), [](const llvm::Function& function) {
+    return function.size() > most_ordinary_blocks;
+  });
+}
+
+// Before LLVM 16 this pass starts over after each of many changes.
+void skip_code_preparation(bool skip) {
+  llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup("disable-cgp");
+  if (LLVM_VERSION_MAJOR < 16 && option != nullptr)
+    static_cast<llvm::cl::opt<bool>*>(option)->setValue(skip);
 }
 
 struct Diagnostics {
@@ -123,7 +142,9 @@ void optimize(LLVMModuleRef module, const Machine& machine, LLVMTargetMachineRef
   const auto options = own(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
   LLVMPassBuilderOptionsSetLoopVectorization(options.get(), 0);
   LLVMPassBuilderOptionsSetLoopInterleaving(options.get(), 0);
-  const std::string passes = pipeline_text(machine);
+  const bool is_long = !machine.gpu && has_long_function(module);
+  skip_code_preparation(is_long);
+  const std::string passes = pipeline_text(machine, is_long);
   if (LLVMErrorRef error = LLVMRunPasses(module, passes.c_str(), target, options.get()))
     throw Error(own(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
 }

@@ -28,11 +28,12 @@ struct Machine {
   std::optional<GpuKernel> gpu;
   bool native_half = false;  // As in BuiltinOptions.
   bool reorders_instructions = false;
+  bool source_lines = false;
 };
 
 enum class CodeForm : uint8_t { Object, LlvmIr, Assembly };
 
-constexpr size_t max_call_depth = 3;
+constexpr size_t max_call_depth = 4;
 
 struct MachineCode {
   util::Bytes bytes;

@@ -12,6 +12,7 @@
 
 #include "nir-lite/analysis/dominance.hpp"
 #include "nir-lite/gpu/target_calls.hpp"
+#include "nir-lite/llvm/source_lines.hpp"
 
 namespace indium::nir {
 namespace {
@@ -108,12 +109,13 @@ bool keeps_wrap_flags(const Value* value) {
 
 class Emitter {
  public:
-  Emitter(const Machine& machine, llvm::Module& module, Variables& globals)
+  Emitter(const Machine& machine, llvm::Module& module, Variables& globals, SourceLines* lines)
       : machine_(machine),
         module_(module),
         context_(module.getContext()),
         b(context_),
-        globals_(globals) {}
+        globals_(globals),
+        lines_(lines) {}
 
   llvm::Function* emit(const Function& function) {
     llvm::Function* result = declare(function);
@@ -123,9 +125,13 @@ class Emitter {
     const std::vector<Block*> order = reverse_postorder(function);
     for (const Block* block : order)
       blocks_[block] = llvm::BasicBlock::Create(context_, "", result);
+    if (lines_ != nullptr) lines_->describe(llvm::wrap(result), function);
     for (const Block* block : order) {
       b.SetInsertPoint(blocks_[block]);
-      for (const Value* value : *block) values_[value] = emit(value);
+      for (const Value* value : *block) {
+        if (lines_ != nullptr) lines_->move_to(llvm::wrap(&b), llvm::wrap(result), value->line);
+        values_[value] = emit(value);
+      }
     }
     for (const Block* block : order)
       for (const Value* phi : block->phis())
@@ -200,7 +206,7 @@ class Emitter {
       return result;
     }
     if (target->empty()) {
-      Emitter(machine_, module_, globals_).emit(callee);
+      Emitter(machine_, module_, globals_, lines_).emit(callee);
       target->setLinkage(llvm::Function::InternalLinkage);
     }
     // A routine inlined for each lane of a long vector takes long to compile, and gains little.
@@ -513,6 +519,7 @@ class Emitter {
   llvm::LLVMContext& context_;
   llvm::IRBuilder<> b;
   Variables& globals_;
+  SourceLines* lines_;  // Or null.
   ValueTable<llvm::Value*> values_;
   BlockTable<llvm::BasicBlock*> blocks_;
 };
@@ -537,7 +544,10 @@ void make_kernel(llvm::Function& function, const GpuKernel& kernel) {
 
 llvm::Function* emit_llvm(const Function& function, const Machine& machine, llvm::Module& module) {
   Variables globals;
-  llvm::Function* result = Emitter(machine, module, globals).emit(function);
+  std::optional<SourceLines> lines;
+  if (machine.source_lines) lines.emplace(function.module(), llvm::wrap(&module));
+  llvm::Function* result =
+      Emitter(machine, module, globals, lines ? &*lines : nullptr).emit(function);
   if (machine.gpu) make_kernel(*result, *machine.gpu);
   return result;
 }

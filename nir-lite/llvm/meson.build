@@ -4,6 +4,7 @@ nir_llvm_dep = declare_dependency(
     'codegen.cpp',
     'emit.cpp',
     'gpu_repairs.cpp',
+    'source_lines.cpp',
     dependencies: [nir_dep, llvm_dep],
     # GCC mistakes how LLVM allocates its variables.
     cpp_args: cpp.get_supported_arguments('-Wno-mismatched-new-delete'),

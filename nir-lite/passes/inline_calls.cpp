@@ -4,10 +4,12 @@
 namespace indium::nir {
 namespace {
 
-void find_calls(std::span<Block* const> blocks, std::vector<Value*>& calls) {
+void find_calls(std::span<Block* const> blocks, size_t most_blocks, std::vector<Value*>& calls) {
   for (const Block* block : blocks)
     for (Value* value : *block)
-      if (value->is(Op::Call) && !value->callee->blocks().empty()) calls.push_back(value);
+      if (value->is(Op::Call) && !value->callee->blocks().empty() &&
+          value->callee->blocks().size() <= most_blocks)
+        calls.push_back(value);
 }
 
 // An alloca at the very top stays in the entry block when that is split.
@@ -44,9 +46,11 @@ void inline_call(Value* call) {
 
 }  // namespace
 
-bool inline_calls(Function& function) {
+bool inline_calls(Function& function) { return inline_short_calls(function, SIZE_MAX); }
+
+bool inline_short_calls(Function& function, size_t most_blocks) {
   std::vector<Value*> calls;
-  find_calls(function.blocks(), calls);
+  find_calls(function.blocks(), most_blocks, calls);
   if (calls.empty()) return false;
   hoist_allocas(*function.entry());
   // Last first, so that splitting a block at a call moves each instruction once.
@@ -55,7 +59,7 @@ bool inline_calls(Function& function) {
     calls.pop_back();
     const size_t old_blocks = function.blocks().size();
     inline_call(call);
-    find_calls(std::span(function.blocks()).subspan(old_blocks), calls);
+    find_calls(std::span(function.blocks()).subspan(old_blocks), most_blocks, calls);
   }
   return true;
 }

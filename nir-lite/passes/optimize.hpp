@@ -7,6 +7,7 @@ namespace indium::nir {
 
 // Inlines every call of a function that has a body. Needs a call graph without cycles.
 bool inline_calls(Function& function);
+bool inline_short_calls(Function& function, size_t most_blocks);
 
 // Turns allocas that are only accessed at constant offsets into SSA values, through aggregate
 // copies and accesses of mixed types.

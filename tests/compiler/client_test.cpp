@@ -278,7 +278,10 @@ TEST_CASE_METHOD(Fixture, "a kernel keeps its machine code when the rest of its 
 TEST_CASE("build three programs", "[.]") {
   auto code_of = [](const std::string& source) {
     const auto program = link({compile(source).value}, LinkKind::Executable).value;
-    return compile_kernel(program, {"k", DRIVER, ""}).value;
+    const auto code = compile_kernel(program, {"k", DRIVER, ""});
+    INFO(code.log);
+    REQUIRE(code.ok);
+    return code.value;
   };
   const std::string reads = "kernel void k(global int* p) { p[0] = table[p[1]]; }";
   const util::Bytes first = code_of("constant int table[] = {4, 1, 9};" + reads);

@@ -60,6 +60,27 @@ TEST_CASE("a kernel with very many barriers") {
   CHECK(values.read() == expected);
 }
 
+TEST_CASE("a kernel with very many branches") {
+  constexpr int branches = 300;
+  std::string source = "kernel void test(global int* p) { int i = get_global_id(0), a = p[i];";
+  for (int step = 0; step < branches; ++step)
+    source += "if ((a + " + std::to_string(step) + ") % 4 == 0) p[i] += a++; else a += 2;";
+  std::vector<int> expected(45);
+  std::iota(expected.begin(), expected.end(), 0);
+  const Buffer<int> values(expected);
+  Program(source + "}").run("test", {{expected.size()}}, values);
+
+  for (int& value : expected) {
+    for (int step = 0, a = value; step < branches; ++step) {
+      if ((a + step) % 4 == 0)
+        value += a++;
+      else
+        a += 2;
+    }
+  }
+  CHECK(values.read() == expected);
+}
+
 TEST_CASE("C11 atomics") {
   if (!supports("__opencl_c_atomic_order_seq_cst") || !supports("__opencl_c_atomic_scope_device"))
     return;

@@ -44,7 +44,11 @@ std::string permissions_at(const void* pointer) {
 }
 
 TEST_CASE("a loaded object reaches its own data and its imports") {
-  const LoadedObject object(read_file(ELF_FIXTURE), resolve);
+  const std::string library = ELF_FIXTURE ".so";
+  std::remove(library.c_str());
+  const LoadedObject object = GENERATE(false, true)
+                                  ? LoadedObject(read_file(ELF_FIXTURE), resolve, library)
+                                  : LoadedObject(read_file(ELF_FIXTURE), resolve);
   CHECK(call(object, "use_constant", 4) == 11);
   CHECK(call(object, "use_variable", 2) == 42);
   CHECK(call(object, "use_variable", 3) == 45);

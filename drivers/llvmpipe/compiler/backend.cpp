@@ -34,7 +34,8 @@ nir::GangTarget gang_target(const Target& target) {
 nir::Machine machine(const Target& target) {
   nir::Machine machine{.cpu = target.has("neon") ? "generic" : "x86-64",
                        .vector_bits = target.vector_bits,
-                       .fuses_mad = has_fma(target)};
+                       .fuses_mad = has_fma(target),
+                       .source_lines = target.source_lines};
   std::vector<std::string> features = target.features;
   if (target.has("avx2"))
     features.insert(features.end(), {"fast-gather", "fast-variable-crosslane-shuffle",
@@ -75,7 +76,8 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
        .sub_group_size = kernel.uses_sub_groups ? kernel.sub_group_size : 0,
        .draft = target.draft},
       passes);
-  const std::vector<nir::Function*> functions = build_entry(group, request.kernel + ".entry");
+  const std::vector<nir::Function*> functions =
+      build_entry(*group.function, request.kernel + ".entry");
   const nir::Function& entry = *functions.front();
   std::string listing;
   for (nir::Function* function : functions) {

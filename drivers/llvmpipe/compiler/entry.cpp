@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "drivers/llvmpipe/abi.hpp"
+#include "nir-lite/analysis/call_graph.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "nir-lite/passes/optimize.hpp"
 
@@ -98,21 +99,21 @@ void answer_from_params(nir::Function& callee) {
 
 }  // namespace
 
-std::vector<nir::Function*> build_entry(const nir::GroupFunction& group, const std::string& name) {
-  nir::Function& entry = *group.function->module().add_function(name, nir::void_type);
+std::vector<nir::Function*> build_entry(nir::Function& group, const std::string& name) {
+  nir::Function& entry = *group.module().add_function(name, nir::void_type);
   const Params params = Params::add_to(entry);
   Builder b(entry.add_block());
   Run run(b, params.run);
-  run.group[0] =
-      b.for_range(run.group[0], b.add(run.group[0], run.count), b.constant(i64, 1),
-                  [&](Value*) { b.call(group.function, std::array{run.private_memory}); });
+  run.group[0] = b.for_range(run.group[0], b.add(run.group[0], run.count), b.constant(i64, 1),
+                             [&](Value*) { b.call(&group, std::array{run.private_memory}); });
   b.ret();
 
-  std::vector<nir::Function*> functions = group.parts;
-  if (group.parts.empty())
+  std::vector<nir::Function*> functions = nir::CallGraph().reach_of(group).functions;
+  std::erase_if(functions, [](const nir::Function* each) { return each->blocks().empty(); });
+  if (functions.size() == 1) {
     nir::inline_calls(entry);
-  else
-    functions.push_back(group.function);
+    functions.clear();
+  }
   for (nir::Function* callee : functions) answer_from_params(*callee);
   answer_queries(entry, params, run);
   functions.insert(functions.begin(), &entry);

@@ -97,7 +97,7 @@ class MaskWidener {
     }
     if (!is_mask(value)) return Builder(position).convert(Op::SExt, value, element);
     if (widened_[value] == nullptr) {
-      Builder b(value->next());
+      Builder b(value->block() != nullptr ? value->next() : function_.entry()->first());
       widened_[value] = hide(b, b.convert(Op::SExt, value, element));
     }
     return widened_[value];
