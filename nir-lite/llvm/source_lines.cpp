@@ -56,8 +56,9 @@ void SourceLines::describe(LLVMValueRef function, const Function& original) {
   LLVMMetadataRef home = file(first.file);
   LLVMMetadataRef type =
       LLVMDIBuilderCreateSubroutineType(builder_, home, nullptr, 0, LLVMDIFlagZero);
-  LLVMMetadataRef made = LLVMDIBuilderCreateFunction(builder_, home, name, length, "", 0, home,
-                                                     first.line, type, 0, 1, 0, LLVMDIFlagZero, 1);
+  LLVMMetadataRef made =
+      LLVMDIBuilderCreateFunction(builder_, home, name, length, "", 0, home, first.line, type, 0, 1,
+                                  first.line, LLVMDIFlagZero, 1);
   LLVMSetSubprogram(function, made);
 }
 
