@@ -10,3 +10,4 @@ sim_env = opencl_test_env
 sim_env.set('INDIUM_SIM_BUILD', meson.project_build_root())
 
 subdir('core')
+subdir('intel')

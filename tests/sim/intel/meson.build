@@ -1,0 +1,41 @@
+# Intel's assembler library comes with IGC, which not every distribution has.
+iga_dep = cpp.find_library('iga64', has_headers: 'iga/iga.h', required: false)
+if not iga_dep.found()
+  subdir_done()
+endif
+
+sim_intel = shared_module(
+  'sim-intel',
+  'batch.cpp',
+  'code.cpp',
+  'commands.cpp',
+  'decode.cpp',
+  'flow.cpp',
+  'i915.cpp',
+  'i915_info.cpp',
+  'math_macro.cpp',
+  'memory.cpp',
+  'sabotage.cpp',
+  'walker.cpp',
+  # Kernels spend their time in these.
+  link_whole: static_library(
+    'sim-intel-eu',
+    'arithmetic.cpp',
+    'message.cpp',
+    'operands.cpp',
+    'surface.cpp',
+    'thread.cpp',
+    cpp_args: ['-fwrapv', '-frounding-math', '-ffp-contract=off'],
+    include_directories: root_include,
+  ),
+  dependencies: [sim_core_dep, iga_dep],
+  override_options: ['optimization=1'],
+)
+alias_target('sim-intel', sim_intel)
+
+intel_kernels_test = executable(
+  'intel-kernels-test',
+  'kernels_test.cpp',
+  dependencies: [test_main_dep, opencl_test_dep],
+  override_options: test_options,
+)
