@@ -24,6 +24,12 @@ subdir('compiler')
 subdir('drivers')
 subdir('compiler/program')
 subdir('frontend')
+# The library itself needs no ICD loader.
+opencl_loader = dependency('OpenCL', required: get_option('tests'))
+if opencl_loader.found()
+  subdir('tests/support')
+  subdir('tools')
+endif
 # All that an application needs.
 alias_target('indium', icd)
 if get_option('tests')

@@ -13,17 +13,6 @@ test_main_dep = declare_dependency(
   dependencies: catch2_dep,
 )
 
-# For tests that reach Indium as an application does, through the ICD loader.
-opencl_loader_dep = declare_dependency(
-  dependencies: dependency('OpenCL'),
-  compile_args: opencl_header_args,
-  include_directories: root_include,
-)
-opencl_test_dep = declare_dependency(
-  link_with: static_library('test-opencl', 'support/opencl.cpp', dependencies: opencl_loader_dep,
-                            override_options: test_options),
-  dependencies: opencl_loader_dep,
-)
 opencl_test_env = environment({
   'OCL_ICD_VENDORS': meson.project_build_root() / 'vendors',
   'INDIUM_CACHE_DIR': meson.project_build_root() / 'test-cache',
