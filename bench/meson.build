@@ -8,6 +8,7 @@ executable(
   override_options: ['optimization=2'],
 )
 startup = executable('startup', 'startup.cpp', dependencies: opencl_test_dep)
+executable('sgemm', 'sgemm.cpp', dependencies: opencl_test_dep)
 workloads = executable(
   'workloads',
   'integer_workloads.cpp',

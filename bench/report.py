@@ -16,13 +16,18 @@ class Figure:
     @property
     def is_rate(self) -> bool:
         """More of a rate is better; less of anything else is."""
-        return self.unit in ("GFLOPS", "GIOPS", "GB/s")
+        return self.unit in ("GFLOPS", "GIOPS", "GB/s", "MH/s")
 
     def advantage_over(self, other: "Figure") -> float:
         return self.value / other.value if self.is_rate else other.value / self.value
 
 
 Figures = dict[str, Figure]
+
+
+def parse_figures(output: str) -> Figures:
+    rows = [line.split("\t") for line in output.splitlines()]
+    return {row[0]: Figure(float(row[1]), row[2]) for row in rows if len(row) == 3}
 
 
 def keep_best(best: Figures, figures: Figures) -> None:

@@ -6,13 +6,13 @@ suites (default: all of them):
   clpeak[:SECTION,...]  clpeak, or only sections such as compute-sp and global-bandwidth
   startup               the costs of a short-lived process
   kernels[:NAME,...]    ordinary kernels, each checked; a name may be that of a family
+  clients[:NAME,...]    clblast, hashcat and darktable, as installed
 
 Implementations take turns, and each figure is the best of all rounds. A ratio above 1 means that
 Indium is ahead.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -21,52 +21,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
-from report import INDIUM, Figure, Figures, comparison, keep_best, listing
+from clients import CLIENTS, NoResult
+from implementation import Implementation, output_of, parse_peer
+from report import INDIUM, Figure, Figures, comparison, keep_best, listing, parse_figures
 
-PROGRAMS = ("ceilings", "startup", "workloads")
+PROGRAMS = ("ceilings", "sgemm", "startup", "workloads")
 CLPEAK_UNITS = {"gflops": "GFLOPS", "giops": "GIOPS", "gbps": "GB/s", "us": "us"}
 CLPEAK_CEILINGS = {
     "single precision compute": "fp32 FMA",
     "double precision compute": "fp64 FMA",
     "global memory bandwidth": "memory read",
 }
-
-
-@dataclass(frozen=True)
-class Implementation:
-    name: str
-    settings: dict[str, str]
-
-    def run(self, command: Sequence[str | Path], cache: Path) -> str:
-        environment = os.environ | self.settings | {"XDG_CACHE_HOME": str(cache)}
-        for variable in ("INDIUM_CACHE_DIR", "POCL_CACHE_DIR"):
-            environment.pop(variable, None)
-        return output_of(command, environment)
-
-
-def output_of(command: Sequence[str | Path], environment: dict[str, str] | None = None) -> str:
-    return subprocess.run(
-        command, env=environment, capture_output=True, text=True, check=True
-    ).stdout
-
-
-def parse_peer(text: str) -> Implementation:
-    name, _, location = text.partition("=")
-    path = Path(location).resolve()
-    if not location or name == INDIUM or not path.exists():
-        raise argparse.ArgumentTypeError(f"'{text}' is not a new name, '=' and an existing path")
-    if not (path / "etc/OpenCL/vendors").is_dir():
-        return Implementation(name, {"OCL_ICD_VENDORS": str(path)})
-    settings = {"OCL_ICD_VENDORS": str(path / "etc/OpenCL/vendors")}
-    # A prefix's libraries may need a newer C++ library than the one that a client loads first.
-    if (library := path / "lib/libstdc++.so.6").exists():
-        settings["LD_PRELOAD"] = str(library)
-    return Implementation(name, settings)
-
-
-def parse_figures(output: str) -> Figures:
-    rows = [line.split("\t") for line in output.splitlines()]
-    return {row[0]: Figure(float(row[1]), row[2]) for row in rows if len(row) == 3}
 
 
 def parse_clpeak(report: Path) -> Figures:
@@ -101,8 +66,9 @@ class Bench:
             for each in self.implementations:
                 try:
                     keep_best(results[each.name], step(each))
-                except subprocess.CalledProcessError as error:
-                    print(f"{each.name}: {error}\n{error.stderr}", file=sys.stderr)
+                except (subprocess.CalledProcessError, NoResult) as error:
+                    details = getattr(error, "stderr", "")
+                    print(f"{each.name}: {error}\n{details}", file=sys.stderr)
                     self.failed |= each.name == INDIUM
         return results
 
@@ -150,12 +116,20 @@ class Bench:
         steps = [step_for(name) for name in output_of([program, "--list", *names]).split()]
         return comparison("Kernels", self.take_turns(steps, self.rounds), with_mean=True)
 
+    def clients(self, names: list[str]) -> str:
+        def step_for(name: str) -> Step:
+            return lambda each: CLIENTS[name](each, self.programs, self.scratch / each.name)
+
+        steps = [step_for(name) for name in names or CLIENTS]
+        return comparison("Clients", self.take_turns(steps, self.rounds))
+
 
 SUITES = {
     "ceilings": Bench.ceilings,
     "clpeak": Bench.clpeak,
     "startup": Bench.startup,
     "kernels": Bench.kernels,
+    "clients": Bench.clients,
 }
 
 
@@ -163,6 +137,8 @@ def parse_suite(text: str) -> tuple[str, list[str]]:
     name, _, parts = text.partition(":")
     if name not in SUITES:
         raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(SUITES)}")
+    if name == "clients" and parts and not set(parts.split(",")) <= set(CLIENTS):
+        raise argparse.ArgumentTypeError(f"the clients are {', '.join(CLIENTS)}")
     return name, parts.split(",") if parts else []
 
 
@@ -190,6 +166,12 @@ def parse_arguments() -> argparse.Namespace:
         "--seconds", type=float, default=1, help="how long to time each kernel (default: 1)"
     )
     parser.add_argument("--large", action="store_true", help="size the kernels to fill a GPU")
+    parser.add_argument(
+        "--keep",
+        type=Path,
+        metavar="FOLDER",
+        help="keep every implementation's caches here, to spare later runs the slow builds",
+    )
     arguments = parser.parse_args()
     if not all((arguments.build / "bench" / program).exists() for program in PROGRAMS):
         parser.error(f"{arguments.build} lacks the benchmark programs: run scripts/test")
@@ -207,8 +189,9 @@ def main() -> int:
             rounds=arguments.rounds,
             seconds=arguments.seconds,
             large=arguments.large,
-            scratch=Path(scratch),
+            scratch=(arguments.keep or Path(scratch)).resolve(),
         )
+        bench.scratch.mkdir(parents=True, exist_ok=True)
         try:
             for name, parts in arguments.suites or [(name, []) for name in SUITES]:
                 print(SUITES[name](bench, parts), flush=True)
