@@ -34,6 +34,7 @@ subdir('compiler')
 subdir('llvmpipe')
 subdir('api')
 subdir('kernels')
+subdir('gpu')
 if 'nvidia' in get_option('drivers')
   subdir('nvidia')
 endif

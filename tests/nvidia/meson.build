@@ -4,7 +4,7 @@ test('ptx', python, args: [files('ptx_test.py'), meson.project_source_root(), in
 nvidia_test = executable(
   'nvidia-test',
   'hardware_test.cpp',
-  'transfer_test.cpp',
+  link_whole: gpu_transfer_tests,
   dependencies: [test_main_dep, opencl_test_dep],
   override_options: test_options,
 )

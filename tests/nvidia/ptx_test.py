@@ -12,7 +12,7 @@ import unittest
 from pathlib import Path
 
 ROOT, COMPILER = Path(sys.argv.pop(1)), sys.argv.pop(1)
-FEATURES = ROOT / "tests/nvidia/features.cl"
+FEATURES = ROOT / "tests/gpu/features.cl"
 PTXAS = shutil.which("ptxas")
 
 

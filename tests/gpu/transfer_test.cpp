@@ -1,4 +1,4 @@
-// Memory on GPUs. These run no kernels, so they work on fake_cuda.cpp as they do on hardware.
+// Memory on GPUs. These enqueue no kernels, so they work on tests/nvidia/fake_cuda.cpp too.
 #include <cstring>
 
 #include "tests/api/fixture.hpp"

@@ -1,4 +1,4 @@
-// One kernel for each thing that the PTX back end does in a way of its own.
+// One kernel for each thing that a GPU's back end does in a way of its own.
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 #define UNARY(x)                                                                               \
