@@ -12,9 +12,12 @@ nir_sources += files(
   'instruction.cpp',
   'kernels.cpp',
   'memory.cpp',
+  'output.cpp',
   'reader.cpp',
   'selection.cpp',
   'source.cpp',
   'synchronization.cpp',
   'types.cpp',
+  'write_lane.cpp',
+  'writer.cpp',
 )

@@ -6,11 +6,12 @@ nir_test_sources = files(
   'memory_passes_test.cpp',
   'random_flow_test.cpp',
   'spirv_test.cpp',
+  'spirv_writer_test.cpp',
   'text_test.cpp',
 )
 test(
   'nir-lite',
   executable('nir-lite-tests', nir_test_sources,
-             dependencies: [test_main_dep, nir_dep, spirv_test_dep],
+             dependencies: [test_main_dep, nir_dep, spirv_test_dep, spirv_tools_dep],
              override_options: test_options),
 )
