@@ -1,6 +1,8 @@
 # Each driver's folder adds its runtime half to the first and its compiler half to the second.
 driver_deps = []
 backend_deps = []
+# Those that a compiler half starts.
+backend_programs = []
 
 subdir('common')
 

@@ -34,6 +34,8 @@ struct Caps {
   bool shares_host_memory = false;
   // Resources can have any Placement. Not needed with shares_host_memory.
   bool shares_addresses = false;
+  // Its memory is the host's, so Placement::Device may use ResourceDesc::host_memory in place.
+  bool wraps_host_memory = false;
 
   bool fp16 = false;
   bool fp64 = false;

@@ -15,8 +15,8 @@ enum class Placement : uint8_t {
 struct ResourceDesc {
   uint64_t size = 0;
   uint64_t alignment = 0;  // Raised to abi::max_alignment.
-  // What map() must return. Without shares_host_memory, it is only set for Host, to
-  // the view of another device's resource.
+  // What map() must return. Without shares_host_memory, it is set for Host, to the view of
+  // another device's resource; and as an offer for Device, with Caps::wraps_host_memory.
   void* host_memory = nullptr;
   Placement placement = Placement::Device;
   bool mapped_often = false;  // Worth a view in memory that the device copies at full speed.

@@ -46,7 +46,7 @@ install_build_packages() {
   install_packages g++ ccache meson ninja-build pkg-config python3 catch2 \
     "llvm-$llvm-dev" "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "libllvmspirvlib-$llvm-dev" \
     "libclc-$llvm" spirv-tools spirv-headers libsleef-dev libxxhash-dev opencl-headers \
-    ocl-icd-opencl-dev libdrm-dev
+    ocl-icd-opencl-dev libdrm-dev libyaml-dev
 }
 
 # The clients that the tests run.
@@ -59,7 +59,7 @@ explain_requirements() {
 Indium needs these, with their development files:
   a C++20 compiler, Meson 1.0, Ninja, pkg-config and Python 3
   LLVM, Clang (libclang-cpp) and SPIRV-LLVM-Translator, all of one version from 15 to 22
-  SPIRV-Tools, SPIRV-Headers, SLEEF, libclc, libdrm, xxHash and Catch2
+  SPIRV-Tools, SPIRV-Headers, SLEEF, libclc, libdrm, libyaml, xxHash and Catch2
   the OpenCL headers and an ICD loader
 END
   exit 1

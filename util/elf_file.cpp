@@ -34,6 +34,10 @@ ByteView ElfFile::contents(const Elf64_Shdr& section) const {
   return section.sh_type == SHT_NOBITS ? ByteView() : slice(section.sh_offset, section.sh_size);
 }
 
+std::string_view ElfFile::name_of(const Elf64_Shdr& named) const {
+  return string(section(header_.e_shstrndx), named.sh_name);
+}
+
 std::vector<ElfFile::Symbol> ElfFile::symbols() const {
   const auto table = std::ranges::find(sections_, uint32_t{SHT_SYMTAB}, &Elf64_Shdr::sh_type);
   if (table == sections_.end()) return {};
@@ -44,7 +48,11 @@ std::vector<ElfFile::Symbol> ElfFile::symbols() const {
 }
 
 std::vector<Elf64_Rela> ElfFile::relocations(const Elf64_Shdr& section) const {
-  return read_table<Elf64_Rela>(contents(section));
+  if (section.sh_type != SHT_REL) return read_table<Elf64_Rela>(contents(section));
+  std::vector<Elf64_Rela> entries;
+  for (const Elf64_Rel& entry : read_table<Elf64_Rel>(contents(section)))
+    entries.push_back({entry.r_offset, entry.r_info, 0});
+  return entries;
 }
 
 ByteView ElfFile::slice(uint64_t offset, uint64_t size) const {

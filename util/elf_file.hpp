@@ -29,8 +29,10 @@ class ElfFile {
   const std::vector<Elf64_Shdr>& sections() const { return sections_; }
   const Elf64_Shdr& section(size_t index) const;
   ByteView contents(const Elf64_Shdr& section) const;
+  std::string_view name_of(const Elf64_Shdr& section) const;
 
   std::vector<Symbol> symbols() const;
+  // Those of an SHT_REL section get an addend of 0.
   std::vector<Elf64_Rela> relocations(const Elf64_Shdr& section) const;
 
  private:

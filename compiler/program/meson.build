@@ -54,6 +54,7 @@ indium_compiler = executable(
   backend_table,
   cpp_args: '-DINDIUM_VERSION="@0@"'.format(meson.project_version()),
   link_with: opencl_c_lib,
+  link_depends: backend_programs,
   dependencies: [compiler_client_dep, nir_dep, spirv_tools_dep, backend_deps],
   install: true,
 )

@@ -20,6 +20,9 @@ struct BufferDesc {
   // Anonymous host pages, whose address the GPU must use too. In Heap::Host they are the buffer's
   // memory. In Heap::Device they only keep the address free.
   std::byte* pages = nullptr;
+  // The pages are the application's, of any kind, and other buffers may have them too. So the GPU
+  // needs another address for them. Only with Caps::wraps_host_memory.
+  bool at_any_address = false;
 };
 
 // Page-aligned memory that is bound to a GPU address.

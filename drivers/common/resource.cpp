@@ -11,13 +11,13 @@ namespace indium::common {
 using pipe::Placement;
 
 Resource::Resource(Transfers& transfers, const pipe::ResourceDesc& desc)
-    : transfers_(transfers),
-      size_(desc.size),
-      offset_(address_of(desc.host_memory) % page_size()),
-      span_(util::align_up(offset_ + std::max<uint64_t>(size_, 1), page_size())) {
+    : transfers_(transfers), size_(desc.size) {
   if (desc.alignment > page_size())
     throw pipe::Error(pipe::Status::OutOfMemory, "cannot align memory to more than a page");
   Gpu& gpu = transfers.gpu();
+  const bool is_offer = desc.placement == Placement::Device && desc.host_memory != nullptr;
+  if (is_offer && use_in_place(desc.host_memory)) return;
+  place(is_offer ? nullptr : desc.host_memory);
   BufferDesc memory{.size = span_};
   if (desc.placement != Placement::Device) {
     if (desc.placement == Placement::Host || !gpu.traits().has_own_memory) memory.heap = Heap::Host;
@@ -27,6 +27,28 @@ Resource::Resource(Transfers& transfers, const pipe::ResourceDesc& desc)
   buffer_ = gpu.allocate(memory);
   if (desc.mapped_often && memory.pages == nullptr && buffer_->host() == nullptr)
     pinned_view_ = gpu.allocate({.size = span_, .heap = Heap::Host});
+}
+
+void Resource::place(const void* host_memory) {
+  offset_ = address_of(host_memory) % page_size();
+  span_ = util::align_up(offset_ + std::max<uint64_t>(size_, 1), page_size());
+}
+
+// Kernels count on the alignment, and the GPU writes back whole cache lines.
+bool Resource::use_in_place(void* host_memory) {
+  Gpu& gpu = transfers_.gpu();
+  if (address_of(host_memory) % abi::max_alignment != 0 || size_ % gpu.caps().cache_line != 0)
+    return false;
+  place(host_memory);
+  try {
+    buffer_ = gpu.allocate({.size = span_,
+                            .heap = Heap::Host,
+                            .pages = static_cast<std::byte*>(host_memory) - offset_,
+                            .at_any_address = true});
+  } catch (const pipe::Error&) {
+    // The pages may be read-only, or another device's. Then a copy will do.
+  }
+  return buffer_ != nullptr;
 }
 
 void Resource::Unmap::operator()(std::byte* pages) const { munmap(pages, size); }

@@ -24,13 +24,15 @@ class Resource final : public pipe::Resource {
     void operator()(std::byte* pages) const;
   };
 
+  void place(const void* host_memory);
+  bool use_in_place(void* host_memory);
   std::byte* map_pages();
   void move(uint64_t offset, uint64_t size, Direction direction);
 
   Transfers& transfers_;
   const uint64_t size_;
-  const uint64_t offset_;  // In the buffer, which starts at a page.
-  const uint64_t span_;    // The buffer's size.
+  uint64_t offset_ = 0;  // In the buffer, which starts at a page.
+  uint64_t span_ = 0;    // The buffer's size.
   std::mutex mutex_;
   std::unique_ptr<std::byte, Unmap> pages_;
   std::unique_ptr<Buffer> buffer_;

@@ -178,7 +178,8 @@ void memory_info(const Device& device, cl_device_info name, const Reply& reply) 
     case CL_DEVICE_ADDRESS_BITS: return reply.value<cl_uint>(64);
     case CL_DEVICE_ENDIAN_LITTLE: return reply.value<cl_bool>(CL_TRUE);
     case CL_DEVICE_ERROR_CORRECTION_SUPPORT: return reply.value<cl_bool>(CL_FALSE);
-    case CL_DEVICE_HOST_UNIFIED_MEMORY: return reply.value<cl_bool>(caps.shares_host_memory);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:
+      return reply.value<cl_bool>(caps.shares_host_memory || caps.wraps_host_memory);
     case CL_DEVICE_GLOBAL_MEM_SIZE: return reply.value<cl_ulong>(caps.global_memory);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
     case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return reply.value<cl_ulong>(caps.max_allocation);

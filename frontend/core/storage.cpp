@@ -49,7 +49,7 @@ const std::shared_ptr<pipe::Resource>& Storage::resource_at(size_t index) {
   pipe::ResourceDesc desc = desc_;
   if (!replica.root->has_svm()) desc.placement = pipe::Placement::Device;
   if (!replica.root->shares_host_memory() && desc.placement == pipe::Placement::Device)
-    desc.host_memory = nullptr;
+    desc.host_memory = replica.root->caps().wraps_host_memory ? desc.host_memory : nullptr;
   else if (index != 0)
     desc.host_memory = view(host_copy);
   return replica.resource = replica.root->screen().create_resource(desc);

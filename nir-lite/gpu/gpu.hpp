@@ -39,6 +39,9 @@ bool fence_atomics(Function& function);
 // operand is so small that they could matter. Needs relaxed atomics.
 bool keep_subnormal_sums(Function& function);
 
+// For a device without float atomics: updates with compare-and-swap.
+bool swap_float_updates(Function& function);
+
 // Turns sub_group_reduce into ballots and shuffles, for sub-groups of `width` lanes.
 bool lower_sub_group_reductions(Function& function, unsigned width);
 

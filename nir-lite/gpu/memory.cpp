@@ -12,19 +12,23 @@ bool is_atomic(const Value* value) {
          value->is(Op::AtomicCompareSwap);
 }
 
-Value* add_by_swapping(Builder& b, const Value& add) {
-  Value* pointer = add.operand(0);
-  const Attributes how{.align = add.attributes.align, .scope = add.attributes.scope};
-  Value* first = b.emit(Op::AtomicLoad, i32, {pointer}, how);
+// The builder ends up at the end of a new block.
+Value* update_by_swapping(Builder& b, const Value& update) {
+  Value* pointer = update.operand(0);
+  const Type bits = update.type.as_int();
+  const Attributes how{.align = update.attributes.align,
+                       .order = update.attributes.order,
+                       .scope = update.attributes.scope};
+  Value* first = b.emit(Op::AtomicLoad, bits, {pointer}, {.align = how.align, .scope = how.scope});
   Block* before = b.block();
   Block* loop = b.function().add_block();
   Block* after = b.function().add_block();
   b.jump(loop);
   b.move_to_end(loop);
-  Value* expected = b.phi(i32);
-  Value* old = b.bitcast(expected, f32);
-  Value* sum = b.bitcast(b.binary(Op::FAdd, old, add.operand(1)), i32);
-  Value* found = b.emit(Op::AtomicCompareSwap, i32, {pointer, expected, sum}, how);
+  Value* expected = b.phi(bits);
+  Value* old = b.bitcast(expected, update.type);
+  Value* desired = b.bitcast(b.combine(update.attributes.combine, old, update.operand(1)), bits);
+  Value* found = b.emit(Op::AtomicCompareSwap, bits, {pointer, expected, desired}, how);
   expected->add_incoming(first, before);
   expected->add_incoming(found, loop);
   b.branch(b.compare(Op::IEq, found, expected), after, loop);
@@ -58,8 +62,18 @@ bool keep_subnormal_sums(Function& function) {
       return nullptr;
     Value* is_tiny = b.compare(Op::FLt, b.unary(Op::FAbs, add->operand(1)), b.real(f32, 0x1p-100));
     return b.if_else(
-        is_tiny, [&] { return add_by_swapping(b, *add); },
+        is_tiny, [&] { return update_by_swapping(b, *add); },
         [&] { return b.emit(add->op, f32, add->operands(), add->attributes); });
+  });
+}
+
+bool swap_float_updates(Function& function) {
+  return rewrite(function, [](Builder& b, Value* update) -> Value* {
+    if (!update->is(Op::AtomicUpdate) || !update->type.is_float()) return nullptr;
+    Block* rest = b.split();
+    Value* old = update_by_swapping(b, *update);
+    b.jump(rest);
+    return old;
   });
 }
 

@@ -84,6 +84,10 @@ ProgramLayout lay_out_program_variables(const Module& module) {
   std::vector<const Global*> order;
   for (const auto& global : module.globals)
     if (members.contains(global.get())) order.push_back(global.get());
+  return lay_out_variables(std::move(order));
+}
+
+ProgramLayout lay_out_variables(std::vector<const Global*> order) {
   // Zeros at the end need not be stored.
   std::stable_partition(order.begin(), order.end(), [](const Global* global) {
     return !global->initial.empty() || !global->relocations.empty();

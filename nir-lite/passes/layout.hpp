@@ -14,6 +14,8 @@ struct ProgramLayout {
   abi::ProgramGlobals block;
 };
 ProgramLayout lay_out_program_variables(const Module& module);
+// A block of any variables, which must include all that their initialisers point to.
+ProgramLayout lay_out_variables(std::vector<const Global*> order);
 
 struct LocalLayout {
   Offsets offsets;

@@ -1,0 +1,60 @@
+#include "drivers/intel/compiler/adapt.hpp"
+
+#include "nir-lite/builtins/expr.hpp"
+#include "nir-lite/ir/edit.hpp"
+
+namespace indium::intel {
+namespace {
+
+using namespace nir;
+using builtins::Expr;
+
+// The hardware multiplies by a reciprocal, which must be neither subnormal nor infinite.
+Value* scale_division(Builder& b, Value* division) {
+  const Expr divisor(b, division->operand(1));
+  if (divisor.value()->is(Op::Sqrt)) return nullptr;
+  const Expr size = abs(divisor);
+  const Expr scale = select(size > 0x1p96, 0x1p-32, select(size < 0x1p-96, 0x1p32, size.like(1)));
+  for (const size_t index : {0, 1})
+    division->set_operand(index, (size.with(division->operand(index)) * scale).value());
+  return division;
+}
+
+// A float is precise enough that rounding twice gives the correctly rounded half.
+Value* in_float(Builder& b, const Value& operation) {
+  std::vector<Value*> operands;
+  for (Value* operand : operation.operands())
+    operands.push_back(b.convert(Op::FResize, operand, f32));
+  return b.convert(Op::FResize, b.emit(operation.op, operands[0]->type, operands), f16);
+}
+
+// IGC marks a generic pointer with its origin, even a null one.
+Value* keep_null(Builder& b, const Value& cast) {
+  Value* pointer = cast.operand(0);
+  const Space from = pointer->type.space;
+  if (cast.type.space != Space::Generic || (from != Space::Local && from != Space::Private))
+    return nullptr;
+  Value* is_null = b.compare(Op::IEq, pointer, b.constant(pointer->type, 0));
+  return b.select(is_null, b.constant(cast.type, 0), b.convert(Op::SpaceCast, pointer, cast.type));
+}
+
+}  // namespace
+
+bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
+  return rewrite(kernel, [&](Builder& b, Value* value) -> Value* {
+    const bool is_half = value->type.element() == f16;
+    switch (value->op) {
+      case Op::FDiv:
+        if (is_half) return in_float(b, *value);
+        return value->attributes.relaxed ? scale_division(b, value) : nullptr;
+      case Op::Sqrt: return is_half ? in_float(b, *value) : nullptr;
+      case Op::SpaceCast: return keep_null(b, *value);
+      case Op::SubGroupShuffle:  // The lane becomes the address of a register.
+        value->set_operand(1, b.binary_with(Op::And, value->operand(1), sub_group_size - 1));
+        return value;
+      default: return nullptr;
+    }
+  });
+}
+
+}  // namespace indium::intel

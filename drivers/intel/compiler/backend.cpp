@@ -1,0 +1,77 @@
+// intel's compiler half: a kernel becomes SPIR-V again, which Intel's graphics compiler takes.
+#include "compiler/backend.hpp"
+
+#include "drivers/intel/compiler/adapt.hpp"
+#include "drivers/intel/compiler/igc.hpp"
+#include "drivers/intel/compiler/zebin.hpp"
+#include "nir-lite/gpu/gpu.hpp"
+#include "nir-lite/ir/text.hpp"
+#include "nir-lite/passes/lower.hpp"
+#include "nir-lite/passes/optimize.hpp"
+#include "nir-lite/spirv/writer.hpp"
+#include "util/debug.hpp"
+#include "util/file.hpp"
+#include "util/serial.hpp"
+
+namespace indium::intel {
+namespace {
+
+using compiler::Output;
+
+// A kernel's own name could be a function of IGC's library.
+constexpr const char* entry_name = "indium_kernel";
+
+// Math stays as it is, for IGC's library.
+Parameters lower_for_igc(nir::Function& kernel, uint32_t sub_group_size, nir::PassRunner& passes) {
+  using namespace nir;
+  NIR_PASS(passes, lower_sub_group_reductions, kernel, sub_group_size);
+  NIR_PASS(passes, split_shuffles, kernel);
+  NIR_PASS(passes, lower_linear_ids, kernel, sub_group_size);
+  NIR_PASS(passes, swap_float_updates, kernel);
+  NIR_PASS(passes, adapt_operations, kernel, sub_group_size);
+  clean_up(kernel, passes);
+  NIR_PASS(passes, make_reducible, kernel);
+  Parameters parameters;
+  NIR_PASS(passes, pass_parameters, kernel, &parameters);
+  kernel.name = entry_name;
+  return parameters;
+}
+
+util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,
+                    nir::PassRunner& passes) {
+  if (output == Output::LlvmIr) throw nir::Error("the intel driver makes no LLVM IR");
+  const Target target = parse_target(request.target);
+  if (!target.exact_division)
+    for (const auto& function : module.functions) nir::relax_division(*function);
+  const nir::LoweredKernel lowered = nir::lower_kernel(module, request.kernel,
+                                                       {.builtins = {.native_half = true},
+                                                        .known_words = request.known_words,
+                                                        .sub_group_size = default_sub_group_size},
+                                                       passes);
+  nir::Function& kernel = *lowered.function;
+  const uint32_t block_size = kernel.kernel->launch_block_size();
+  const Parameters parameters = lower_for_igc(kernel, lowered.sub_group_size, passes);
+
+  if (output == Output::Nir) return util::to_bytes(nir::print(kernel));
+  if (util::debugging(util::Debug::Nir)) util::print_line(nir::print(kernel));
+  const std::vector<uint32_t> spirv =
+      nir::write_spirv(kernel, lowered.uses_sub_groups ? lowered.sub_group_size : 0);
+  if (output == Output::Assembly) return util::to_bytes(disassemble(spirv));
+  if (util::debugging(util::Debug::Asm)) util::print_line(disassemble(spirv));
+
+  KernelCode code = read_zebin(run_igc(spirv, target), entry_name, parameters, block_size);
+  code.sub_group_size = lowered.sub_group_size;
+  if (lowered.uses_sub_groups && code.simd_width != code.sub_group_size)
+    throw nir::Error(util::concat("IGC has no sub-groups of ", code.sub_group_size));
+  return util::encode(code);
+}
+
+}  // namespace
+
+extern const compiler::Backend backend{
+    .driver = "intel",
+    .default_target = [] { return to_text(Target()); },
+    .compile = compile,
+};
+
+}  // namespace indium::intel
