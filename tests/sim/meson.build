@@ -10,4 +10,5 @@ sim_env = opencl_test_env
 sim_env.set('INDIUM_SIM_BUILD', meson.project_build_root())
 
 subdir('core')
+subdir('amdgpu')
 subdir('intel')

@@ -1,0 +1,47 @@
+#include "tests/sim/amdgpu/wave.hpp"
+
+#include <algorithm>
+
+namespace indium::sim::amdgpu {
+
+void PendingLoads::issue(Counter counter, const Operand& destination) {
+  Queue& queue = queues_[counter];
+  ++queue.issued;
+  if (destination.kind != Operand::Kind::Vector) return;
+  std::fill_n(&queue.ready_at[destination.index], destination.count, queue.issued);
+  queue.last_load = queue.issued;
+  any_ = true;
+}
+
+void PendingLoads::issue_scalar(const Operand& destination) {
+  for (unsigned i = 0; i < destination.count; ++i) scalars_.set(destination.index + i);
+  any_ = true;
+}
+
+void PendingLoads::wait(Counter counter, uint32_t outstanding) {
+  Queue& queue = queues_[counter];
+  if (queue.issued - queue.finished > outstanding) queue.finished = queue.issued - outstanding;
+  // Scalar loads share LDS's counter.
+  if (counter == Lds && outstanding == 0) scalars_.reset();
+  any_ = scalars_.any() ||
+         std::ranges::any_of(queues_, [](const Queue& q) { return q.last_load > q.finished; });
+}
+
+void PendingLoads::check_ready(const Operand& operand) const {
+  const bool is_vector = operand.kind == Operand::Kind::Vector;
+  for (unsigned index = operand.index; index < operand.index + operand.count; ++index) {
+    const auto awaits = [&](const Queue& queue) { return queue.ready_at[index] > queue.finished; };
+    if (is_vector ? awaits(queues_[Vector]) || awaits(queues_[Lds]) : scalars_[index])
+      fail(is_vector ? "v" : "s", index, " is used without waiting for its load");
+  }
+}
+
+void Wave::reset(unsigned lane_count, unsigned vgpr_allocation) {
+  std::vector<uint32_t> storage = std::move(vgprs);
+  *this = {.lanes = lane_count, .vgpr_count = vgpr_allocation, .sgpr_count = general_sgpr_count};
+  vgprs = std::move(storage);
+  vgprs.assign(static_cast<size_t>(lanes) * vgpr_count, poison_word);
+  sgprs.fill(poison_word);
+}
+
+}  // namespace indium::sim::amdgpu
