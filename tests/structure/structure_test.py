@@ -41,6 +41,7 @@ LAYERS = {
         "nir-lite/*",
         *CLIENT,
         *LLVM,
+        "spirv-tools/*",
     ],
     "drivers/*": ["drivers/DRIVER/*", "drivers/common/*", "compiler/cache.hpp", *CLIENT],
     "frontend/*": [
