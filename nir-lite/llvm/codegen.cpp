@@ -185,6 +185,8 @@ int64_t microseconds_since(std::chrono::steady_clock::time_point& start) {
 
 }  // namespace
 
+unsigned llvm_major_version() { return LLVM_VERSION_MAJOR; }
+
 void use_code_store(const CodeStore& store) { code_store = &store; }
 
 MachineCode generate_code(const Function& function, const Machine& machine, CodeForm form) {

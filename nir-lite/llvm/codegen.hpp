@@ -31,6 +31,8 @@ struct Machine {
   bool source_lines = false;
 };
 
+unsigned llvm_major_version();
+
 enum class CodeForm : uint8_t { Object, LlvmIr, Assembly };
 
 constexpr size_t max_call_depth = 4;

@@ -19,6 +19,12 @@ using compiler::Output;
 // A group of this size leaves each work-item all the registers that it can address.
 constexpr uint32_t roomy_group = 256;
 
+// In a short 16-bit instruction of gfx11, the top bit of a register's number picks a half of a
+// lower one. LLVM 15 does not know that.
+bool has_half_the_registers(const Target& target) {
+  return generation_of(target.processor) == Generation::Gfx11 && nir::llvm_major_version() < 16;
+}
+
 nir::Machine machine(const Target& target, const abi::KernelInfo& kernel, uint32_t group_size) {
   constexpr unsigned amdgpu_kernel_convention = 91;
   nir::GpuKernel gpu{
@@ -27,6 +33,7 @@ nir::Machine machine(const Target& target, const abi::KernelInfo& kernel, uint32
       .argument_size = kernel.launch_block_size() + sizeof(GridPart),
       .scope_names = {"singlethread", "wavefront", "workgroup", "agent", ""},
       .attributes = {{"amdgpu-flat-work-group-size", util::concat("1,", group_size)}}};
+  if (has_half_the_registers(target)) gpu.attributes["amdgpu-num-vgpr"] = "128";
   // There is no HSA queue behind a launch.
   for (const char* input : {"dispatch-ptr", "dispatch-id", "queue-ptr", "implicitarg-ptr"})
     gpu.attributes[util::concat("amdgpu-no-", input)] = "";
@@ -74,7 +81,8 @@ KernelCode generate_for_best_group(const nir::Function& kernel, const Target& ta
   const auto [x, y, z] = kernel.kernel->required_group_size;
   if (x != 0) return generate(kernel, target, std::min<uint64_t>(x * y * z, largest_group));
   KernelCode code = generate(kernel, target, largest_group);
-  return is_cramped(code) ? generate(kernel, target, roomy_group) : std::move(code);
+  if (!is_cramped(code) || has_half_the_registers(target)) return code;
+  return generate(kernel, target, roomy_group);
 }
 
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,

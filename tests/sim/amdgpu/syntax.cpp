@@ -196,6 +196,8 @@ Disassembly disassemble(std::span<const uint32_t> words, unsigned lanes) {
       decode(disassembler, words.data(), words.size_bytes(), 0, printed, sizeof printed);
   if (size == 0) fail("unknown instruction ", hex(words[0]));
   Disassembly result{.text = printed + (printed[0] == '\t')};
+  // A decoding that LLVM tried and gave up can leave a comment behind.
+  result.text.erase(std::min(result.text.find(" ;"), result.text.size()));
   const std::string_view text = result.text;
   const size_t joint = text.find("::");
   result.parts.push_back(parse(text.substr(0, joint), words.first(size / 4)));
