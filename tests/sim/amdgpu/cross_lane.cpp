@@ -38,6 +38,7 @@ void set_lanes(Wave& wave, const Operand& to, const Function& value_for) {
   u32 values[most_lanes];
   for_each_lane(wave.exec(), [&](unsigned lane) { values[lane] = value_for(lane); });
   for_each_lane(wave.exec(), [&](unsigned lane) { wave.vgpr(to.index)[lane] = values[lane]; });
+  wave.share(to.index, wave.exec());
 }
 
 u32 if_active(Wave& wave, const Operand& source, unsigned lane) {

@@ -30,6 +30,7 @@ class Dispatch {
         resources2_(registers[PGM_RSRC2]),
         lanes_(field(initiator_, 15) ? 32 : 64),
         vgprs_((field(resources1_, 0, 6) + 1) * (lanes_ == 32 ? 8 : 4)),
+        shared_vgprs_(chip().generation == 10 ? field(registers[PGM_RSRC3], 0, 4) * 8 : 0),
         entry_((registers[PGM_LO] | uint64_t{registers[PGM_HI]} << 32) << 8),
         lds_(field(resources2_, 15, 9) * 128) {
     if (!field(initiator_, 0)) fail("COMPUTE_SHADER_EN is not set");
@@ -71,7 +72,9 @@ class Dispatch {
   // A group that does not fit a compute unit never starts, and the ring hangs.
   void check_resources() const {
     if (lds_.size() * 4 > largest_lds) fail("LDS_SIZE asks for ", lds_.size() * 4, " bytes");
-    if (vgprs_ > vector_register_count) fail("PGM_RSRC1 asks for ", vgprs_, " VGPRs");
+    if (vgprs_ + shared_vgprs_ > vector_register_count)
+      fail("there are not ", vgprs_ + shared_vgprs_, " VGPRs");
+    if (shared_vgprs_ != 0 && lanes_ == 32) fail("only a wave64 can have shared VGPRs");
     const unsigned generation = chip().generation;
     const unsigned simds = generation == 9 || field(resources1_, 29) ? 4 : 2;
     const unsigned file = (generation == 9 ? 512 : generation == 10 ? 1024 : 1536) * 32 / lanes_;
@@ -139,7 +142,8 @@ class Dispatch {
   }
 
   void start_wave(Wave& wave) {
-    wave.reset(lanes_, vgprs_);
+    wave.reset(lanes_, vgprs_ + shared_vgprs_);
+    wave.first_shared_vgpr = vgprs_;
     // Only gfx9 allocates SGPRs, in blocks of 16.
     if (chip().generation == 9) wave.sgpr_count = align_up((field(resources1_, 6, 4) + 1) * 8, 16);
     wave.memory = &memory_;
@@ -186,7 +190,7 @@ class Dispatch {
   Memory& memory_;
   Code& code_;
   uint32_t initiator_, resources1_, resources2_;
-  unsigned lanes_, vgprs_;
+  unsigned lanes_, vgprs_, shared_vgprs_;
   uint64_t entry_;
   Extent first_{}, end_{};  // groups
   Extent full_{}, last_{};  // threads

@@ -50,12 +50,13 @@ constexpr Definition definitions[] = {
     {"STATIC_THREAD_MGMT_SE", 0xb864, {all, all, all}, Need::SomeBit, '2', 2},
     {"THREAD_TRACE_ENABLE", 0xb878, {1, 1, 1}},
     {"USER_ACCUM_", 0xb890, {0, 0x7f, 0x7f}, Need::Always, '0', 4},
-    {"PGM_RSRC3", PGM_RSRC3, {0, 0xf, 0x800003ff}, Need::Always},
+    {"PGM_RSRC3", PGM_RSRC3, {0, 0xf, 0x800003f0}, Need::Always},
     {"STATIC_THREAD_MGMT_SE", 0xb8ac, {0, 0, all}, Need::SomeBit, '4', 2},
     {"STATIC_THREAD_MGMT_SE", 0xb8b4, {0, 0, all}, Need::Always, '6', 2},
     {"DISPATCH_INTERLEAVE", 0xb8bc, {0, 0, 0x3ff}, Need::Always},
     {"USER_DATA_", USER_DATA_0, {all, all, all}, Need::Optional, '0', 16},
-    {"DISPATCH_TUNNEL", 0xb9f4, {0, 0x7ff, 0x7ff}, Need::Always},
+    // RADV 22.3 leaves this alone.
+    {"DISPATCH_TUNNEL", 0xb9f4, {0, 0x7ff, 0x7ff}},
     {"CP_COHER_START_DELAY", 0x301ec, {0x3f, 0x3f, 0}, Need::Always},
 };
 

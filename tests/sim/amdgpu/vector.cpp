@@ -226,6 +226,7 @@ class Execution {
         for_all_lanes(count_, [=](size_t i) { registers[i] = result[i]; });
       else
         for_each_lane(written_, [=](unsigned i) { registers[i] = result[i]; });
+      wave_.share(instruction_.destination.index + word, written_);
     }
   }
 

@@ -36,6 +36,11 @@ void PendingLoads::check_ready(const Operand& operand) const {
   }
 }
 
+void Wave::share(unsigned index, uint64_t written) {
+  if (index < first_shared_vgpr) return;
+  for_each_lane(written, [words = vgpr(index)](unsigned lane) { words[lane ^ 32] = words[lane]; });
+}
+
 void Wave::reset(unsigned lane_count, unsigned vgpr_allocation) {
   std::vector<uint32_t> storage = std::move(vgprs);
   *this = {.lanes = lane_count, .vgpr_count = vgpr_allocation, .sgpr_count = general_sgpr_count};

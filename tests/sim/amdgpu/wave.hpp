@@ -86,8 +86,12 @@ struct Wave {
     if (lanes == 64) sgprs[index + 1] = value >> 32;
   }
 
+  // Call after writing a VGPR. The two halves of a wave64 have the shared ones in common.
+  void share(unsigned index, uint64_t written);
+
   State state = State::Running;
   unsigned lanes = 0, vgpr_count = 0, sgpr_count = 0;
+  unsigned first_shared_vgpr = vector_register_count;
   uint64_t pc = 0;  // of the next instruction
   bool scc = false;
   uint32_t mode = 0;
