@@ -20,6 +20,24 @@ Value* scale_division(Builder& b, Value* division) {
   return division;
 }
 
+// IGC takes a signed and an unsigned conversion of one float for the same instruction.
+Value* through_signed(Builder& b, const Value& conversion) {
+  const Expr x(b, conversion.operand(0));
+  const Type type = conversion.type.element();
+  if (type.bits < 32 || x.type().element() == f16) return x.to(i32).to(type).value();
+  const double top_bit = builtins::two_to(type.bits - 1);
+  const Expr is_large = x >= top_bit;
+  const Expr rest = select(is_large, x - top_bit, x).to(type);
+  return select(is_large, rest ^ (uint64_t{1} << (type.bits - 1)), rest).value();
+}
+
+// Without 64-bit registers, IGC saturates the sum of two least longs to the greatest.
+Value* add_longs_saturating(Builder& b, const Value& addition) {
+  const Expr x(b, addition.operand(0)), y(b, addition.operand(1));
+  const Expr sum = x + y;
+  return select(((sum ^ x) & (sum ^ y)) < 0, (x >> 63) ^ INT64_MAX, sum).value();
+}
+
 // A float is precise enough that rounding twice gives the correctly rounded half.
 Value* in_float(Builder& b, const Value& operation) {
   std::vector<Value*> operands;
@@ -49,6 +67,8 @@ bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
         return value->attributes.relaxed ? scale_division(b, value) : nullptr;
       case Op::Sqrt: return is_half ? in_float(b, *value) : nullptr;
       case Op::SpaceCast: return keep_null(b, *value);
+      case Op::FToU: return through_signed(b, *value);
+      case Op::SAddSat: return value->type.bits == 64 ? add_longs_saturating(b, *value) : nullptr;
       case Op::SubGroupShuffle:  // The lane becomes the address of a register.
         value->set_operand(1, b.binary_with(Op::And, value->operand(1), sub_group_size - 1));
         return value;
