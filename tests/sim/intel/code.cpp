@@ -41,6 +41,8 @@ void InstructionCache::refresh(Slot& slot, uint32_t ip) {
     if (slot.instruction && slot.invalidations == invalidations_)
       fail("stale instruction: the code at ", hex(address),
            " has changed, and no PIPE_CONTROL has invalidated the instruction cache");
+    static const bool shows_code = is_traced("code");
+    if (shows_code) trace(hex(ip) + " " + disassemble(chip_, bits));
     slot.instruction = std::make_unique<Instruction>(decode(chip_, bits));
   }
   slot.walker = walker_;

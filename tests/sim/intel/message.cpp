@@ -137,7 +137,7 @@ Message::Message(Thread& thread, const Instruction& instruction)
   if (instruction.destination.is_null()) return;
   if (first + response_size_ > place::accumulator) fail("the response passes the last register");
   const RegisterSet written = register_range(first / register_size, field(24, 20));
-  thread.check_arrived(written);
+  thread.check_arrived(instruction, written);
   thread.expect_result(instruction, written);
 }
 
@@ -145,7 +145,7 @@ void Message::append_payload(const Operand& source, unsigned registers) {
   const unsigned first = source.offsets[0], size = registers * register_size;
   if (source.kind != Operand::Kind::direct || first + size > place::accumulator)
     fail("the payload is not in the registers");
-  thread_.check_arrived(register_range(first / register_size, registers));
+  thread_.check_arrived(instruction_, register_range(first / register_size, registers));
   std::memcpy(payload_ + payload_size_, thread_.registers + first, size);
   payload_size_ += size;
 }

@@ -61,19 +61,24 @@ void Thread::set_flags(const Instruction& instruction, uint32_t lanes, uint32_t 
   set_dword(at, (dword(at) & ~(lanes << shift)) | (values & lanes) << shift);
 }
 
-void Thread::check_arrived(RegisterSet used) const {
-  if (used & in_flight_) fail("a register is used before the result for it was awaited");
+void Thread::check_arrived(const Instruction& instruction, RegisterSet used) const {
+  if (!(used & in_flight_)) return;
+  for (const Result& result : results_)
+    if ((used & result.registers) && (channels(instruction) & result.channels))
+      fail("a register is used before the result for it was awaited");
 }
 
 void Thread::expect_result(const Instruction& instruction, RegisterSet written) {
   if (instruction.token < 0) return;
-  in_flight_by_token_[instruction.token] = written;
+  results_[instruction.token] = {written, channels(instruction)};
   in_flight_ |= written;
 }
 
 void Thread::await(uint16_t tokens) {
-  for_each_bit(
-      tokens, [&](unsigned token) { in_flight_ &= ~std::exchange(in_flight_by_token_[token], 0); });
+  if (tokens == 0) return;
+  for_each_bit(tokens, [&](unsigned token) { results_[token] = {}; });
+  in_flight_ = 0;
+  for (const Result& result : results_) in_flight_ |= result.registers;
 }
 
 void Thread::update_status() {
@@ -91,7 +96,7 @@ unsigned Thread::run(const Chip& chip, unsigned limit) {
     try {
       if (in_flight_) {
         await(instruction.awaited_tokens);
-        check_arrived(instruction.used);
+        check_arrived(instruction, instruction.used);
       }
       expect_result(instruction, instruction.written);
       if (instruction.reads_status) update_status();

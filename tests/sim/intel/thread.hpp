@@ -87,7 +87,8 @@ struct Thread {
   void set_flags(const Instruction& instruction, uint32_t lanes, uint32_t values);
 
   // On Gen12 a send's or a math instruction's result is not there until its token is awaited.
-  void check_arrived(RegisterSet used) const;
+  // Other channels may use the register meanwhile, as the two arms of a branch do.
+  void check_arrived(const Instruction& instruction, RegisterSet used) const;
   void expect_result(const Instruction& instruction, RegisterSet written);
 
   Environment* environment = nullptr;
@@ -110,10 +111,18 @@ struct Thread {
 
  private:
   uint32_t evaluate_predicate(const Instruction& instruction) const;
+  uint32_t channels(const Instruction& instruction) const {
+    return instruction.ignores_mask ? ~0u : active;
+  }
   void await(uint16_t tokens);
   void update_status();
 
-  RegisterSet in_flight_ = 0, in_flight_by_token_[16] = {};
+  struct Result {
+    RegisterSet registers;
+    uint32_t channels;
+  };
+  Result results_[16] = {};    // by token
+  RegisterSet in_flight_ = 0;  // the registers of them all
   uint64_t clock_ = 0;
 };
 
