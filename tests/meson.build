@@ -39,5 +39,8 @@ if 'nvidia' in get_option('drivers')
   subdir('nvidia')
 endif
 subdir('sim')
+if 'amdgpu' in get_option('drivers')
+  subdir('amdgpu')
+endif
 subdir('clients')
 subdir('structure')

@@ -100,6 +100,24 @@ TEST_CASE("kernels with little and much private memory take turns") {
   CHECK(data.read() == counting(512, 7));
 }
 
+TEST_CASE("a huge private array gives right results or an error, and the queue lives on") {
+  const std::string size = GENERATE("20000", "60000", "50000000", "1073741830");
+  const Kernel kernel = Program(R"(kernel void ends(global int* p) {
+    volatile int own[SIZE];
+    own[p[0]] = 3;
+    own[SIZE - 1 - p[0]] = 4;
+    p[0] = own[0] * own[SIZE - 1];
+  })",
+                                "-DSIZE=" + size)
+                            .kernel("ends");
+  const Buffer<int> data(1);
+  kernel.set_args(data);
+  cl_int code = launch(queue(), kernel, 1);
+  if (code == CL_SUCCESS) code = clFinish(queue());
+  CHECK((code == CL_SUCCESS || (size != "20000" && code == CL_OUT_OF_RESOURCES)));
+  CHECK(data.read()[0] == (code == CL_SUCCESS ? 12 : 0));
+}
+
 TEST_CASE("a kernel runs in the largest group that it reports") {
   const std::string count = GENERATE("2", "200");  // Of values that are live at once.
   const Kernel kernel = Program(R"(kernel void mix(global volatile int* p) {

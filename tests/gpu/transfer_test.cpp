@@ -23,7 +23,7 @@ void for_each_row(const Size3& region, const Visit& visit) {
 
 }  // namespace
 
-TEST_CASE("transfers of any size arrive, with and without pinned memory") {
+TEST_CASE("transfers of any size arrive, with and without pinned memory", "[large]") {
   const size_t size = GENERATE(1, 32 << 10, (2 << 20) + 1, (21 << 20) + 3);
   const Bytes data = noise(size);
   const Buffer<uint8_t> buffer(data);
@@ -39,7 +39,7 @@ TEST_CASE("transfers of any size arrive, with and without pinned memory") {
   CHECK((second.read() == data));
 }
 
-TEST_CASE("rectangles are cut into pieces and put together") {
+TEST_CASE("rectangles are cut into pieces and put together", "[large]") {
   struct Shape {
     Size3 region;
     size_t row_pitch;
@@ -123,19 +123,12 @@ TEST_CASE("work passes between queues and devices in the order of its events") {
   CHECK(read_ints(queues[0], buffer) == expected);
 }
 
-TEST_CASE("one buffer may take most of the memory, and a second is then refused") {
+TEST_CASE("the largest buffer can be used to its end") {
   const auto largest = info<cl_ulong>(clGetDeviceInfo, device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-  std::vector<Owned<cl_mem>> buffers;
-  buffers.push_back(create(clCreateBuffer, context(), 0, largest, nullptr));
+  const auto buffer = create(clCreateBuffer, context(), 0, largest, nullptr);
   const int seven = 7;
-  check(clEnqueueFillBuffer(queue(), buffers[0], &seven, 4, largest - 128, 4, NO_EVENTS));
-  CHECK(read_ints(queue(), sub_buffer(buffers[0], largest - 128, 4)) == Ints{7});
-  cl_int code = CL_SUCCESS;
-  while (code == CL_SUCCESS && buffers.size() < 3)
-    buffers.emplace_back(clCreateBuffer(context(), 0, largest, nullptr, &code));
-  CHECK(code == CL_MEM_OBJECT_ALLOCATION_FAILURE);
-  buffers.clear();
-  CHECK(Buffer<int>({1, 2}).read() == Ints{1, 2});
+  check(clEnqueueFillBuffer(queue(), buffer, &seven, 4, largest - 128, 4, NO_EVENTS));
+  CHECK(read_ints(queue(), sub_buffer(buffer, largest - 128, 4)) == Ints{7});
 }
 
 }  // namespace indium::test

@@ -14,6 +14,18 @@ double seconds_on(clockid_t clock) {
 
 }  // namespace
 
+// This one works on fake_cuda.cpp too.
+TEST_CASE("memory runs out with an error, and can be used again") {
+  const auto largest = info<cl_ulong>(clGetDeviceInfo, device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  std::vector<Owned<cl_mem>> buffers;
+  cl_int code = CL_SUCCESS;
+  while (code == CL_SUCCESS && buffers.size() < 3)
+    buffers.emplace_back(clCreateBuffer(context(), 0, largest, nullptr, &code));
+  CHECK(code == CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  buffers.clear();
+  CHECK(Buffer<int>({1, 2}).read() == Ints{1, 2});
+}
+
 TEST_CASE("a grid past CUDA's limits runs every work-item once", "[.gpu]") {
   const Program program(R"(kernel void count(global int* seen) {
     seen[get_global_linear_id()] += 1 + (get_group_id(1) != get_global_id(1) / 2);

@@ -64,8 +64,11 @@ void lower_for_amdgpu(nir::Function& kernel, unsigned lanes, nir::PassRunner& pa
 
 KernelCode generate(const nir::Function& kernel, const Target& target, uint32_t group_size) {
   const nir::Machine gpu = machine(target, *kernel.kernel, group_size);
-  KernelCode code =
-      link_code_object(nir::generate_code(kernel, gpu, nir::CodeForm::Object).bytes, kernel.name);
+  const nir::MachineCode object = nir::generate_code(kernel, gpu, nir::CodeForm::Object);
+  // The descriptor would hold only the low bits of the size.
+  if (object.stack_size > INT32_MAX)
+    throw nir::Error("the kernel has 2 GiB of private memory or more");
+  KernelCode code = link_code_object(object.bytes, kernel.name);
   code.max_group_size = group_size;
   return code;
 }

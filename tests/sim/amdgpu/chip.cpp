@@ -17,6 +17,7 @@ constexpr Chip chips[] = {
     {"gfx900", 9, 0x687f, AMDGPU_FAMILY_AI, 0x01, 4, 1, 16, 27000, 0x2a114042},
     {"gfx1030", 10, 0x73bf, AMDGPU_FAMILY_NV, 0x29, 4, 2, 10, 100000, 0x444},
     {"gfx1100", 11, 0x744c, family_gfx11, 0x01, 6, 2, 8, 100000, 0x545},
+    {"gfx1035", 10, 0x1681, AMDGPU_FAMILY_YC, 0x01, 1, 2, 6, 100000, 0x242},  // An APU.
     {"gfx803", 8, 0x67df, AMDGPU_FAMILY_VI, 0x51, 4, 1, 9, 25000, 0x22011003, not_simulated},
     {"gfx902", 9, 0x15dd, AMDGPU_FAMILY_RV, 0x01, 1, 1, 11, 25000, 0x24000042,
      "its compute queues hang"},
@@ -47,7 +48,8 @@ drm_amdgpu_info_device device_info() {
   info.enabled_rb_pipes_mask = (1 << info.num_rb_pipes) - 1;
   info.num_hw_gfx_contexts = 8;
   info.num_tcc_blocks = 16;
-  info.ids_flags = chip().family == AMDGPU_FAMILY_RV ? AMDGPU_IDS_FLAGS_FUSION : 0;
+  const bool is_apu = chip().family == AMDGPU_FAMILY_RV || chip().family == AMDGPU_FAMILY_YC;
+  info.ids_flags = is_apu ? AMDGPU_IDS_FLAGS_FUSION : 0;
   info.virtual_address_offset = lowest_address;
   info.virtual_address_max = uint64_t{1} << 47;
   info.high_va_offset = sign_extended(info.virtual_address_max);

@@ -1,0 +1,18 @@
+# A quick part of what runs on the simulator. docs/amdgpu.md has the commands for all of it.
+amdgpu_programs = [icd, indium_compiler, sim_amdgpu, selftest]
+amdgpu_runs = {
+  'gfx900 self-test': ['amdgpu:gfx900', selftest, 'amdgpu'],
+  'gfx900 generated kernels': ['amdgpu:gfx900', 'env', 'GENERATOR_SEEDS=2', generator_tests],
+  'gfx900 reset': ['amdgpu:gfx900', 'env', 'INDIUM_SIM_HANG=1', gpu_test, '[reset]'],
+  'gfx1030 launches': ['amdgpu:gfx1030', gpu_test, '~[large]~[.]'],
+  'gfx1035 memory': ['amdgpu:gfx1030', 'env', 'INDIUM_SIM_CHIP=gfx1035', api_test, '-#', '[#memory_test]'],
+  'gfx1100 api': ['amdgpu:gfx1100', api_test, '~[.]~a chain of 100*'],
+  'gfx1100 cooperation': ['amdgpu:gfx1100', language_tests, '-#', '[#cooperation_test]'],
+}
+foreach name, command : amdgpu_runs
+  test('amdgpu ' + name, sim, args: command, env: sim_env, depends: amdgpu_programs, timeout: 300)
+endforeach
+
+test('amdgpu chips', python,
+     args: [files('driver_test.py'), meson.project_source_root(), meson.project_build_root()],
+     env: opencl_test_env, depends: amdgpu_programs, timeout: 300)
