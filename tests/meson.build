@@ -42,5 +42,8 @@ subdir('sim')
 if 'amdgpu' in get_option('drivers')
   subdir('amdgpu')
 endif
+if 'intel' in get_option('drivers')
+  subdir('intel')
+endif
 subdir('clients')
 subdir('structure')

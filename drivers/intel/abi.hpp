@@ -31,6 +31,7 @@ struct DispatchFields {
   uint64_t constants;     // The address of the kernel's constant variables.
   uint64_t private_memory;
   uint64_t local_memory;  // An offset that leaves room for IGC's own variables.
+  uint64_t zero;          // Which IGC cannot see through.
   std::array<uint32_t, 3> group_size;
 };
 

@@ -1,5 +1,5 @@
 // intel: the integrated graphics of Gen9 and Gen12LP, through the kernel's i915.
-#include <glob.h>
+#include <dirent.h>
 
 #include <algorithm>
 #include <bit>
@@ -28,12 +28,14 @@ uint32_t largest_group(const Topology& topology) {
 
 // It is a property of the primary node that belongs to the same device.
 uint32_t clock_mhz(std::string_view node_path) {
-  const std::string pattern = util::concat("/sys/class/drm", node_path.substr(node_path.rfind('/')),
-                                           "/device/drm/card*/gt_max_freq_mhz");
-  glob_t found{};
-  const bool exists = glob(pattern.c_str(), 0, nullptr, &found) == 0;
-  const std::string text = exists ? util::read_system_file(found.gl_pathv[0]) : "";
-  globfree(&found);
+  const std::string nodes =
+      util::concat("/sys/class/drm", node_path.substr(node_path.rfind('/')), "/device/drm/");
+  DIR* directory = opendir(nodes.c_str());
+  if (directory == nullptr) return 0;
+  std::string text;
+  for (const dirent* entry; text.empty() && (entry = readdir(directory)) != nullptr;)
+    text = util::read_system_file(util::concat(nodes, entry->d_name, "/gt_max_freq_mhz"));
+  closedir(directory);
   return static_cast<uint32_t>(util::parse_count(text).value_or(0));
 }
 

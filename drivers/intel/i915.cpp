@@ -7,6 +7,7 @@
 #include <xf86drm.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cerrno>
 
@@ -52,6 +53,14 @@ class Node {
     return argument;
   }
 
+  // The kernel only finds memory when a batch needs it, and then kills processes for it.
+  void charge(uint64_t size) {
+    if (used_.fetch_add(size) + size <= gpu_.caps().global_memory) return;
+    refund(size);
+    throw pipe::Error(Status::OutOfMemory, "the GPU's share of memory is used up");
+  }
+  void refund(uint64_t size) { used_ -= size; }
+
   // 0 if the kernel is too old to know it.
   int parameter(int name) const {
     int value = 0;
@@ -62,15 +71,17 @@ class Node {
   util::File file_;
   const common::Gpu& gpu_;
   decltype(&drmIoctl) ioctl_ = nullptr;
+  std::atomic<uint64_t> used_ = 0;
 };
 
 class Buffer final : public common::Buffer {
  public:
-  Buffer(const Node& node, uint64_t size) : node_(node), size_(size) {}
+  Buffer(Node& node, uint64_t size) : node_(node), size_(size) { node.charge(size); }
   ~Buffer() override {
     // The address is free for another buffer as soon as the mapping is gone.
     if (handle_ != 0) node_.try_call(DRM_IOCTL_GEM_CLOSE, drm_gem_close{.handle = handle_});
     if (mapping_ != nullptr) munmap(mapping_, size_);
+    node_.refund(size_);
   }
 
   // The CPU's cached mapping is coherent with the GPU, through the last-level cache.
@@ -111,7 +122,7 @@ class Buffer final : public common::Buffer {
     mapping_ = static_cast<std::byte*>(mapping);
   }
 
-  const Node& node_;
+  Node& node_;
   const uint64_t size_;
   uint32_t handle_ = 0;
   std::byte* host_ = nullptr;

@@ -26,18 +26,17 @@ Words with_text(Words operands, std::string_view text) {
   return operands;
 }
 
-}  // namespace
-
 spv::StorageClass storage_class(Space space) {
   switch (space) {
     case Space::Private: return spv::StorageClassFunction;
     case Space::Global: return spv::StorageClassCrossWorkgroup;
     case Space::Constant: return spv::StorageClassUniformConstant;
     case Space::Local: return spv::StorageClassWorkgroup;
-    case Space::Generic: return spv::StorageClassGeneric;
-    default: throw Error("cannot write an image as SPIR-V");
+    default: throw Error("cannot write an image or a generic pointer as SPIR-V");
   }
 }
+
+}  // namespace
 
 Output::Output()
     : library_(new_id()),
@@ -81,7 +80,6 @@ Id Output::type(Type type) {
 }
 
 Id Output::pointer_type(Space space, Id pointee) {
-  if (space == Space::Generic) require(spv::CapabilityGenericPointer);
   return declare(spv::OpTypePointer, 0, {storage_class(space), pointee});
 }
 
@@ -154,7 +152,7 @@ Words Output::finish(std::string_view kernel_name) {
   for (const auto& [builtin, variable] : builtins_) entry.push_back(variable);
   append(module, spv::OpEntryPoint, entry);
   append(module, modes_);
-  // Consumers take the version to tell whether there are generic pointers.
+  // Consumers offer the functions of this version.
   append(module, spv::OpSource, {spv::SourceLanguageOpenCL_C, 200000});
   append(module, spv::OpName, with_text({kernel_}, kernel_name));
   for (const Words* section : {&decorations_, &declarations_, &code_}) append(module, *section);

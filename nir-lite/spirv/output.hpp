@@ -56,6 +56,4 @@ class Output {
   Words code_;
 };
 
-spv::StorageClass storage_class(Space space);
-
 }  // namespace indium::nir::spirv

@@ -90,26 +90,6 @@ Id defined_operand(Output& out, const Value& value, Id operand) {
 
 Id address(Output& out, Id pointer) { return out.emit(spv::OpConvertPtrToU, i64, {pointer}); }
 
-Id cast_pointer(Output& out, Id pointer, Space from, Space to) {
-  const Type type = Type::pointer(to);
-  // Constant memory is global memory under another name, but no cast says so.
-  if (from == Space::Constant || to == Space::Constant) {
-    if (to == Space::Generic)
-      return cast_pointer(out, cast_pointer(out, pointer, from, Space::Global), Space::Global, to);
-    if (from == Space::Generic) pointer = cast_pointer(out, pointer, from, Space::Global);
-  } else if (from != to && (from == Space::Generic || to == Space::Generic)) {
-    return out.emit(to == Space::Generic ? spv::OpPtrCastToGeneric : spv::OpGenericCastToPtr, type,
-                    {pointer});
-  }
-  return out.emit(spv::OpConvertUToPtr, type, {address(out, pointer)});
-}
-
-Id is_in_space(Output& out, Id generic, Space space) {
-  const Id cast = out.emit(spv::OpGenericCastToPtrExplicit, Type::pointer(space),
-                           {generic, storage_class(space)});
-  return out.emit(spv::OpINotEqual, boolean, {address(out, cast), out.constant(i64, 0)});
-}
-
 }  // namespace
 
 Id write_lane(Output& out, const Value& value, Words operands) {
@@ -117,8 +97,9 @@ Id write_lane(Output& out, const Value& value, Words operands) {
   const Type from = value.operand(0)->type.element();
   if (const auto function = library_function(value))
     return out.library_call(*function, type, std::move(operands));
-  if (value.is(Op::SpaceCast)) return cast_pointer(out, operands[0], from.space, type.space);
-  if (value.is(Op::IsSpace)) return is_in_space(out, operands[0], value.attributes.space);
+  // Constant memory is global memory under another name, but SPIR-V has no cast between them.
+  if (value.is(Op::SpaceCast))
+    return out.emit(spv::OpConvertUToPtr, type, {address(out, operands[0])});
   if (value.is(Op::BitReverse)) {
     out.require(spv::CapabilityBitInstructions, "SPV_KHR_bit_instructions");
     return out.emit(spv::OpBitReverse, type, std::move(operands));

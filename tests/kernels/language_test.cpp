@@ -154,6 +154,19 @@ TEST_CASE("control flow") {
   });
 }
 
+TEST_CASE("tests for a power of two work on 64 bits") {
+  check_each_item({{"however they are written",
+                    R"(kernel void test(global int* out) {
+                         ulong x = (ulong)I << 30;
+                         out[I] = ((x & (x - 1)) == 0) + 2 * ((x & -x) == x);
+                         for (ulong rest = x; rest != 0; rest &= rest - 1) out[I] += 4;
+                       })",
+                    [](int i) {
+                      const int ones = __builtin_popcount(i);
+                      return 3 * (ones < 2) + 4 * ones;
+                    }}});
+}
+
 TEST_CASE("address spaces") {
   check_each_item({
       {"constant variables point to each other",

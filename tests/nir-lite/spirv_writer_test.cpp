@@ -93,18 +93,18 @@ TEST_CASE("comparisons and conversions survive a round trip through SPIR-V") {
         concat(", %a: ", type, ", %b: ", type),
         concat("%c = ", name, " bool %a, %b\n%r = select ", type, " %c, %a, 3\nstore %p, %r")));
   }
-  for (const auto& [from, conversion] : std::initializer_list<std::pair<const char*, const char*>>{
-           {"i64", "trunc i8"},
-           {"i8", "zext i32"},
-           {"i16", "sext i64"},
-           {"f64", "fresize f16"},
-           {"f32", "ftos i64"},
-           {"f32", "ftou i8"},
-           {"i32", "stof f64"},
-           {"i64", "utof f16"},
-           {"i32", "bitcast f32"},
-           {"i64", "int_to_ptr local*"},
-           {"local*", "space_cast generic*"}})
+  for (const auto& [from, conversion] :
+       std::initializer_list<std::pair<const char*, const char*>>{{"i64", "trunc i8"},
+                                                                  {"i8", "zext i32"},
+                                                                  {"i16", "sext i64"},
+                                                                  {"f64", "fresize f16"},
+                                                                  {"f32", "ftos i64"},
+                                                                  {"f32", "ftou i8"},
+                                                                  {"i32", "stof f64"},
+                                                                  {"i64", "utof f16"},
+                                                                  {"i32", "bitcast f32"},
+                                                                  {"i64", "int_to_ptr local*"},
+                                                                  {"local*", "ptr_to_int i64"}})
     expect_round_trip(
         kernel(concat(", %a: ", from), concat("%r = ", conversion, " %a\nstore %p, %r")));
 }

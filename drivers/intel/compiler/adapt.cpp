@@ -1,5 +1,8 @@
 #include "drivers/intel/compiler/adapt.hpp"
 
+#include <algorithm>
+
+#include "drivers/intel/abi.hpp"
 #include "nir-lite/builtins/expr.hpp"
 #include "nir-lite/ir/edit.hpp"
 
@@ -46,14 +49,19 @@ Value* in_float(Builder& b, const Value& operation) {
   return b.convert(Op::FResize, b.emit(operation.op, operands[0]->type, operands), f16);
 }
 
-// IGC marks a generic pointer with its origin, even a null one.
-Value* keep_null(Builder& b, const Value& cast) {
-  Value* pointer = cast.operand(0);
-  const Space from = pointer->type.space;
-  if (cast.type.space != Space::Generic || (from != Space::Local && from != Space::Private))
+// LLVM makes a population count of tests like `(x & (x - 1)) == 0`. IGC 1.0.12504 has none of 64
+// bits, and silently leaves it out.
+Value* hide_from_idioms(Builder& b, Value* conjunction) {
+  const auto operands = conjunction->operands();
+  const auto is_sum = [](const Value* value) { return value->is(Op::Add) || value->is(Op::Sub); };
+  const auto is_constant = [](const Value* value) { return value->is(Op::Constant); };
+  if (conjunction->type.element() != i64 || std::ranges::none_of(operands, is_sum) ||
+      std::ranges::any_of(operands, is_constant))
     return nullptr;
-  Value* is_null = b.compare(Op::IEq, pointer, b.constant(pointer->type, 0));
-  return b.select(is_null, b.constant(cast.type, 0), b.convert(Op::SpaceCast, pointer, cast.type));
+  const uint64_t fields = b.function().kernel->launch_block_size();
+  const Expr zero(b, b.load_launch(i64, fields + offsetof(DispatchFields, zero)));
+  conjunction->set_operand(0, (zero.with(operands[0]) ^ zero).value());
+  return conjunction;
 }
 
 }  // namespace
@@ -65,8 +73,8 @@ bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
       case Op::FDiv:
         if (is_half) return in_float(b, *value);
         return value->attributes.relaxed ? scale_division(b, value) : nullptr;
+      case Op::And: return hide_from_idioms(b, value);
       case Op::Sqrt: return is_half ? in_float(b, *value) : nullptr;
-      case Op::SpaceCast: return keep_null(b, *value);
       case Op::FToU: return through_signed(b, *value);
       case Op::SAddSat: return value->type.bits == 64 ? add_longs_saturating(b, *value) : nullptr;
       case Op::SubGroupShuffle:  // The lane becomes the address of a register.

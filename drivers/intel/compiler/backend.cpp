@@ -29,6 +29,7 @@ Parameters lower_for_igc(nir::Function& kernel, uint32_t sub_group_size, nir::Pa
   NIR_PASS(passes, lower_linear_ids, kernel, sub_group_size);
   NIR_PASS(passes, swap_float_updates, kernel);
   NIR_PASS(passes, adapt_operations, kernel, sub_group_size);
+  NIR_PASS(passes, tag_generic_pointers, kernel);
   clean_up(kernel, passes);
   NIR_PASS(passes, make_reducible, kernel);
   Parameters parameters;

@@ -10,6 +10,7 @@ intel_compiler_dep = declare_dependency(
     'intel-compiler',
     'adapt.cpp',
     'backend.cpp',
+    'generic_pointers.cpp',
     'igc.cpp',
     'parameters.cpp',
     'yaml.cpp',

@@ -51,8 +51,9 @@ class Passer {
     if (!load->is(Op::Load) || !load->attributes.invariant) return nullptr;
     const Type type = load->type;
     const auto [base, offset] = split_constant_offset(load->operand(0));
-    if (!base->is(Op::LaunchBlock) || offset >= block_size_ || type.size() > block_size_ - offset ||
-        parameters_.size() + type.lanes > most_pushed_values)
+    if (!base->is(Op::LaunchBlock)) return nullptr;
+    // The fields after the block are only to be had in registers.
+    if (offset < block_size_ && parameters_.size() + type.lanes > most_pushed_values)
       return nullptr;
     std::vector<Value*> lanes;
     for (uint64_t lane = 0; lane < type.lanes; ++lane)
