@@ -309,7 +309,9 @@ void note_registers(Instruction& instruction) {
     instruction.used |= registers_of(instruction.sources[i], instruction.lanes);
     instruction.reads_status |= instruction.sources[i].is_in(place::channel_enables, place::null);
   }
-  if (instruction.destination.is_in(place::channel_enables, place::null))
+  // tm0.4 pauses the thread for a while, which changes no result.
+  constexpr unsigned pause_counter = place::timestamp + 16;
+  if (instruction.destination.is_in(place::channel_enables, pause_counter))
     fail("writing to this register is not simulated");
 }
 
