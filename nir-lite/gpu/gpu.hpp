@@ -1,6 +1,7 @@
 // Passes for devices that run each work-item as a thread of scalar code.
 #pragma once
 
+#include "nir-lite/builtins/expr.hpp"
 #include "nir-lite/gpu/libclc.hpp"
 
 namespace indium::nir {
@@ -25,6 +26,10 @@ bool split_math(Function& function);
 // Turns float exp and tanh, and relaxed exp10, log and log10, into exp2 and relaxed log2, for a
 // device that has those as instructions.
 bool derive_from_exp2(Function& function);
+
+// A device's own instructions for a function of one float, where they are accurate enough.
+using SpecialFunction = std::optional<builtins::Expr> (*)(const Attributes& how, builtins::Expr x);
+bool use_special_functions(Function& function, SpecialFunction special);
 
 // Turns scalar math into formulas and calls of libclc's routines. Needs fused mad.
 bool lower_math(Function& function, Libclc* library);

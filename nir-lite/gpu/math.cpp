@@ -204,6 +204,14 @@ bool derive_from_exp2(Function& function) {
   });
 }
 
+bool use_special_functions(Function& function, SpecialFunction special) {
+  return rewrite(function, [&](Builder& b, Value* value) -> Value* {
+    if (!value->is(Op::Math) || value->type != f32) return nullptr;
+    const std::optional<Expr> result = special(value->attributes, {b, value->operand(0)});
+    return result ? result->value() : nullptr;
+  });
+}
+
 bool lower_math(Function& function, Libclc* library) {
   return rewrite(function, [&](Builder& b, Value* value) {
     return value->is(Op::Math) ? Library(b, *library).evaluate(*value).value() : nullptr;

@@ -53,7 +53,7 @@ void lower_for_amdgpu(nir::Function& kernel, unsigned lanes, nir::PassRunner& pa
   NIR_PASS(passes, make_reducible, kernel);
   clean_up(kernel, passes);
   // From here on there are calls, which nir-lite's optimiser cannot see through.
-  NIR_PASS(passes, use_special_functions, kernel);
+  NIR_PASS(passes, use_special_functions, kernel, special_function);
   NIR_PASS(passes, lower_math, kernel, &library);
   NIR_PASS(passes, pass_launch_block, kernel, Space::Constant);
   NIR_PASS(passes, select_instructions, kernel, lanes);

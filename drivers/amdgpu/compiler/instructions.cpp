@@ -37,24 +37,6 @@ Expr scaled(Expr x, double limit, int up, int down, const std::function<Expr(Exp
          select(is_small, x.like(two_to(down)), 1);
 }
 
-std::optional<Expr> special_function(const Attributes& how, Expr x) {
-  constexpr double turns_per_radian = std::numbers::inv_pi / 2;
-  if (how.math == MathFunction::Exp2) {
-    const Expr is_tiny = x < -126;
-    return unary("exp2", x + select(is_tiny, x.like(64), 0)) * select(is_tiny, x.like(0x1p-64), 1);
-  }
-  if (!how.relaxed) return std::nullopt;
-  switch (how.math) {
-    case MathFunction::Log2: {
-      const Expr is_tiny = x < 0x1p-126;
-      return unary("log2", x * select(is_tiny, x.like(0x1p32), 1)) - select(is_tiny, x.like(32), 0);
-    }
-    case MathFunction::Sin: return unary("amdgcn.sin", unary("amdgcn.fract", x * turns_per_radian));
-    case MathFunction::Cos: return unary("amdgcn.cos", unary("amdgcn.fract", x * turns_per_radian));
-    default: return std::nullopt;
-  }
-}
-
 // The signs of two residues tell whether a neighbour of the estimate is nearer.
 Expr exact_float_root(Expr x) {
   const Expr root = unary("amdgcn.sqrt", x);
@@ -154,12 +136,22 @@ Value* is_space(Builder& b, Value* pointer, Space space) {
 
 }  // namespace
 
-bool use_special_functions(Function& function) {
-  return rewrite(function, [](Builder& b, Value* value) -> Value* {
-    if (!value->is(Op::Math) || value->type != f32) return nullptr;
-    const std::optional<Expr> result = special_function(value->attributes, {b, value->operand(0)});
-    return result ? result->value() : nullptr;
-  });
+std::optional<Expr> special_function(const Attributes& how, Expr x) {
+  constexpr double turns_per_radian = std::numbers::inv_pi / 2;
+  if (how.math == MathFunction::Exp2) {
+    const Expr is_tiny = x < -126;
+    return unary("exp2", x + select(is_tiny, x.like(64), 0)) * select(is_tiny, x.like(0x1p-64), 1);
+  }
+  if (!how.relaxed) return std::nullopt;
+  switch (how.math) {
+    case MathFunction::Log2: {
+      const Expr is_tiny = x < 0x1p-126;
+      return unary("log2", x * select(is_tiny, x.like(0x1p32), 1)) - select(is_tiny, x.like(32), 0);
+    }
+    case MathFunction::Sin: return unary("amdgcn.sin", unary("amdgcn.fract", x * turns_per_radian));
+    case MathFunction::Cos: return unary("amdgcn.cos", unary("amdgcn.fract", x * turns_per_radian));
+    default: return std::nullopt;
+  }
 }
 
 bool refine_roots_and_quotients(Function& function) {

@@ -1,12 +1,13 @@
 // Operations that become instructions of AMD's own, or formulas around them.
 #pragma once
 
-#include "nir-lite/ir/ir.hpp"
+#include "nir-lite/builtins/expr.hpp"
 
 namespace indium::amdgpu {
 
-// Takes the scalar math whose accuracy the hardware meets.
-bool use_special_functions(nir::Function& function);
+// For nir::use_special_functions.
+std::optional<nir::builtins::Expr> special_function(const nir::Attributes& how,
+                                                    nir::builtins::Expr x);
 
 // Takes square roots and half divisions, which some versions of LLVM leave inexact.
 bool refine_roots_and_quotients(nir::Function& function);

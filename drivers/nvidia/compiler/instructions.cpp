@@ -38,17 +38,6 @@ Expr approximate(std::string_view name, Expr x) {
   return x.with(ptx(x.builder(), util::concat(name, ".approx.f32 $0, $1"), f32, {x.value()}));
 }
 
-std::optional<Expr> special_function(const Attributes& how, Expr x) {
-  if (how.math == MathFunction::Exp2) return approximate("ex2", x);  // 2 ulps, of 3 allowed.
-  if (!how.relaxed) return std::nullopt;
-  switch (how.math) {
-    case MathFunction::Log2: return approximate("lg2", x);
-    case MathFunction::Sin: return approximate("sin", x);
-    case MathFunction::Cos: return approximate("cos", x);
-    default: return std::nullopt;
-  }
-}
-
 Value* relaxed_division(Builder& b, const Value& division) {
   Value* divisor = division.operand(1);
   const bool inverts = division.operand(0)->constant_bits() == float_to_bits(1, f32.bits);
@@ -141,12 +130,15 @@ class Selector {
 
 }  // namespace
 
-bool use_special_functions(Function& function) {
-  return rewrite(function, [](Builder& b, Value* value) -> Value* {
-    if (!value->is(Op::Math) || value->type != f32) return nullptr;
-    const std::optional<Expr> result = special_function(value->attributes, {b, value->operand(0)});
-    return result ? result->value() : nullptr;
-  });
+std::optional<Expr> special_function(const Attributes& how, Expr x) {
+  if (how.math == MathFunction::Exp2) return approximate("ex2", x);  // 2 ulps, of 3 allowed.
+  if (!how.relaxed) return std::nullopt;
+  switch (how.math) {
+    case MathFunction::Log2: return approximate("lg2", x);
+    case MathFunction::Sin: return approximate("sin", x);
+    case MathFunction::Cos: return approximate("cos", x);
+    default: return std::nullopt;
+  }
 }
 
 bool select_instructions(Function& function) {

@@ -1,12 +1,13 @@
 // Operations that become instructions of PTX's own.
 #pragma once
 
-#include "nir-lite/ir/ir.hpp"
+#include "nir-lite/builtins/expr.hpp"
 
 namespace indium::nvidia {
 
-// Takes the scalar math whose accuracy the special function unit meets.
-bool use_special_functions(nir::Function& function);
+// For nir::use_special_functions.
+std::optional<nir::builtins::Expr> special_function(const nir::Attributes& how,
+                                                    nir::builtins::Expr x);
 
 // Takes work-item queries, ballots, 32-bit shuffles, barriers, fences, is_space, and relaxed scalar
 // divisions and square roots.
