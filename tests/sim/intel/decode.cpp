@@ -315,6 +315,17 @@ void note_registers(Instruction& instruction) {
     fail("writing to this register is not simulated");
 }
 
+// A packed vector of words lies over the destination's words, so dwords take every other element.
+void align_packed_vectors(Instruction& instruction) {
+  const LaneOffsets& written = instruction.destination.offsets;
+  if (instruction.lanes == 1 || written[1] - written[0] != 4) return;
+  for (Operand& source : instruction.sources) {
+    if (source.kind != Operand::Kind::immediate || source.offsets[1] != 2) continue;
+    if (instruction.lanes > 4) fail("a packed vector is too short for its destination");
+    lay_out(source, 0, {0, 4, 2}, instruction.lanes);
+  }
+}
+
 void parse(const Chip& chip, Scanner text, Instruction& instruction) {
   parse_predicate(text, instruction);
   text.skip_spaces();
@@ -331,6 +342,7 @@ void parse(const Chip& chip, Scanner text, Instruction& instruction) {
 
   if (mnemonic.starts_with("send")) return prepare_send(mnemonic, instruction);
   if ((instruction.execute = select_flow(mnemonic, instruction, chip))) return;
+  align_packed_vectors(instruction);
   note_registers(instruction);
   if ((instruction.execute = select_math_macro(mnemonic))) return;
   if ((instruction.execute = select_arithmetic(mnemonic, instruction))) return;
