@@ -52,6 +52,8 @@ install_build_packages() {
 # The clients that the tests run.
 install_test_packages() {
   install_packages python3-pyopencl python3-mako libclblast1 gdb
+  # RADV checks the AMD simulator.
+  install_packages mesa-vulkan-drivers libvulkan-dev glslang-tools
 }
 
 explain_requirements() {

@@ -32,3 +32,5 @@ sim_amdgpu = shared_module(
   override_options: ['optimization=1'],
 )
 alias_target('sim-amdgpu', sim_amdgpu)
+
+subdir('checks')
