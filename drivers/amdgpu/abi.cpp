@@ -8,12 +8,13 @@
 namespace indium::amdgpu {
 
 std::string to_text(const Target& target) {
-  return util::concat(target.processor, target.exact_division ? " exact" : "");
+  return util::concat(target.processor, target.exact_division ? " exact" : "",
+                      target.flushes_subnormals ? " flush" : "");
 }
 
 Target parse_target(std::string_view text) {
   const std::string_view name = text.substr(0, text.find(' '));
-  Target target{std::string(name), name != text};
+  Target target{std::string(name), text.find(" exact") != text.npos, text.ends_with(" flush")};
   if (!generation_of(name) || to_text(target) != text)
     throw std::invalid_argument(util::concat("invalid amdgpu target '", text, "'"));
   return target;

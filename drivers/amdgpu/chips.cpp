@@ -8,7 +8,7 @@
 namespace indium::amdgpu {
 namespace {
 
-struct Chip {
+struct Entry {
   uint32_t family;
   uint32_t end_revision;  // It has those from the previous chip's end up to, but without, this.
   std::string_view name;
@@ -17,7 +17,7 @@ struct Chip {
 
 constexpr uint32_t rest = UINT32_MAX;
 
-constexpr Chip chips[] = {
+constexpr Entry chips[] = {
     {110, rest, "Southern Islands", "gfx6"},
     {120, rest, "Sea Islands", "gfx7"},
     {125, rest, "Kaveri or Kabini", "gfx7"},
@@ -54,11 +54,11 @@ constexpr Chip chips[] = {
 
 }  // namespace
 
-std::string_view identify_chip(uint32_t family, uint32_t external_revision) {
+Chip identify_chip(uint32_t family, uint32_t external_revision) {
   std::string name = util::concat("the chip of family ", family, ", revision ", external_revision);
-  for (const Chip& chip : chips) {
+  for (const Entry& chip : chips) {
     if (chip.family != family || external_revision >= chip.end_revision) continue;
-    if (generation_of(chip.processor)) return chip.processor;
+    if (generation_of(chip.processor)) return {chip.name, chip.processor};
     name = util::concat(chip.name, " (", chip.processor, ')');
     break;
   }

@@ -5,8 +5,13 @@
 
 namespace indium::amdgpu {
 
-// LLVM's name for the chip that the kernel describes so. Throws pipe::Error, with the chip's name,
-// if the driver does not support it.
-std::string_view identify_chip(uint32_t family, uint32_t external_revision);
+struct Chip {
+  std::string_view name;       // "Navi 31"
+  std::string_view processor;  // LLVM's name for it: "gfx1100".
+};
+
+// From the kernel's description. Throws pipe::Error, with the chip's name, if the driver does not
+// support it.
+Chip identify_chip(uint32_t family, uint32_t external_revision);
 
 }  // namespace indium::amdgpu

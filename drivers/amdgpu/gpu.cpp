@@ -1,4 +1,6 @@
 // amdgpu: AMD's GPUs, through the kernel driver of that name.
+#include <algorithm>
+
 #include "drivers/amdgpu/chips.hpp"
 #include "drivers/amdgpu/ring.hpp"
 #include "drivers/common/compile.hpp"
@@ -15,8 +17,8 @@ class Gpu final : public common::Gpu {
  public:
   explicit Gpu(const common::RenderNode& node)
       : device_(node, *this),
-        processor_(identify_chip(device_.info().family, device_.info().external_rev)),
-        generation_(*generation_of(processor_)),
+        chip_(identify_chip(device_.info().family, device_.info().external_rev)),
+        generation_(*generation_of(chip_.processor)),
         caps_(describe(node)),
         ring_(*this, device_, generation_) {}
 
@@ -32,7 +34,10 @@ class Gpu final : public common::Gpu {
 
   std::shared_ptr<pipe::Shader> create_shader(const pipe::Program& program,
                                               size_t kernel) override {
-    const Target target{processor_, common::wants_exact_division(program)};
+    const Target target{std::string(chip_.processor), common::wants_exact_division(program),
+                        std::ranges::all_of(program.modules, [](const pipe::SpirvModule& unit) {
+                          return unit.options.denormals_may_flush;
+                        })};
     const util::Bytes code = common::compile_kernel(program, kernel, "amdgpu", to_text(target));
     return std::make_shared<Shader>(device_, util::decode<KernelCode>(code),
                                     wave_size(generation_));
@@ -47,7 +52,8 @@ class Gpu final : public common::Gpu {
     constexpr uint64_t cache_block_size = 256 << 10;  // Half of this on the smallest chips.
     const drm_amdgpu_info_device& info = device_.info();
     return {
-        .name = util::concat("amdgpu (", device_.marketing_name(), ", ", processor_, ')'),
+        // Clients take "gfx" in a name for a promise of AMD's compiler, with its inline assembly.
+        .name = util::concat("amdgpu (", device_.marketing_name(), ", ", chip_.name, ')'),
         .vendor_id = vendor_id,
         .uuid = node.uuid,
         .compute_units = info.cu_active_number,
@@ -71,7 +77,7 @@ class Gpu final : public common::Gpu {
   }
 
   Device device_;
-  std::string processor_;
+  Chip chip_;
   Generation generation_;
   pipe::Caps caps_;
   Ring ring_;

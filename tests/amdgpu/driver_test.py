@@ -46,6 +46,7 @@ class Driver(unittest.TestCase):
         for target, kernel, patterns in [
             ("gfx906", "native_math", "v_sin_f32 v_rsq_f32"),
             ("gfx90c", "groups", "ds_bpermute_b32 v_mbcnt_hi s_barrier"),
+            ("gfx900 flush", "native_math", r"float_denorm_mode_32\s0"),
             ("gfx1036", "halves", "v_pk_fma_f16"),
             ("gfx1103", "atomics", "global_atomic_cmpswap ds_min_rtn_i64"),
             ("gfx1032", "arguments", r"private_segment_fixed_size\s0 workgroup_size:\s128"),

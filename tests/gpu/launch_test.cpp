@@ -170,6 +170,18 @@ TEST_CASE("quotients and square roots of halves are correctly rounded") {
         }) == 0);
 }
 
+TEST_CASE("where subnormals may be flushed, quotients of large and small floats stay exact") {
+  const Buffer<float> data({0x1.8p-120F, 0x1.4p-125F, 0x1.8p120F, 0x1.4p127F, 0x1p-140F, 1});
+  const std::vector<float> in = data.read();
+  Program("kernel void divide(global float2* p) { p += get_global_id(0); p->x /= p->y; }",
+          "-cl-denorms-are-zero -cl-fp32-correctly-rounded-divide-sqrt")
+      .run("divide", {{3}}, data);
+  const std::vector<float> out = data.read();
+  CHECK(out[0] == in[0] / in[1]);
+  CHECK(out[2] == in[2] / in[3]);
+  CHECK((out[4] == 0 || out[4] == in[4]));
+}
+
 TEST_CASE("a forked child is refused the GPU, and leaves its parent's memory alone") {
   auto data = std::make_unique<Buffer<int>>(counting(64));
   add_kernel().run({{64}}, *data, 1);

@@ -34,6 +34,7 @@ nir::Machine machine(const Target& target, const abi::KernelInfo& kernel, uint32
       .scope_names = {"singlethread", "wavefront", "workgroup", "agent", ""},
       .attributes = {{"amdgpu-flat-work-group-size", util::concat("1,", group_size)}}};
   if (has_half_the_registers(target)) gpu.attributes["amdgpu-num-vgpr"] = "128";
+  if (target.flushes_subnormals) gpu.attributes["denormal-fp-math-f32"] = "preserve-sign";
   // There is no HSA queue behind a launch.
   for (const char* input : {"dispatch-ptr", "dispatch-id", "queue-ptr", "implicitarg-ptr"})
     gpu.attributes[util::concat("amdgpu-no-", input)] = "";
