@@ -1,6 +1,7 @@
 // The polynomials are Taylor series.
 #include "nir-lite/gpu/formulas.hpp"
 
+#include <cmath>
 #include <numbers>
 
 namespace indium::nir::builtins {
@@ -70,6 +71,32 @@ Expr ordinary_atan2(Expr y, Expr x) {
   Expr angle = odd_series(tangent, coefficients) + select(is_diagonal, pi / 4, x.like(0));
   angle = select(is_steep, pi / 2 - angle, angle);
   return copysign(select(has_sign_bit(x), pi - angle, angle), y);
+}
+
+// Stirling's series, reached by recurrence from small arguments and by reflection from negative
+// ones.
+Expr stirling_gamma(Expr x, const LibraryCall& call) {
+  constexpr int steps = 12;
+  constexpr double overflows = 200;
+  const Expr size = min(overflows, abs(x));
+  const Expr is_small = size < steps;
+  const Expr z = select(is_small, size + steps, size);
+  const Expr lost = select(is_small, size - (z - steps), 0);
+  Expr product = size + 1;
+  for (int step = 2; step < steps; ++step) product = product * (size + step);
+  const Expr series = polynomial(1 / (z * z), {1.0 / 156, -691.0 / 360360, 1.0 / 1188, -1.0 / 1680,
+                                               1.0 / 1260, -1.0 / 360, 1.0 / 12});
+  const Expr correction =
+      call(MathFunction::Exp, {series / z + lost * (call(MathFunction::Log, {z}) - 0.5 / z)});
+  // Gamma of z is root * rest, and neither factor overflows.
+  const Expr root = call(MathFunction::Pow, {z, z * 0.5 - 0.25});
+  const Expr rest = root * call(MathFunction::Exp, {-z}) * correction * std::sqrt(2 * pi);
+  const Expr positive = select(is_small, root * rest / product / x, root * rest);
+  const Expr turn = pi / call(MathFunction::SinPi, {x});
+  const Expr negative = select(is_small, turn * (product / rest), turn / size / rest) / root;
+  const Expr tiny = size < 0x1p-60;
+  return select(x < 0 && !tiny, select(floor(x) == x, not_a_number, negative),
+                select(tiny, 1 / x, positive));
 }
 
 }  // namespace indium::nir::builtins

@@ -1,4 +1,4 @@
-// Math in straight-line code, for what libclc does slowly. All need fused mad.
+// Math in straight-line code, for what libraries do slowly or badly. All need fused mad.
 #pragma once
 
 #include "nir-lite/builtins/expr.hpp"
@@ -14,5 +14,9 @@ Expr near_double_sine(Expr x, bool is_cosine);
 
 // Of doubles, the larger of which is neither huge nor tiny.
 Expr ordinary_atan2(Expr y, Expr x);
+
+// tgamma of a double, from a library's exp, log, pow and sinpi.
+using LibraryCall = std::function<Expr(MathFunction, std::initializer_list<Expr>)>;
+Expr stirling_gamma(Expr x, const LibraryCall& call);
 
 }  // namespace indium::nir::builtins

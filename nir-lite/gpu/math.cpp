@@ -138,29 +138,9 @@ class Library {
     return x.with(builder_.call(&routine, std::array{x.value(), sign}));
   }
 
-  // The library's is exp(lgamma(x)), hundreds of ulps off. This is Stirling's series, reached by
-  // recurrence from small arguments and by reflection from negative ones.
+  // The library's is exp(lgamma(x)), hundreds of ulps off.
   Expr tgamma(Expr x) {
-    constexpr int steps = 12;
-    constexpr double overflows = 200;
-    const Expr size = min(overflows, abs(x));
-    const Expr is_small = size < steps;
-    const Expr z = select(is_small, size + steps, size);
-    const Expr lost = select(is_small, size - (z - steps), 0);
-    Expr product = size + 1;
-    for (int step = 2; step < steps; ++step) product = product * (size + step);
-    const Expr series = polynomial(1 / (z * z), {1.0 / 156, -691.0 / 360360, 1.0 / 1188,
-                                                 -1.0 / 1680, 1.0 / 1260, -1.0 / 360, 1.0 / 12});
-    const Expr correction = call(Fn::Exp, {series / z + lost * (call(Fn::Log, {z}) - 0.5 / z)});
-    // Gamma of z is root * rest, and neither factor overflows.
-    const Expr root = call(Fn::Pow, {z, z * 0.5 - 0.25});
-    const Expr rest = root * call(Fn::Exp, {-z}) * correction * std::sqrt(2 * std::numbers::pi);
-    const Expr positive = select(is_small, root * rest / product / x, root * rest);
-    const Expr turn = std::numbers::pi / call(Fn::SinPi, {x});
-    const Expr negative = select(is_small, turn * (product / rest), turn / size / rest) / root;
-    const Expr tiny = size < 0x1p-60;
-    return select(x < 0 && !tiny, select(floor(x) == x, not_a_number, negative),
-                  select(tiny, 1 / x, positive));
+    return stirling_gamma(x, [&](Fn function, auto operands) { return call(function, operands); });
   }
 
   Builder& builder_;

@@ -1,9 +1,11 @@
 #include "drivers/intel/compiler/adapt.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "drivers/intel/abi.hpp"
 #include "nir-lite/builtins/expr.hpp"
+#include "nir-lite/gpu/formulas.hpp"
 #include "nir-lite/ir/edit.hpp"
 
 namespace indium::intel {
@@ -41,6 +43,50 @@ Value* add_longs_saturating(Builder& b, const Value& addition) {
   return select(((sum ^ x) & (sum ^ y)) < 0, (x >> 63) ^ INT64_MAX, sum).value();
 }
 
+Expr library(MathFunction function, std::initializer_list<Expr> operands) {
+  return apply(Op::Math, operands, {.math = function});
+}
+
+Expr copy_of(Builder& b, const Value& value) {
+  const std::vector<Value*> operands(value.operands().begin(), value.operands().end());
+  return {b, b.emit(value.op, value.type, operands, value.attributes)};
+}
+
+// IGC's library loses the sign of some zeros, its special angles are an ulp short, and its tgamma
+// of a double is far off at both ends.
+Value* mend_math(Builder& b, const Value& math) {
+  using enum MathFunction;
+  const Expr x(b, math.operand(0));
+  switch (math.attributes.math) {
+    case Asinh:
+    case Atan:
+    case Expm1:
+    case Sin: return select(x == 0, x, copy_of(b, math)).value();
+    case SinPi: {
+      const Expr sine = copy_of(b, math);
+      return select(sine == 0, copysign(0, x), sine).value();
+    }
+    case Tgamma:
+      if (math.type.element() != f64) return nullptr;
+      return builtins::stirling_gamma(x, library).value();
+    case Atan2: {
+      constexpr double eighth_turn = std::numbers::pi / 4;
+      const Expr y(b, math.operand(1)), angle = copy_of(b, math);
+      const Expr is_special = x == 0 || y == 0 || is_inf(x) || is_inf(y);
+      const Expr exact = rint(angle * (1 / eighth_turn)) * eighth_turn;
+      return copysign(select(is_special, exact, angle), x).value();
+    }
+    default: return nullptr;
+  }
+}
+
+// IGC's fabs is a comparison, which keeps the sign of -0 once its operand is seen to be widened.
+Value* abs_before_widening(Builder& b, const Value& absolute) {
+  const Value& operand = *absolute.operand(0);
+  if (!operand.is(Op::FResize) || operand.operand(0)->type.bits > operand.type.bits) return nullptr;
+  return abs(Expr(b, operand.operand(0))).to(operand.type).value();
+}
+
 // A float is precise enough that rounding twice gives the correctly rounded half.
 Value* in_float(Builder& b, const Value& operation) {
   std::vector<Value*> operands;
@@ -75,6 +121,12 @@ bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
         return value->attributes.relaxed ? scale_division(b, value) : nullptr;
       case Op::And: return hide_from_idioms(b, value);
       case Op::Sqrt: return is_half ? in_float(b, *value) : nullptr;
+      case Op::Math: return value->attributes.relaxed ? nullptr : mend_math(b, *value);
+      case Op::FAbs: return abs_before_widening(b, *value);
+      case Op::Floor:
+      case Op::Ceil:  // Of a double, IGC's lose the sign of a zero.
+        if (value->type.element() != f64) return nullptr;
+        return copysign(copy_of(b, *value), Expr(b, value->operand(0))).value();
       case Op::FToU: return through_signed(b, *value);
       case Op::SAddSat: return value->type.bits == 64 ? add_longs_saturating(b, *value) : nullptr;
       case Op::SubGroupShuffle:  // The lane becomes the address of a register.
