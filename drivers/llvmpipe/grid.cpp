@@ -25,7 +25,7 @@ abi::Extent3 small_group(const abi::Extent3& global, uint32_t gang_width, uint32
 }
 
 abi::Extent3 wide_group(const abi::Extent3& global, uint32_t gang_width, uint64_t pieces) {
-  constexpr uint64_t longest_row = 16384;
+  constexpr uint64_t longest_row = 16384;  // nir-lite takes a local size to fit in 15 bits.
   const uint64_t width = global[0];
   const uint64_t items = std::clamp<uint64_t>(volume(global) / pieces, gang_width, longest_row);
   if (width <= items) return stack_of_rows(global, items / width);

@@ -131,6 +131,16 @@ uint64_t integer_to_float(Integer value, unsigned bits) {
 
 uint64_t bits_up_to(uint64_t limit) { return truncate_bits(all_bits, std::bit_width(limit)); }
 
+// The bits that a sum or product may have, given those of its operands.
+uint64_t possible_result(Op op, uint64_t a, uint64_t b) {
+  uint64_t largest = 0;
+  const bool is_sum = op == Op::Add;
+  if (is_sum ? __builtin_add_overflow(a, b, &largest) : __builtin_mul_overflow(a, b, &largest))
+    largest = all_bits;
+  const int zeros = is_sum ? std::countr_zero(a | b) : std::countr_zero(a) + std::countr_zero(b);
+  return zeros < 64 ? bits_up_to(largest) >> zeros << zeros : 0;
+}
+
 uint64_t possible_bits(const Value& value, unsigned depth) {
   const unsigned width = value.type.bits;
   const uint64_t unknown = truncate_bits(all_bits, width);
@@ -141,8 +151,9 @@ uint64_t possible_bits(const Value& value, unsigned depth) {
   }
   if (depth == 0) return unknown;
   auto of = [&](size_t index) { return possible_bits(*value.operand(index), depth - 1); };
-  const Result right = value.operands().size() == 2 ? value.operand(1)->constant_bits() : Result();
-  const bool shifts = right && *right < width;
+  const uint64_t right =
+      value.operands().size() == 2 ? value.operand(1)->constant_bits().value_or(0) : 0;
+  const bool shifts = right != 0 && right < width;
   switch (value.op) {
     case Op::And: return of(0) & of(1);
     case Op::Or:
@@ -151,17 +162,30 @@ uint64_t possible_bits(const Value& value, unsigned depth) {
     case Op::Splat:
     case Op::ZExt:
     case Op::Trunc: return of(0) & unknown;
-    case Op::Shl: return shifts ? of(0) << *right & unknown : unknown;
-    case Op::LShr: return shifts ? of(0) >> *right : unknown;
-    case Op::URem: return right && *right != 0 ? bits_up_to(*right - 1) : unknown;
+    case Op::Shl: return shifts ? of(0) << right & unknown : unknown;
+    case Op::LShr: return shifts ? of(0) >> right : unknown;
+    case Op::Add:
+    case Op::Mul: return possible_result(value.op, of(0), of(1)) & unknown;
+    case Op::SExt: {
+      const uint64_t narrow = of(0);
+      return narrow >> (value.operand(0)->type.bits - 1) == 0 ? narrow : unknown;
+    }
+    case Op::AShr: {
+      const uint64_t whole = shifts ? of(0) : unknown;
+      return whole >> (width - 1) == 0 ? whole >> right : unknown;
+    }
+    case Op::UDiv: return right != 0 ? bits_up_to(of(0) / right) : unknown;
+    case Op::URem: return right != 0 ? bits_up_to(right - 1) : unknown;
     case Op::UMin: return bits_up_to(std::min(of(0), of(1)));
-    // No device has groups of 2^31 work-items.
     case Op::LocalId:
+      if (value.attributes.size != 0) return bits_up_to(value.attributes.size - 1);
+      [[fallthrough]];
+    // No driver makes groups of 2^15 work-items.
     case Op::LocalSize:
     case Op::EnqueuedLocalSize:
     case Op::LocalLinearId:
     case Op::SubGroupId:
-    case Op::SubGroupLocalId: return truncate_bits(all_bits, 31);
+    case Op::SubGroupLocalId: return truncate_bits(all_bits, 15);
     default: return unknown;
   }
 }
@@ -183,7 +207,7 @@ Result evaluate_lane(const Value& instruction, std::span<const uint64_t> operand
   return result ? Result(truncate_bits(*result, to)) : std::nullopt;
 }
 
-uint64_t possible_bits(const Value& value) { return possible_bits(value, 4); }
+uint64_t possible_bits(const Value& value) { return possible_bits(value, 6); }
 
 OffsetPointer split_constant_offset(Value* pointer) {
   uint64_t offset = 0;

@@ -1,6 +1,7 @@
 #include "nir-lite/gang/divergence.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "nir-lite/gang/shape_rules.hpp"
 
@@ -10,10 +11,19 @@ namespace {
 // The most instructions that a lost bet may waste.
 constexpr unsigned max_stake = 200;
 
+std::array<unsigned, 3> zeros_of_ids(const DivergenceOptions& options) {
+  std::array<unsigned, 3> zeros{};
+  for (size_t axis = 0; axis < zeros.size() && options.aligned_ids; ++axis)
+    if (options.params[axis].stride != 0) zeros[axis] = std::countr_zero(options.gang.columns);
+  return zeros;
+}
+
 }  // namespace
 
 Divergence::Divergence(const Function& function, DivergenceOptions options)
-    : schedule(function), options_(std::move(options)) {
+    : schedule(function),
+      options_(std::move(options)),
+      alignment_(function, schedule, zeros_of_ids(options_)) {
   for (size_t index = 0; index < function.params().size(); ++index)
     shapes_[function.params()[index]] = options_.params[index];
   if (options_.may_bet) find_early_blocks();
@@ -56,8 +66,12 @@ void Divergence::find_early_blocks() {
 
 Shape Divergence::compute(const Value* value) const {
   if (value->is(Op::Phi)) return phi_shape(value);
-  if (value->is(Pure))
-    return pure_shape(*value, operand_shapes(value), options_.gang, options_.small_objects);
+  if (value->is(Pure)) {
+    const std::vector<Shape> operands = operand_shapes(value);
+    if (const auto aligned = aligned_shape(*value, operands, options_.gang, alignment_))
+      return *aligned;
+    return pure_shape(*value, operands, options_.gang, options_.small_objects);
+  }
   if (value->type.is_void()) return Shape::uniform();
   if (value->is(Convergent)) return collective_shape(value);
   if (value->is(Op::Load) && !value->attributes.is_volatile) {

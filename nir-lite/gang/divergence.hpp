@@ -3,6 +3,7 @@
 #include <set>
 #include <tuple>
 
+#include "nir-lite/gang/alignment.hpp"
 #include "nir-lite/gang/gang.hpp"
 #include "nir-lite/gang/schedule.hpp"
 
@@ -16,6 +17,8 @@ inline Type accessed_type(const Value* access) {
 struct DivergenceOptions {
   Gang gang;
   std::vector<Shape> params;
+  // Those of the first three parameters that have a stride start rows on a multiple of the columns.
+  bool aligned_ids = false;
   bool small_objects = false;
   // The lanes are a whole work-group, so a sub-group's results differ between them.
   bool whole_group = false;
@@ -61,6 +64,7 @@ class Divergence {
   void follow_split(Block* origin);
 
   DivergenceOptions options_;
+  const Alignment alignment_;
   ValueTable<Shape> shapes_;
   BlockTable<BlockFacts> facts_;
   // Pairs of positions from which follow_split has gone on, for a branch in that loop.

@@ -33,13 +33,15 @@ bool conjures_pointer(const Value* value) {
   return value->is(Op::IntToPtr) || (value->is(Reads) && !value->attributes.invariant);
 }
 
-void prepare(Function& kernel, PrivateMemory& memory, PassRunner& passes) {
+void prepare(Function& kernel, PrivateMemory& memory, const GangTarget& target,
+             PassRunner& passes) {
   NIR_PASS(passes, bind_work_item, kernel);
+  if (NIR_PASS(passes, join_components, kernel)) clean_up(kernel, passes);
   if (NIR_PASS(passes, lower_allocas, kernel, &memory)) clean_up(kernel, passes);
   NIR_PASS(passes, make_reducible, kernel);
   NIR_PASS(passes, canonicalize_loops, kernel);
   const bool inductions_split = NIR_PASS(passes, split_inductions, kernel);
-  if (NIR_PASS(passes, split_vectors, kernel) || inductions_split) {
+  if (NIR_PASS(passes, split_vectors, kernel, target) || inductions_split) {
     clean_up(kernel, passes);
     NIR_PASS(passes, canonicalize_loops, kernel);
   }
@@ -93,7 +95,7 @@ unsigned sweep_apart(Builder& caller, const Region& region, std::span<Value* con
 GroupFunction build_group_function(Function& kernel, SweepOptions options, PassRunner& passes) {
   const bool has_barriers = any_value(kernel, is_group_barrier);
   PrivateMemory memory(has_barriers ? ItemParam::LinearId : ItemParam::Lane);
-  prepare(kernel, memory, passes);
+  prepare(kernel, memory, options.target, passes);
   options.draft &= count_instructions(kernel.blocks()) >= shortest_draft;
   if (any_value(kernel, conjures_pointer)) options.target.small_objects = false;
   const Regions regions = split_at_barriers(kernel, memory, passes);

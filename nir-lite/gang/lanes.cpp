@@ -124,7 +124,7 @@ Value* Lanes::step_test(const Value* value, unsigned row, Memo& first, Memo& las
 
   Value* holds = b.compare(is_signed(value->op) ? Op::SLe : Op::ULe, low, high);
   if (value->is(Op::ZExt) || value->is(Op::SExt)) return holds;
-  if (value->is(Op::And) || value->is(Op::Or) || value->is(Op::Xor)) {
+  if (value->op >= Op::And && value->op <= Op::Xor && !shape(value).is_flat()) {
     // It must leave alone every bit that changes along the row.
     Value* touched = value->is(Op::And) ? b.invert(other()) : other();
     Value* spared = b.binary(Op::And, b.invert(touched), b.binary_with(Op::Sub, touched, 1));

@@ -1,5 +1,6 @@
 nir_sources += files(
   'addresses.cpp',
+  'alignment.cpp',
   'collectives.cpp',
   'combine_accesses.cpp',
   'crossings.cpp',
@@ -7,6 +8,7 @@ nir_sources += files(
   'demand.cpp',
   'divergence.cpp',
   'group.cpp',
+  'join_components.cpp',
   'lane_loop.cpp',
   'lanes.cpp',
   'linear_address.cpp',

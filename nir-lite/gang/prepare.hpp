@@ -6,9 +6,13 @@
 
 namespace indium::nir {
 
+// Turns code that does the same to each component of vectors, as in `c.x += a.x * s; c.y += ...`,
+// into operations on whole vectors, so that split_vectors has the choice.
+bool join_components(Function& function);
+
 // Splits OpenCL vectors into components, except where a gang does better to keep each work-item's
 // components side by side. Leaves extracts of composes for fold.
-bool split_vectors(Function& function);
+bool split_vectors(Function& function, const GangTarget& target);
 
 // Rewrites a loop variable that starts at a varying value and moves in uniform steps as that value
 // plus a uniform counter, so that it keeps its shape and need not be saved at barriers.

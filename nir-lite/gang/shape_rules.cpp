@@ -1,6 +1,7 @@
 #include "nir-lite/gang/shape_rules.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 namespace indium::nir {
@@ -75,6 +76,9 @@ std::optional<int64_t> likely_stride(const Value& value, std::span<const Shape> 
     case Op::Or:
     case Op::Xor: {
       const uint64_t touched = value.is(Op::And) ? ~other.value_or(0) : other.value_or(0);
+      const uint64_t cleared = truncate_bits(touched, bits);
+      if (value.is(Op::And) && other && cleared >= span - 1 && std::has_single_bit(cleared + 1))
+        return 0;  // It rounds down.
       const bool spares_row = !other || (~touched & (touched - 1)) >= span - 1;
       return spares_row ? std::optional(stride) : std::nullopt;
     }
@@ -102,6 +106,42 @@ Shape join(Shape a, Shape b) {
   a.depth = std::max(a.depth, b.depth);
   a.per_row |= b.per_row;
   return a;
+}
+
+std::optional<Shape> aligned_shape(const Value& value, std::span<const Shape> operands, Gang gang,
+                                   const Alignment& alignment) {
+  if (operands.empty() || operands.size() > 2 || value.type.is_vector()) return std::nullopt;
+  Shape shape = operands[0];
+  if (!shape.is_exact() || shape.stride <= 0 || shape.stride > max_guessed_stride)
+    return std::nullopt;
+  // Lanes differ in these low bits alone.
+  const unsigned bits = std::bit_width(static_cast<uint64_t>(shape.stride) * (gang.columns - 1));
+  if (alignment.zeros(value.operand(0)) < bits || bits >= value.operand(0)->type.bits)
+    return std::nullopt;
+  if (value.is(Op::ZExt) || value.is(Op::SExt)) return shape;
+  if (operands.size() != 2 || !operands[1].is_exact() || !operands[1].is_flat())
+    return std::nullopt;
+
+  shape.per_row |= operands[1].per_row;
+  const Shape flat = Shape::strided(0, shape.per_row);
+  const uint64_t constant = value.operand(1)->constant_bits().value_or(0);
+  const bool spares_low_bits = alignment.zeros(value.operand(1)) >= bits;
+  const auto only_if = [](bool holds, Shape result) {
+    return holds ? std::optional(result) : std::nullopt;
+  };
+  switch (value.op) {
+    case Op::And:
+      return spares_low_bits ? flat : only_if(truncate_bits(~constant, bits) == 0, shape);
+    case Op::Or:
+    case Op::Xor: return only_if(spares_low_bits, shape);
+    case Op::LShr:
+    case Op::AShr: return only_if(constant >= bits && constant < value.type.bits, flat);
+    case Op::URem: return only_if(spares_low_bits && constant != 0, shape);
+    case Op::UDiv: return only_if(spares_low_bits && constant != 0, flat);
+    case Op::SLt:
+    case Op::ULt: return only_if(spares_low_bits, flat);
+    default: return std::nullopt;
+  }
 }
 
 bool preserves_stride(const Value& value, std::span<const Shape> operands) {

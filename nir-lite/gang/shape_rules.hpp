@@ -1,5 +1,6 @@
 #pragma once
 
+#include "nir-lite/gang/alignment.hpp"
 #include "nir-lite/gang/gang.hpp"
 #include "nir-lite/ir/ir.hpp"
 
@@ -11,6 +12,10 @@ Shape join(Shape a, Shape b);
 // The shape of a pure instruction, from those of its operands.
 Shape pure_shape(const Value& value, std::span<const Shape> operands, Gang gang,
                  bool small_objects);
+
+// An exact shape that a pure instruction has because its first operand's row starts on a boundary.
+std::optional<Shape> aligned_shape(const Value& value, std::span<const Shape> operands, Gang gang,
+                                   const Alignment& alignment);
 
 // Whether an instruction's shape holds whenever those of its operands do. If not, it holds as long
 // as its strided operand does not wrap and its own first and last lanes agree with it.

@@ -21,7 +21,10 @@ bool is_componentwise(const Value* value) {
 
 class VectorSplitter {
  public:
-  explicit VectorSplitter(Function& function) : divergence_(group_divergence(function)) {
+  VectorSplitter(Function& function, const GangTarget& target)
+      : divergence_(group_divergence(function)),
+        in_row_(row_divergence(function, target)),
+        register_bits_(target.register_bits) {
     for (Block* block : divergence_.schedule.blocks())
       for (Value* value : *block) values_.push_back(value);
   }
@@ -61,6 +64,8 @@ class VectorSplitter {
     auto transpose = [&](const Value* vector) {
       credit(vector, -static_cast<double>(std::bit_width(vector->type.lanes - 1U)));
     };
+    // What is the same along a row is broadcast, in either form.
+    if (value->type.is_vector() && in_row_.shape(value).is_uniform()) return;
     switch (value->op) {
       case Op::Load: return transpose(value);
       case Op::Store: return transpose(value->operand(1));
@@ -80,6 +85,8 @@ class VectorSplitter {
       credit(value, 1);
     } else if (value->type.lanes >= 16) {
       credit(value, -1);  // So many separate registers would spill.
+    } else if (value->type.size() * 8 >= register_bits_) {
+      credit(value, -0.25);  // Packed, it leaves the gang free to be as narrow as one.
     } else if (value->is(Op::Phi) ||
                (value->is(Op::Select) && !value->operand(0)->type.is_vector())) {
       credit(value, 0.25);  // A mask may have to be spread over the components.
@@ -109,6 +116,8 @@ class VectorSplitter {
   }
 
   const Divergence divergence_;
+  const Divergence in_row_;
+  const unsigned register_bits_;
   std::vector<Value*> values_;
   Webs webs_;
   ValueTable<double> gain_;
@@ -116,6 +125,8 @@ class VectorSplitter {
 
 }  // namespace
 
-bool split_vectors(Function& function) { return VectorSplitter(function).run(); }
+bool split_vectors(Function& function, const GangTarget& target) {
+  return VectorSplitter(function, target).run();
+}
 
 }  // namespace indium::nir

@@ -56,7 +56,7 @@ class Sweeper {
     NIR_PASS(passes_, canonicalize_loops, function);
     if (options_.gang_width != 1) widen_accesses(function);
     unsigned width = options_.sub_group_size != 0 ? options_.sub_group_size : options_.gang_width;
-    if (width == 0) width = choose_gang_width(function, options_.target);
+    if (width == 0) width = choose_gang_width(function, options_.target, most_columns());
 
     if (width == 1 || (is_size_known() && known_size(0) == 1 && options_.sub_group_size == 0)) {
       for_each_place({1, 1}, [&](const Place& place) { call_scalar(place); });
@@ -76,6 +76,9 @@ class Sweeper {
   bool is_size_known() const { return options_.local_size[0] != 0; }
   uint64_t known_size(unsigned axis) const { return options_.local_size[axes_[axis]]; }
   Value* number(uint64_t value) { return b.constant(i64, value); }
+  unsigned most_columns() const {
+    return is_size_known() ? power_of_two_in(known_size(0), max_gang_width) : max_gang_width;
+  }
   unsigned narrow(unsigned width) const { return std::min(width, options_.target.native_width()); }
 
   void widen_accesses(Function& function) {
@@ -133,6 +136,7 @@ class Sweeper {
 
   Vectorized vectorize_region(VectorizeOptions options) {
     options.target = options_.target;
+    options.aligned_ids = true;
     options.params.resize(item_param_count, Shape::uniform());
     const Vectorized result = vectorize(*region_.function, options);
     passes_.run(

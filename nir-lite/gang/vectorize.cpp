@@ -37,6 +37,7 @@ class Vectorizer {
         options_(options),
         divergence_(scalar, {.gang = options.gang,
                              .params = options.params,
+                             .aligned_ids = options.aligned_ids,
                              .small_objects = options.target.small_objects,
                              .may_bet = options.may_bet,
                              .bet_on_entry_branch = options.bet_on_entry_branch}),

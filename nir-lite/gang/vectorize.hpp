@@ -9,8 +9,9 @@ namespace indium::nir {
 struct VectorizeOptions {
   Gang gang;  // At least two columns.
   GangTarget target;
-  std::vector<Shape> params;  // Exact or varying.
-  bool masked = false;        // The last parameter says which lanes run; at least one does.
+  std::vector<Shape> params;
+  bool aligned_ids = false;  // As for Divergence.  // Exact or varying.
+  bool masked = false;       // The last parameter says which lanes run; at least one does.
   // See DivergenceOptions. Only without `masked`.
   bool may_bet = false;
   bool bet_on_entry_branch = false;

@@ -33,9 +33,19 @@ const Loop* hottest_loop(const Divergence& divergence, const GangTarget& target)
   return hottest;
 }
 
+size_t count_scattered(const Divergence& divergence) {
+  size_t count = 0;
+  for (const Block* block : divergence.schedule.blocks())
+    for (const Value* value : *block)
+      if (value->is(Op::Load) || value->is(Op::Store))
+        count += divergence.shape(value->operand(0)).is_strided() ? 0 : 1;
+  return count;
+}
+
 }  // namespace
 
-unsigned choose_gang_width(const Function& function, const GangTarget& target) {
+unsigned choose_gang_width(const Function& function, const GangTarget& target,
+                           unsigned most_columns) {
   const Divergence divergence = row_divergence(function, target);
   const Loop* loop = hottest_loop(divergence, target);
   const Demand whole = estimate_demand(divergence, nullptr, target);
@@ -76,8 +86,14 @@ unsigned choose_gang_width(const Function& function, const GangTarget& target) {
   };
 
   // Start by filling a register with a typical value, or with 32 bits of each work-item.
-  unsigned width = std::clamp(target.register_bits / hot.typical_bits, 2U, native);
+  unsigned width = std::clamp(target.register_bits / hot.typical_bits, fits(2) ? 2U : 1U, native);
   while (width < max_gang_width && fits(2 * width) && is_wanted(2 * width)) width *= 2;
+  // An index such as `id % 16` is consecutive only in rows that are short enough.
+  const size_t scattered = count_scattered(divergence);
+  while (std::min(width, most_columns) > native &&
+         count_scattered(row_divergence(function, target, std::min(width, most_columns))) >
+             scattered)
+    width /= 2;
   return width;
 }
 

@@ -7,7 +7,8 @@ namespace indium::nir {
 
 // How many work-items should run together: enough to hide the latency of the hottest code's longest
 // chain, as long as its values fit the registers. A power of two. The function takes the ItemParams
-// and has canonical loops.
-unsigned choose_gang_width(const Function& function, const GangTarget& target);
+// and has canonical loops. A gang of more than `most_columns` will have several rows.
+unsigned choose_gang_width(const Function& function, const GangTarget& target,
+                           unsigned most_columns = max_gang_width);
 
 }  // namespace indium::nir

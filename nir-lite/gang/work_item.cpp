@@ -33,13 +33,14 @@ Divergence group_divergence(const Function& function) {
   return {function, {.params = std::move(params), .whole_group = true}};
 }
 
-Divergence row_divergence(const Function& function, const GangTarget& target) {
+Divergence row_divergence(const Function& function, const GangTarget& target, unsigned columns) {
   std::vector<Shape> params(item_param_count, Shape::uniform());
   for (ItemParam moving : {ItemParam::LocalX, ItemParam::LinearId, ItemParam::Lane})
     params[static_cast<unsigned>(moving)] = Shape::strided(1);
   return {function,
-          {.gang = {target.native_width()},
+          {.gang = {columns != 0 ? columns : target.native_width()},
            .params = std::move(params),
+           .aligned_ids = true,
            .small_objects = target.small_objects,
            .may_bet = true}};
 }

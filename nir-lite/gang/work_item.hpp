@@ -33,7 +33,7 @@ bool bind_work_item(Function& kernel);
 // What is the same for all work-items of a group.
 Divergence group_divergence(const Function& function);
 
-// The shapes in a typical gang: one register's worth of one row.
-Divergence row_divergence(const Function& function, const GangTarget& target);
+// The shapes in a typical gang: one row, by default a register's worth.
+Divergence row_divergence(const Function& function, const GangTarget& target, unsigned columns = 0);
 
 }  // namespace indium::nir

@@ -78,6 +78,7 @@ void flatten(std::span<Function* const> callees_first, PassRunner& passes) {
 // What the optimiser lacks the knowledge to do. Returns whether that gave it more to do.
 bool sharpen_accesses(Function& kernel, const LowerOptions& options, PassRunner& passes) {
   bool changed = NIR_PASS(passes, resolve_generic_pointers, kernel);
+  changed |= NIR_PASS(passes, relax_volatile_constants, kernel);
   changed |= NIR_PASS(passes, read_constants_in_place, kernel);
   changed |= NIR_PASS(passes, fold_launch_loads, kernel, options.known_words);
   return changed;

@@ -13,6 +13,10 @@ bool lower_arguments(Function& kernel);
 // block, by the original.
 bool read_constants_in_place(Function& function);
 
+// Programs declare a private variable `const volatile` to steer a GPU's register allocator. Nothing
+// can change one, so its accesses become plain.
+bool relax_volatile_constants(Function& function);
+
 // Makes loads at fixed places in the launch block invariant, or constants where they are known.
 bool fold_launch_loads(Function& kernel, std::span<const abi::KnownWord> known_words);
 

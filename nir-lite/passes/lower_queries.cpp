@@ -18,7 +18,13 @@ struct Queries {
     return b.load_launch(i64, kernel.hidden_offset + offset + axis * sizeof(uint64_t));
   }
   Value* if_known(uint64_t size) const { return size != 0 ? b.constant(i64, size) : nullptr; }
-  Value* known_local_id() const { return local_size[axis] == 1 ? b.constant(i64, 0) : nullptr; }
+  // The query's `size` bounds it.
+  Value* local_id() const {
+    if (local_size[axis] == 1) return b.constant(i64, 0);
+    Value* id = b.query(Op::LocalId, axis);
+    id->attributes.size = local_size[axis];
+    return id;
+  }
 
   Value* enqueued_size(uint64_t known) const {
     return known != 0 ? if_known(known) : field(offsetof(HiddenFields, enqueued_local_size));
@@ -30,7 +36,7 @@ struct Queries {
     Value* group = b.query(Op::GroupId, axis);
     Value* start = b.mul(group, enqueued_size(local_size[axis]));
     start = b.add(start, field(offsetof(HiddenFields, global_offset)));
-    return local_size[axis] == 1 ? start : b.add(start, b.query(Op::LocalId, axis));
+    return local_size[axis] == 1 ? start : b.add(start, local_id());
   }
 };
 
@@ -49,7 +55,7 @@ bool lower_queries(Function& kernel, const abi::Extent3& local_size, uint32_t su
       case Op::WorkDim: return answer.field(offsetof(HiddenFields, work_dim));
       case Op::EnqueuedLocalSize: return answer.enqueued_size(info.required_group_size[axis]);
       case Op::LocalSize: return answer.if_known(local_size[axis]);
-      case Op::LocalId: return answer.known_local_id();
+      case Op::LocalId: return local_size[axis] != 0 ? answer.local_id() : nullptr;
       case Op::MaxSubGroupSize: return b.constant(i64, sub_group_size);
       default: return nullptr;
     }

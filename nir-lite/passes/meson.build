@@ -22,6 +22,7 @@ nir_sources += files(
   'optimize.cpp',
   'promote_allocas.cpp',
   'read_constants_in_place.cpp',
+  'relax_volatile_constants.cpp',
   'remove_dead_code.cpp',
   'resolve_generic_pointers.cpp',
   'runner.cpp',

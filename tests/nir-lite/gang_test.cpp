@@ -25,7 +25,7 @@ std::string describe(Shape shape) {
 }
 
 // The shape of %result, in a function of a lane's %id and a uniform %n and %p.
-std::string shape_of(const std::string& body, bool small_objects = true) {
+std::string shape_of(const std::string& body, bool small_objects = true, bool aligned = false) {
   const auto module = parse_valid(concat("func @f(%id: i32, %n: i32, %p: global*) {\nentry:\n",
                                          body, "\nstore %p, %result\nreturn\n}"));
   Function& function = *module->functions.back();
@@ -33,6 +33,7 @@ std::string shape_of(const std::string& body, bool small_objects = true) {
   const Divergence divergence(function,
                               {.gang = {8},
                                .params = {Shape::strided(1), Shape::uniform(), Shape::uniform()},
+                               .aligned_ids = aligned,
                                .small_objects = small_objects});
   return describe(
       divergence.shape(divergence.schedule.blocks().back()->last()->previous()->operand(1)));
@@ -51,6 +52,25 @@ TEST_CASE("shapes follow index arithmetic") {
   CHECK(shape_of("%result = udiv i32 %id, %n") == "stride 0 likely");
   CHECK(shape_of("%result = and i32 %id, 255") == "stride 1 likely");
   CHECK(shape_of("%result = and i32 %id, 3") == "varying");
+  CHECK(shape_of("%result = and i32 %id, -16") == "stride 0 likely");
+}
+
+TEST_CASE("a row that starts on a boundary shares its high bits") {
+  const auto of_aligned = [](const std::string& last) {
+    return shape_of(
+        "%rows = mul i32 %n, 24\n%i = add i32 %id, %rows\n%j = add i32 %id, %n\n%below = slt bool "
+        "%i, %rows\n%result = " +
+            last,
+        true, true);
+  };
+  CHECK(of_aligned("and i32 %i, 15") == "stride 1");
+  CHECK(of_aligned("urem i32 %i, 24") == "stride 1");
+  CHECK(of_aligned("sext i64 %i") == "stride 1");
+  CHECK(of_aligned("lshr i32 %i, 3") == "uniform");
+  CHECK(of_aligned("zext i32 %below") == "uniform");
+  CHECK(of_aligned("lshr i32 %i, 2") == "varying");
+  CHECK(of_aligned("urem i32 %i, 12") == "stride 1 likely");
+  CHECK(of_aligned("and i32 %j, 15") == "stride 1 likely");
 }
 
 TEST_CASE("a phi varies where lanes that parted meet") {
@@ -254,14 +274,40 @@ TEST_CASE("a varying loop variable becomes its start plus a uniform counter") {
       jump loop)"));
 }
 
+TEST_CASE("what is done to each component is done to the vector") {
+  const auto with = [](const char* second) {
+    return item_function(concat(R"(
+      %a = load f32x2 %p
+      %s = load f32 %p
+      %a0 = extract f32 %a, i32 0
+      %a1 = extract f32 %a, i32 1
+      %b0 = fmul f32 %a0, %s
+      %b1 = )",
+                                second, R"(
+      %b = compose f32x2 %b0, %b1
+      store %p, %b
+      return)"));
+  };
+  expect_pass([](Function& f) { return join_components(f) && remove_dead_code(f); },
+              with("fmul f32 %a1, %s"), item_function(R"(
+      %a = load f32x2 %p
+      %s = load f32 %p
+      %both = splat f32x2 %s
+      %b = fmul f32x2 %a, %both
+      store %p, %b
+      return)"));
+  expect_unchanged(join_components, with("fadd f32 %a1, %s"));
+  expect_unchanged(join_components, with("fmul f32 %s, %a1"));
+}
+
 TEST_CASE("vectors stay packed between a load and a store, and are split between scalars") {
-  expect_unchanged(split_vectors, item_function(R"(
+  expect_unchanged([](Function& f) { return split_vectors(f, avx2); }, item_function(R"(
       %own = ptr_add local* %p, %x
       %a = load f32x4 %own
       %b = fmul f32x4 %a, %a
       store %own, %b
       return)"));
-  expect_pass([](Function& f) { return split_vectors(f) && fold(f); }, item_function(R"(
+  expect_pass([](Function& f) { return split_vectors(f, avx2) && fold(f); }, item_function(R"(
       %a = compose i64x2 %x, %y
       %b = mul i64x2 %a, %a
       %c = extract i64 %b, i32 1

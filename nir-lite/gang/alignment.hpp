@@ -1,0 +1,22 @@
+#pragma once
+
+#include "nir-lite/gang/schedule.hpp"
+
+namespace indium::nir {
+
+// How many low bits of each integer are known to be zero in the first lane of a row. Work-items
+// whose IDs share all higher bits then get the same from `id / 16` and from `id < 64`.
+class Alignment {
+ public:
+  // `params` has an entry for each of the first parameters.
+  Alignment(const Function& function, const Schedule& schedule, std::span<const unsigned> params);
+
+  unsigned zeros(const Value* value) const;
+
+ private:
+  unsigned compute(const Value* value) const;
+
+  ValueTable<std::optional<uint8_t>> zeros_;
+};
+
+}  // namespace indium::nir
