@@ -49,8 +49,23 @@ install_build_packages() {
     ocl-icd-opencl-dev libdrm-dev libyaml-dev
 }
 
+# Intel's compiler, assembler and driver, for the Intel simulator. Debian 13 has none of them.
+install_intel_packages() {
+  is_debian || return 0
+  local packages=(intel-opencl-icd libigdfcl-dev libigc-dev)
+  ! dpkg-query --status "${packages[@]}" >/dev/null 2>&1 || return 0
+  [ -n "$(apt-get indextargets)" ] || update_package_lists
+  [ -n "$(apt-cache search --names-only '^intel-opencl-icd$')" ] || return 0
+  install_packages "${packages[@]}"
+  # A build folder remembers that they were missing.
+  [ ! -f "$root/build/build.ninja" ] || {
+    meson configure --clearcache "$root/build" && ninja -C "$root/build" reconfigure
+  } >&2
+}
+
 # The clients that the tests run.
 install_test_packages() {
+  install_intel_packages
   install_packages python3-pyopencl python3-mako libclblast1 gdb
   # RADV checks the AMD simulator.
   install_packages mesa-vulkan-drivers libvulkan-dev glslang-tools

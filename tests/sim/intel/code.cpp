@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "tests/sim/core/report.hpp"
+#include "tests/sim/intel/sabotage.hpp"
 
 namespace indium::sim::intel {
 
@@ -44,6 +45,7 @@ void InstructionCache::refresh(Slot& slot, uint32_t ip) {
     static const bool shows_code = is_traced("code");
     if (shows_code) trace(hex(ip) + " " + disassemble(chip_, bits));
     slot.instruction = std::make_unique<Instruction>(decode(chip_, bits));
+    sabotage(*slot.instruction);
   }
   slot.walker = walker_;
   slot.invalidations = invalidations_;

@@ -6,8 +6,7 @@
 #include <limits>
 #include <numeric>
 
-#include "tests/support/catch.hpp"
-#include "tests/support/opencl.hpp"
+#include "tests/api/fixture.hpp"
 #include "tests/support/random.hpp"
 
 namespace indium::test {
@@ -61,7 +60,7 @@ void check_division(const std::string& type) {
 
 TEST_CASE("barriers, local memory and atomics, in groups with a partial thread", "[groups]") {
   const Program program = build(R"(
-    __attribute__((intel_reqd_sub_group_size(16)))
+    __attribute__((intel_reqd_sub_group_size(32)))
     kernel void mirror(global int* values, global int* totals) {
       local int tile[600], sum;
       int l = get_local_id(0) + 10 * get_local_id(1), g = get_group_id(0) + 3 * get_group_id(1);
@@ -216,14 +215,47 @@ TEST_CASE("the driver's own kernels fill and copy, one after another", "[transfe
   accept_any_platform();
   const Buffer<uint8_t> a(1000), b(1000);
   const uint8_t pattern[4] = {1, 2, 3, 4};
-  // Held back so that they can share a batch.
-  Owned<cl_event> gate = create(clCreateUserEvent, context());
-  check(clEnqueueFillBuffer(queue(), a, pattern, 4, 4, 900, 1, gate.address(), nullptr));
-  check(clEnqueueCopyBuffer(queue(), a, b, 5, 2, 803, 0, nullptr, nullptr));
-  check(clSetUserEventStatus(gate, CL_COMPLETE));
+  check(clEnqueueFillBuffer(queue(), a, pattern, 4, 4, 900, NO_EVENTS));
+  check(clEnqueueCopyBuffer(queue(), a, b, 5, 2, 803, NO_EVENTS));
   CHECK(b.read() == table(1000, [&](int i) -> uint8_t {
           return i >= 2 && i < 805 ? pattern[(i + 3) % 4] : 0;
         }));
+}
+
+// Hidden, since NEO has no command buffers.
+TEST_CASE("launches that depend on one another share a batch", "[.recorded]") {
+  const Kernel twice = build("kernel void twice(global int* p) { *p *= 2; }").kernel("twice");
+  const Buffer<int> value({3});
+  twice.set_args(value);
+  const cl_command_queue only = queue();
+  const cl_command_buffer_khr commands =
+      EXTENSION(clCreateCommandBufferKHR)(1, &only, nullptr, nullptr);
+  const size_t one = 1;
+  for (int i = 0; i < 2; ++i)
+    check(EXTENSION(clCommandNDRangeKernelKHR)(commands, nullptr, nullptr, twice, 1, nullptr, &one,
+                                               nullptr, 0, nullptr, nullptr, nullptr));
+  check(EXTENSION(clFinalizeCommandBufferKHR)(commands));
+  check(EXTENSION(clEnqueueCommandBufferKHR)(0, nullptr, commands, NO_EVENTS));
+  CHECK(value.read()[0] == 12);
+  check(EXTENSION(clReleaseCommandBufferKHR)(commands));
+}
+
+// Hidden, since the simulator must end each of its sections with an error.
+TEST_CASE("kernels that are wrong", "[.wrong]") {
+  const Program program = build(R"(
+    kernel void wrong(global int* p, int strays, ulong shift) {
+      if (get_local_id(0) >= 64 - strays) return;
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      atomic_inc((global int*)((ulong)p + shift));
+    })");
+  const Buffer<int> values(2);
+  const auto run = [&](int strays, uint64_t shift) {
+    program.run("wrong", {{64}, {64}}, values, strays, shift);
+  };
+  SECTION("barrier") { run(32, 0); }
+  SECTION("misaligned") { run(0, 2); }
+  SECTION("canonical") { run(0, uint64_t{1} << 50); }
+  FAIL("the simulator let it pass");
 }
 
 TEST_CASE("a kernel takes the place of one that was released", "[reuse]") {

@@ -39,3 +39,21 @@ intel_kernels_test = executable(
   dependencies: [test_main_dep, opencl_test_dep],
   override_options: test_options,
 )
+
+# The driver compiles through the library that comes with NEO.
+if 'intel' not in get_option('drivers') or not cpp.find_library('ocloc', required: false).found()
+  subdir_done()
+endif
+foreach chip : ['skl', 'tgl']
+  foreach name : ['broken', 'reference']
+    test(
+      'intel-@0@-@1@'.format(name, chip),
+      find_program('python3'),
+      args: ['-B', files(name + '_test.py'), sim.full_path(), chip, intel_kernels_test],
+      env: sim_env,
+      depends: [sim_intel, icd, indium_compiler],
+      suite: 'intel-sim',
+      timeout: 300,
+    )
+  endforeach
+endforeach

@@ -59,6 +59,11 @@ bool sabotage(Command& command) {
   return true;
 }
 
+void sabotage(Instruction& instruction) {
+  for (const Edit& edit : edits())
+    if (edit.target == "waits") instruction.awaited_tokens = 0;
+}
+
 void sabotage(AddressSpace& buffers, const Mapping& listed, unsigned index) {
   for (const auto& [target, where, change] : edits())
     if (target == "buffer" && where && where->value == index && change &&
