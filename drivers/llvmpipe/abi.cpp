@@ -38,6 +38,8 @@ void parse_setting(std::string_view setting, Target& target) {
     target.large_objects = number(0, 1) != 0;
   else if (key == "draft")
     target.draft = number(0, 1) != 0;
+  else if (key == "contrary")
+    target.contrary = number(0, 1) != 0;
   else if (key == "lines")
     target.source_lines = number(0, 1) != 0;
   else
@@ -60,6 +62,7 @@ std::string to_text(const Target& target) {
     text += util::concat(" local=", x, ',', y, ',', z);
   if (target.large_objects) text += " large=1";
   if (target.draft) text += " draft=1";
+  if (target.contrary) text += " contrary=1";
   if (target.source_lines) text += " lines=1";
   return text;
 }
@@ -72,7 +75,8 @@ Target parse_target(std::string_view text) {
 
 void transfer(auto& archive, KernelCode& code) {
   archive(code.object, code.entry, code.gang_width, code.sub_group_size, code.stack_size,
-          code.private_per_item, code.has_barriers, code.ignores_groups);
+          code.private_per_item, code.has_barriers, code.ignores_groups, code.row_axis,
+          code.tile_axis, code.is_doubtful);
 }
 
 util::Bytes serialize(const KernelCode& code) { return util::encode(code); }

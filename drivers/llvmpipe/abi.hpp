@@ -21,6 +21,7 @@ struct Target {
   bool large_objects = false;
   // Compile time matters most, since a better variant will replace this one if it turns out hot.
   bool draft = false;
+  bool contrary = false;      // Overturn the doubtful choices between scalar and vector code.
   bool source_lines = false;  // The object has line tables.
 
   bool has(std::string_view feature) const;
@@ -64,6 +65,9 @@ struct KernelCode {
   // The kernel sees only global IDs, sizes and offsets, so the runtime may cut the grid into groups
   // of any size, beyond the device's limit too, if it rewrites the hidden fields to match.
   bool ignores_groups = false;
+  uint8_t row_axis = 0;      // Gangs lie along it.
+  uint8_t tile_axis = 0;     // If it is another, groups had best extend along both.
+  bool is_doubtful = false;  // Its contrary may be faster.
 
   // Work-items have private memory at the same time only across barriers.
   uint64_t private_bytes(uint64_t group_items) const {

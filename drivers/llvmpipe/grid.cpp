@@ -37,6 +37,28 @@ abi::Extent3 wide_group(const abi::Extent3& global, uint32_t gang_width, uint64_
   return {std::min(width, util::align_up(length, multiple)), 1, 1};
 }
 
+constexpr uint64_t tile_side = 16;
+
+abi::Extent3 tile(const Cutting& cutting, uint64_t width) {
+  abi::Extent3 size{1, 1, 1};
+  size[cutting.row_axis] = width;
+  size[cutting.tile_axis] = tile_side;
+  return size;
+}
+
+bool has_tiles(const abi::HiddenFields& grid, const Cutting& cutting, uint64_t width) {
+  const abi::Extent3& global = grid.global_size;
+  return cutting.tile_axis != cutting.row_axis && global[cutting.row_axis] >= width &&
+         global[cutting.tile_axis] >= tile_side &&
+         volume(global) / (width * tile_side) >= uint64_t{4} * cutting.threads;
+}
+
+void set_group_size(abi::HiddenFields& grid, const abi::Extent3& size) {
+  grid.enqueued_local_size = size;
+  for (size_t axis = 0; axis < size.size(); ++axis)
+    grid.group_count[axis] = util::divide_up(grid.global_size[axis], size[axis]);
+}
+
 }  // namespace
 
 uint64_t volume(const abi::Extent3& extent) {
@@ -48,18 +70,31 @@ uint64_t volume(const abi::Extent3& extent) {
   return product;
 }
 
-bool has_whole_gangs(const abi::HiddenFields& grid, uint32_t gang_width, uint32_t threads) {
-  return grid.global_size[0] >= gang_width && volume(grid.global_size) / gang_width >= threads;
+bool recut(abi::HiddenFields& grid, const Cutting& cutting, uint64_t expected_ns) {
+  const auto [gang_width, threads, row_axis, tile_axis] = cutting;
+  abi::Extent3 global = grid.global_size;
+  std::swap(global[0], global[row_axis]);
+  const uint64_t pieces = std::clamp<uint64_t>(expected_ns / 1000, 4 * threads, 128 * threads);
+  const bool has_whole_gangs = global[0] >= gang_width && volume(global) / gang_width >= threads;
+  abi::Extent3 size = has_whole_gangs ? wide_group(global, gang_width, pieces)
+                                      : small_group(global, gang_width, threads);
+  std::swap(size[0], size[row_axis]);
+  if (has_whole_gangs && has_tiles(grid, cutting, std::max<uint64_t>(gang_width, tile_side)))
+    size = tile(cutting, std::max<uint64_t>(gang_width, tile_side));
+  set_group_size(grid, size);
+  return has_whole_gangs;
 }
 
-void recut(abi::HiddenFields& grid, uint32_t gang_width, uint32_t threads, uint64_t expected_ns) {
-  const uint64_t pieces = std::clamp<uint64_t>(expected_ns / 1000, 4 * threads, 128 * threads);
-  const abi::Extent3 size = has_whole_gangs(grid, gang_width, threads)
-                                ? wide_group(grid.global_size, gang_width, pieces)
-                                : small_group(grid.global_size, gang_width, threads);
-  grid.enqueued_local_size = size;
-  for (size_t axis = 0; axis < size.size(); ++axis)
-    grid.group_count[axis] = util::divide_up(grid.global_size[axis], size[axis]);
+bool cut_into_squares(abi::HiddenFields& grid, const Cutting& cutting) {
+  // A general variant runs the ragged edges, slowly.
+  const auto is_tidy = [&](unsigned axis) {
+    return grid.global_size[axis] % tile_side == 0 || grid.global_size[axis] > 64 * tile_side;
+  };
+  if (!has_tiles(grid, cutting, tile_side) || !is_tidy(cutting.row_axis) ||
+      !is_tidy(cutting.tile_axis))
+    return false;
+  set_group_size(grid, tile(cutting, tile_side));
+  return true;
 }
 
 bool is_uniform(const abi::HiddenFields& grid) {

@@ -10,13 +10,23 @@ namespace indium::llvmpipe {
 // Throws pipe::Error when it does not fit in 64 bits.
 uint64_t volume(const abi::Extent3& extent);
 
-// Whether the grid's rows are long and many enough to give every thread a whole gang.
-bool has_whole_gangs(const abi::HiddenFields& grid, uint32_t gang_width, uint32_t threads);
+// How to cut the grid of a kernel that ignores groups.
+struct Cutting {
+  uint32_t gang_width = 1;
+  uint32_t threads = 1;
+  unsigned row_axis = 0;
+  unsigned tile_axis = 0;  // The same as the row's, for no tiles.
+};
 
-// Replaces the groups of a kernel that ignores them with long rows of whole gangs: enough to
-// balance the threads, but none that takes much less than a microsecond. A grid without whole gangs
-// gets a shape that does not depend on `expected_ns`, so that code can be specialised for it.
-void recut(abi::HiddenFields& grid, uint32_t gang_width, uint32_t threads, uint64_t expected_ns);
+// Replaces the groups with long rows of whole gangs, or with stacks of rows a gang wide for tiles:
+// enough to balance the threads, but none that takes much less than a microsecond. Returns false if
+// the grid has too few whole gangs for that. It then gets a shape that does not depend on
+// `expected_ns`, so that code can be specialised for it.
+bool recut(abi::HiddenFields& grid, const Cutting& cutting, uint64_t expected_ns);
+
+// Cuts it into squares instead, if the kernel and the grid suit that. Only specialised code, whose
+// gangs span several rows, runs those well.
+bool cut_into_squares(abi::HiddenFields& grid, const Cutting& cutting);
 
 // Whether every group has the enqueued size.
 bool is_uniform(const abi::HiddenFields& grid);

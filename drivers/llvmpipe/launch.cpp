@@ -30,11 +30,9 @@ class LaunchJob final : public Job {
     if (items_ == 0) return;
 
     expected_ns = shader_.expected_ns(items_);
-    if (shader_.ignores_groups())
-      recut(grid_, shader_.gang_width(), machine().threads, expected_ns);
-    units = volume(grid_.group_count);
     copy_block(launch.block);
     code_ = shader_.choose(grid_, block_, has_large_objects(launch));
+    units = volume(grid_.group_count);
     stack_size = std::max(code_.full->code().stack_size, code_.edge->code().stack_size);
     size_private_memory();
   }
@@ -80,7 +78,6 @@ class LaunchJob final : public Job {
     void* start = storage_.get();
     block_ = static_cast<std::byte*>(std::align(abi::max_alignment, block.size(), start, room));
     std::memcpy(block_, block.data(), block.size());
-    std::memcpy(block_ + shader_.info().hidden_offset, &grid_, sizeof grid_);
   }
 
   Shader& shader_;

@@ -5,6 +5,7 @@ llvmpipe_abi_dep = declare_dependency(
 
 llvmpipe_sources = files(
   'batch_runner.cpp',
+  'contest.cpp',
   'dealer.cpp',
   'grid.cpp',
   'imports.cpp',

@@ -17,6 +17,9 @@ namespace {
 
 using compiler::Urgency;
 
+// One thread's time for the longest launch that may be risked on a slower variant.
+constexpr uint64_t longest_trial_ns = 1'000'000'000;
+
 bool has_required_size(const abi::KernelInfo& info) { return info.required_group_size[0] != 0; }
 
 abi::KnownWord read_word(const std::byte* block, size_t offset, size_t size) {
@@ -61,6 +64,7 @@ std::string label(const abi::KernelInfo& info, const Assumptions& assumptions) {
   std::string text = info.name;
   if (const auto [x, y, z] = assumptions.local_size; x != 0)
     text += util::concat(' ', x, 'x', y, 'x', z);
+  if (assumptions.contrary) return text + " (contrary)";
   return assumptions.words.empty() ? text : text + " (specialised)";
 }
 
@@ -100,19 +104,37 @@ pipe::ShaderLimits Shader::limits() const {
           .private_size = code.private_per_item};
 }
 
-Choice Shader::choose(const abi::HiddenFields& grid, const std::byte* block, bool large_objects) {
-  const bool any_size = ignores_groups_ && has_whole_gangs(grid, gang_width(), machine().threads);
-  const Assumptions shape{.local_size = any_size ? abi::Extent3{} : grid.enqueued_local_size,
-                          .large_objects = large_objects,
-                          .zero_offsets = grid.global_offset == abi::Extent3{}};
-  Choice choice{.specialization = find_specialization(shape, block)};
-  if (choice.specialization != nullptr) choice.full = choice.specialization->kernel.get();
+Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, bool large_objects) {
+  const KernelCode& code = first_.code();
+  const Cutting cutting{code.gang_width, machine().threads, code.row_axis, code.tile_axis};
+  const bool has_squares = ignores_groups_ && cut_into_squares(grid, cutting);
+  const auto cut_for_any_size = [&] {
+    return ignores_groups_ && recut(grid, cutting, expected_ns(volume(grid.global_size)));
+  };
+  const bool any_size = !has_squares && cut_for_any_size();
+  Choice choice = choose_specialized(grid, block, any_size, large_objects);
   if (choice.full == nullptr) {
-    const bool required = has_required_size(info_) && shape.local_size == info_.required_group_size;
-    choice.full = &general(required, large_objects);
+    if (has_squares) cut_for_any_size();
+    std::memcpy(block + info_.hidden_offset, &grid, sizeof grid);
+    choice.full = &general(grid.enqueued_local_size == info_.required_group_size, large_objects);
   }
   choice.edge = any_size || is_uniform(grid) ? choice.full : &general(false, large_objects);
   return choice;
+}
+
+// Leaves the code null if there is none yet.
+Choice Shader::choose_specialized(const abi::HiddenFields& grid, std::byte* block, bool any_size,
+                                  bool large_objects) {
+  std::memcpy(block + info_.hidden_offset, &grid, sizeof grid);
+  Specialization* found =
+      find_specialization({.local_size = any_size ? abi::Extent3{} : grid.enqueued_local_size,
+                           .large_objects = large_objects,
+                           .zero_offsets = grid.global_offset == abi::Extent3{}},
+                          block);
+  if (found == nullptr) return {};
+  const bool challenges = found->challenger.get() != nullptr && found->contest.wants_challenger() &&
+                          expected_ns(volume(grid.global_size)) < longest_trial_ns;
+  return {.full = (challenges ? found->challenger : found->kernel).get(), .specialization = found};
 }
 
 uint64_t Shader::expected_ns(uint64_t items) const {
@@ -121,10 +143,13 @@ uint64_t Shader::expected_ns(uint64_t items) const {
 }
 
 void Shader::record(const Choice& choice, uint64_t items, uint64_t busy_ns) {
-  ns_per_item_.store(static_cast<float>(busy_ns + 1) / static_cast<float>(items),
-                     std::memory_order_relaxed);
+  const float ns_per_item = static_cast<float>(busy_ns + 1) / static_cast<float>(items);
+  ns_per_item_.store(ns_per_item, std::memory_order_relaxed);
   Specialization* candidate = choice.specialization;
-  if (candidate == nullptr || candidate->requested.load(std::memory_order_relaxed)) return;
+  if (candidate == nullptr) return;
+  if (const Kernel* challenger = candidate->challenger.get())
+    candidate->contest.record(choice.full == challenger, ns_per_item);
+  if (candidate->requested.load(std::memory_order_relaxed)) return;
   if ((candidate->busy_ns += busy_ns) > expected_compile_ns(first_))
     specialize_in_background(*candidate);
 }
@@ -136,6 +161,7 @@ std::unique_ptr<const Kernel> Shader::compile(const Assumptions& assumptions,
   target.local_size = assumptions.local_size;
   target.large_objects = assumptions.large_objects;
   target.draft = assumptions.draft;
+  target.contrary = assumptions.contrary;
   const compiler::Result<util::Bytes> result = compiler::compile_kernel(
       *program_, {info_.name, "llvmpipe", to_text(target), assumptions.words}, urgency);
   if (result.ok) return std::make_unique<Kernel>(result.value, label(info_, assumptions));
@@ -171,10 +197,16 @@ Specialization* Shader::find_specialization(const Assumptions& shape, const std:
 // A failure costs only speed, unless the specialisation was demanded.
 void Shader::specialize(Specialization& specialization, Urgency urgency) const {
   try {
-    if (auto kernel = compile(specialization.assumptions, urgency)) {
-      specialization.kernel.set(std::move(kernel));
-      specialization.requested = true;
+    auto kernel = compile(specialization.assumptions, urgency);
+    if (!kernel) return;
+    if (specialization.kernel.set(std::move(kernel)).code().is_doubtful) {
+      Assumptions contrary = specialization.assumptions;
+      contrary.contrary = true;
+      auto challenger = compile(contrary, urgency);
+      if (!challenger) return;
+      specialization.challenger.set(std::move(challenger));
     }
+    specialization.requested = true;
   } catch (const std::exception& error) {
     if (urgency == Urgency::Foreground) throw;
     util::debug(util::Debug::Errors, "cannot specialise ", info_.name, ": ", error.what());

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "compiler/client.hpp"
+#include "drivers/llvmpipe/contest.hpp"
 #include "drivers/llvmpipe/kernel.hpp"
 #include "pipe/batch.hpp"
 
@@ -38,12 +39,15 @@ struct Assumptions {
   bool zero_offsets = false;
   std::vector<abi::KnownWord> words;
   bool draft = false;
+  bool contrary = false;
 };
 
 // A kind of launch that has been seen, with its own code once it has proved hot.
 struct Specialization {
   Assumptions assumptions;
   SetOnce<const Kernel> kernel;
+  SetOnce<const Kernel> challenger;  // Its contrary, if it is doubtful.
+  Contest contest;
   std::atomic<uint64_t> busy_ns = 0;
   std::atomic<bool> requested = false;
 };
@@ -63,13 +67,11 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   pipe::ShaderLimits limits() const override;
 
   const abi::KernelInfo& info() const { return info_; }
-  uint32_t gang_width() const { return first_.code().gang_width; }
   bool may_flush_denormals() const { return may_flush_denormals_; }
-  // Launches may be cut into any groups.
-  bool ignores_groups() const { return ignores_groups_; }
 
-  // Waits for the compiler only when no variant at hand would be right. Throws pipe::Error.
-  Choice choose(const abi::HiddenFields& grid, const std::byte* block, bool large_objects);
+  // Waits for the compiler only when no variant at hand would be right. May cut the grid into other
+  // groups, which it writes to the block too. Throws pipe::Error.
+  Choice choose(abi::HiddenFields& grid, std::byte* block, bool large_objects);
   // A guess at one thread's time, from the last launch.
   uint64_t expected_ns(uint64_t items) const;
   // Learns from a finished launch, and starts to specialise the kernel if that made it hot.
@@ -81,6 +83,8 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
 
   std::unique_ptr<const Kernel> compile(const Assumptions& assumptions,
                                         compiler::Urgency urgency) const;
+  Choice choose_specialized(const abi::HiddenFields& grid, std::byte* block, bool any_size,
+                            bool large_objects);
   const Kernel& general(bool required_size, bool large_objects);
   Specialization* find_specialization(const Assumptions& shape, const std::byte* block);
   void specialize(Specialization& specialization, compiler::Urgency urgency) const;

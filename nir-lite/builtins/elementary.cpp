@@ -26,9 +26,6 @@ class BinaryScale {
   Expr sum_;
 };
 
-// Keeps a NaN.
-Expr limited(Expr x, double low, double high) { return min(high, max(low, x)); }
-
 // Here and in exp10, the first part of the constant has few bits, so its product with k is exact.
 Expr exp(Expr x) {
   x = limited(x, -104, 89);
@@ -77,16 +74,18 @@ Binade binade_of(Expr x) {
 
 Expr logarithm(Expr x, Expr (*combine)(Expr exponent, Expr f)) {
   const auto [exponent, f] = binade_of(x);
-  const Expr result = combine(exponent, f);
-  const Expr not_positive = select(x == 0, -infinity, x.like(not_a_number));
-  return select(x > 0, select(x == infinity, x, result), not_positive);
+  return with_special_logarithms(x, combine(exponent, f));
+}
+
+// (log(1 + f) - f) / f^2
+Expr log_remainder(Expr f) {
+  return polynomial(f, {0.0874053761, -0.143098682, 0.149167627, -0.165700302, 0.199621573,
+                        -0.250017852, 0.333339483, -0.499999911});
 }
 
 Expr log(Expr x) {
   return logarithm(x, [](Expr exponent, Expr f) {
-    const Expr p = polynomial(f, {0.0874053761, -0.143098682, 0.149167627, -0.165700302,
-                                  0.199621573, -0.250017852, 0.333339483, -0.499999911});
-    return mad(exponent, std::numbers::ln2, mad(f * f, p, f));
+    return mad(exponent, std::numbers::ln2, mad(f * f, log_remainder(f), f));
   });
 }
 
@@ -155,9 +154,43 @@ Expr near_sine(Expr x) {
 
 Expr near_cosine(Expr x) { return turned_sine(abs(x), 1); }
 
+// One step of Newton's method makes a rough root exact.
+Expr float_cbrt(Expr x) {
+  const Expr rough = exp2(log2(abs(x)) * (1.0 / 3));
+  const Expr root = mad(abs(x) / (rough * rough) - rough, 1.0 / 3, rough);
+  return select(x == 0 || is_inf(x), x, copysign(root, x));
+}
+
+Expr float_erf(Expr x) {
+  const Expr small = x * polynomial(x * x, {7.87587506e-05, -0.000801686429, 0.00518908742,
+                                            -0.026854212, 0.112835947, -0.376126267, 1.12837917});
+  const Expr log2_of_erfc =
+      polynomial(min(4, abs(x)) - 1, {-1.91479706e-05, 0.000323207677, -0.00261048287, 0.0140410843,
+                                      -0.0595996577, -1.21648645, -3.80720509, -2.66841717});
+  return select(abs(x) < 1, small, copysign(1 - exp2(log2_of_erfc), x));
+}
+
+Expr float_log1p(Expr x) {
+  const Expr sum = x + 1;
+  const Expr lost = select(x < 0x1p24, x - (sum - 1), 0) / sum;
+  const auto [exponent, f] = binade_of(sum);
+  const Expr rest = mad(f * f, log_remainder(f), lost);
+  const Expr result = mad(exponent, std::numbers::ln2, f) + rest;
+  return select(x == 0, x, with_special_logarithms(sum, result));
+}
+
+Expr float_tanh(Expr x) {
+  const Expr z = x * x;
+  const Expr series =
+      polynomial(z, {-0.00609629952, 0.020996894, -0.0538508495, 0.133327693, -0.333333289});
+  const Expr large = 1 - 2 / (exp(abs(x) * 2) + 1);
+  return copysign(select(abs(x) < 0.625, mad(x * z, series, x), large), x);
+}
+
 Expr fused_pow(Expr x, Expr y) {
+  const Expr ordinary = (x.type().bits == 32 ? positive_pow : positive_double_pow)(abs(x), y);
   const Expr extreme = select((x == 0) ^ (y < 0), 0, x.like(infinity));
-  const Expr magnitude = select(x == 0 || is_inf(x), extreme, positive_pow(abs(x), y));
+  const Expr magnitude = select(x == 0 || is_inf(x), extreme, ordinary);
   const Expr is_whole = trunc(y) == y;
   const Expr is_odd = is_whole && trunc(y * 0.5) != y * 0.5;
   const Expr undefined = is_nan(x) || is_nan(y) || (x < 0 && x > -infinity && !is_whole);

@@ -3,6 +3,7 @@ nir_sources += files(
   'common.cpp',
   'convert.cpp',
   'elementary.cpp',
+  'elementary_double.cpp',
   'expr.cpp',
   'float_parts.cpp',
   'geometric.cpp',

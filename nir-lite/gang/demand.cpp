@@ -108,6 +108,14 @@ class Estimator {
     return !address.is_strided() || std::abs(address.stride) > (value->is(Op::Load) ? 4 : 1) * size;
   }
 
+  // No processor has these for vectors.
+  bool is_lane_by_lane(const Value* value) const {
+    if (value->is(Op::AtomicUpdate) || value->is(Op::AtomicCompareSwap))
+      return !divergence_.shape(value->operand(0)).is_uniform();
+    return value->op >= Op::SDiv && value->op <= Op::URem && value->type.bits == 64 &&
+           register_bits(value) != 0;
+  }
+
   bool leaves_loop(const Value* branch) const {
     const Loops& loops = divergence_.schedule.loops;
     return std::ranges::any_of(branch->blocks(), [&](const Block* to) {
@@ -124,8 +132,16 @@ class Estimator {
         value->type.is_vector() ? registers / vector_issue_rate : 1 / scalar_issue_rate;
     demand_.scalar_cycles += splits ? unpredictable_branch_cycles : weight(value) * own_cycles;
     if (is_scattered(value)) {
+      const bool by_lane = value->is(Op::Store) || value->type.bits < 32 || !target_.has_gather;
       demand_.vector_cycles += value->is(Op::Load) ? gather_cycles : scatter_cycles;
-      demand_.serial |= value->is(Op::Store) || value->type.bits < 32 || !target_.has_gather;
+      if (by_lane && !divergence_.is_converged(value->block()))
+        demand_.vector_cycles += unpredictable_branch_cycles;
+      demand_.serial |= by_lane;
+      demand_.is_irregular = true;
+    }
+    if (is_lane_by_lane(value)) {
+      demand_.vector_cycles += weight(value) * own_cycles + scatter_cycles;
+      demand_.serial = demand_.is_irregular = true;
     }
     demand_.shares_atomic |=
         value->is(Op::AtomicUpdate) && divergence_.shape(value->operand(0)).is_uniform();
@@ -152,6 +168,7 @@ class Estimator {
           std::max<double>(demand_.scalar_cycles, delays[phi->incoming(loop_->latch)].value_or(0));
     }
     if (!divergence_.is_divergent(loop_)) return;
+    demand_.is_irregular = true;
     demand_.vector_cycles *= divergent_loop_waste;
     demand_.peak_bits += mask_bits;
     for (const Block* exit : loop_->exits)

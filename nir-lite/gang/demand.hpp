@@ -23,6 +23,7 @@ struct Demand {
   unsigned peak_bits = 0;      // Live at once.
   unsigned chain = 0;          // The longest latency, in cycles.
   bool serial = false;         // Something runs lane by lane or in a library, whatever the width.
+  bool is_irregular = false;   // It has scattered accesses, or is a divergent loop.
   bool shares_atomic = false;  // One atomic update serves the gang, however wide.
 };
 

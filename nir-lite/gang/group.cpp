@@ -16,6 +16,7 @@ constexpr size_t shortest_draft = 120;
 // LLVM's time for one loop grows with the square of the loops and blocks inside it.
 constexpr size_t most_inlined_regions = 24;
 constexpr size_t most_inlined_blocks = 512;
+constexpr uint64_t shortest_row = 4;
 constexpr uint64_t finished = 0;  // No region leads back to the first.
 
 bool any_value(const Function& function, bool (*predicate)(const Value*)) {
@@ -33,18 +34,40 @@ bool conjures_pointer(const Value* value) {
   return value->is(Op::IntToPtr) || (value->is(Reads) && !value->attributes.invariant);
 }
 
-void prepare(Function& kernel, PrivateMemory& memory, const GangTarget& target,
-             PassRunner& passes) {
+// These number the work-items along x first.
+bool uses_linear_order(const Function& kernel) {
+  return std::ranges::any_of(
+      std::array{ItemParam::LinearId, ItemParam::Lane, ItemParam::SubGroupId},
+      [&](ItemParam which) { return !param(kernel, which)->uses().empty(); });
+}
+
+// Lays gangs along the axis that suits the kernel's addresses, by making that its x.
+Orientation orient(Function& kernel, SweepOptions& options) {
+  const Orientation found = find_orientation(kernel, options.target);
+  const uint64_t length = options.local_size[found.row_axis];
+  if (found.row_axis == 0) return found;
+  if (length != 0 && length < std::min<uint64_t>(options.local_size[0], shortest_row)) return {};
+  exchange_with_x(kernel, found.row_axis);
+  std::swap(options.local_size[0], options.local_size[found.row_axis]);
+  std::swap(options.launch_axes[0], options.launch_axes[found.row_axis]);
+  return found;
+}
+
+Orientation prepare(Function& kernel, PrivateMemory& memory, SweepOptions& options,
+                    PassRunner& passes) {
   NIR_PASS(passes, bind_work_item, kernel);
+  const bool may_turn = options.sub_group_size == 0 && !uses_linear_order(kernel);
   if (NIR_PASS(passes, join_components, kernel)) clean_up(kernel, passes);
   if (NIR_PASS(passes, lower_allocas, kernel, &memory)) clean_up(kernel, passes);
   NIR_PASS(passes, make_reducible, kernel);
   NIR_PASS(passes, canonicalize_loops, kernel);
   const bool inductions_split = NIR_PASS(passes, split_inductions, kernel);
-  if (NIR_PASS(passes, split_vectors, kernel, target) || inductions_split) {
+  const Orientation orientation = may_turn ? orient(kernel, options) : Orientation();
+  if (NIR_PASS(passes, split_vectors, kernel, options.target) || inductions_split) {
     clean_up(kernel, passes);
     NIR_PASS(passes, canonicalize_loops, kernel);
   }
+  return orientation;
 }
 
 Value* slots_for_group(Builder& b, const abi::Extent3& local_size) {
@@ -75,15 +98,15 @@ void leave_region(Builder& b, const Regions& regions, const Region& region,
 }
 
 // As sweep_region, but the loops go in a new function.
-unsigned sweep_apart(Builder& caller, const Region& region, std::span<Value* const> shared,
-                     const SweepOptions& options, PassRunner& passes) {
+GangWidth sweep_apart(Builder& caller, const Region& region, std::span<Value* const> shared,
+                      const SweepOptions& options, PassRunner& passes) {
   Function& part =
       *region.function->module().add_function(region.function->name + ".sweep", void_type);
   Builder b(part.add_block());
   std::vector<Value*> params;
   for (const Value* value : shared) params.push_back(part.add_param(value->type));
   params[1] = slots_for_group(b, options.local_size);  // It may be a constant.
-  const unsigned width = sweep_region(b, region, params, options, passes);
+  const GangWidth width = sweep_region(b, region, params, options, passes);
   b.ret();
   NIR_PASS(passes, inline_short_calls, part, most_inlined_blocks);
   caller.call(&part, shared);
@@ -95,7 +118,7 @@ unsigned sweep_apart(Builder& caller, const Region& region, std::span<Value* con
 GroupFunction build_group_function(Function& kernel, SweepOptions options, PassRunner& passes) {
   const bool has_barriers = any_value(kernel, is_group_barrier);
   PrivateMemory memory(has_barriers ? ItemParam::LinearId : ItemParam::Lane);
-  prepare(kernel, memory, options.target, passes);
+  const Orientation orientation = prepare(kernel, memory, options, passes);
   options.draft &= count_instructions(kernel.blocks()) >= shortest_draft;
   if (any_value(kernel, conjures_pointer)) options.target.small_objects = false;
   const Regions regions = split_at_barriers(kernel, memory, passes);
@@ -113,19 +136,22 @@ GroupFunction build_group_function(Function& kernel, SweepOptions options, PassR
   std::ranges::generate(starts, [&] { return group.add_block(); });
   b.jump(starts[0]);
   unsigned width = 1;
+  bool is_doubtful = false;
   const bool has_many_regions = starts.size() > most_inlined_regions;
   for (size_t index = 0; index < starts.size(); ++index) {
     const Region& region = regions.regions[index];
     b.move_to_end(starts[index]);
     if (region.chooses()) b.store(cells_out, b.constant(i32, finished));
     const auto sweep = has_many_regions ? sweep_apart : sweep_region;
-    width = std::max(width, sweep(b, region, shared, options, passes));
+    const GangWidth chosen = sweep(b, region, shared, options, passes);
+    width = std::max(width, chosen.lanes);
+    is_doubtful |= chosen.is_doubtful;
     leave_region(b, regions, region, starts, cells_in, cells_out);
   }
   // Without barriers only a gang's lanes need slots, and only now is their number known.
   if (!has_barriers) slots->replace_and_erase(group.constant(i64, std::max(width, 16U)));
   if (!has_many_regions) NIR_PASS(passes, inline_short_calls, group, most_inlined_blocks);
-  return {&group, width, memory.bytes_per_slot(), has_barriers};
+  return {&group, width, memory.bytes_per_slot(), has_barriers, is_doubtful, orientation};
 }
 
 }  // namespace indium::nir

@@ -1,6 +1,7 @@
 // From what one work-item does to what one CPU thread does for a whole work-group.
 #pragma once
 
+#include "nir-lite/gang/orientation.hpp"
 #include "nir-lite/gang/sweep.hpp"
 
 namespace indium::nir {
@@ -14,6 +15,8 @@ struct GroupFunction {
   // work-items rounded up to 64, plus 16; without, at most 64.
   uint64_t private_per_slot;
   bool has_barriers;
+  bool is_doubtful;  // Of some region's width.
+  Orientation orientation;
 };
 
 // Consumes a kernel from lower_kernel.

@@ -13,6 +13,7 @@ nir_sources += files(
   'lanes.cpp',
   'linear_address.cpp',
   'memory.cpp',
+  'orientation.cpp',
   'private_memory.cpp',
   'regions.cpp',
   'schedule.cpp',

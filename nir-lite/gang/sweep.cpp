@@ -6,7 +6,6 @@
 #include "nir-lite/gang/lanes.hpp"
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/gang/vectorize.hpp"
-#include "nir-lite/gang/width.hpp"
 #include "nir-lite/passes/optimize.hpp"
 
 namespace indium::nir {
@@ -40,24 +39,30 @@ class Sweeper {
       std::stable_partition(axes_.begin(), axes_.end(),
                             [&](unsigned axis) { return options.local_size[axis] > 1; });
     for (unsigned axis = 0; axis < 3; ++axis)
-      sizes_[axis] =
-          is_size_known() ? number(options.local_size[axes_[axis]]) : b.query(Op::LocalSize, axis);
+      sizes_[axis] = is_size_known() ? number(options.local_size[axes_[axis]])
+                                     : b.query(Op::LocalSize, options.launch_axes[axis]);
   }
 
-  unsigned run() {
+  GangWidth run() {
     Function& function = *region_.function;
     if (is_same_for_all(function)) {
       call_scalar({number(0), number(0), number(0)});
-      return 1;
+      return {};
     }
     // A region that starts inside a loop may enter the rest of that loop at several places.
     NIR_PASS(passes_, make_reducible, function);
     NIR_PASS(passes_, hoist_invariants, function);
     NIR_PASS(passes_, canonicalize_loops, function);
     if (options_.gang_width != 1) widen_accesses(function);
-    unsigned width = options_.sub_group_size != 0 ? options_.sub_group_size : options_.gang_width;
-    if (width == 0) width = choose_gang_width(function, options_.target, most_columns());
+    GangWidth width{options_.sub_group_size != 0 ? options_.sub_group_size : options_.gang_width};
+    if (width.lanes == 0)
+      width = choose_gang_width(function, options_.target, most_columns(), options_.contrary);
+    return {sweep(width.lanes), width.is_doubtful};
+  }
 
+ private:
+  // Returns the widest gang that it made.
+  unsigned sweep(unsigned width) {
     if (width == 1 || (is_size_known() && known_size(0) == 1 && options_.sub_group_size == 0)) {
       for_each_place({1, 1}, [&](const Place& place) { call_scalar(place); });
       return 1;
@@ -72,7 +77,6 @@ class Sweeper {
     return gang->width();
   }
 
- private:
   bool is_size_known() const { return options_.local_size[0] != 0; }
   uint64_t known_size(unsigned axis) const { return options_.local_size[axes_[axis]]; }
   Value* number(uint64_t value) { return b.constant(i64, value); }
@@ -276,8 +280,8 @@ class Sweeper {
 
 }  // namespace
 
-unsigned sweep_region(Builder& b, const Region& region, std::span<Value* const> shared,
-                      const SweepOptions& options, PassRunner& passes) {
+GangWidth sweep_region(Builder& b, const Region& region, std::span<Value* const> shared,
+                       const SweepOptions& options, PassRunner& passes) {
   return Sweeper(b, region, shared, options, passes).run();
 }
 

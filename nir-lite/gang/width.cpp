@@ -15,6 +15,8 @@ constexpr unsigned reorder_window = 48;
 constexpr double code_budget = 4000;
 // The estimates are rough, and vector code that loses, loses little.
 constexpr double scalar_handicap = 1.3;
+// The estimates for irregular code may be wrong by this factor.
+constexpr double widest_doubt = 3;
 constexpr double typical_trips = 8;
 constexpr double cache_line_bits = 512;
 constexpr unsigned many_streams = 8;
@@ -42,21 +44,10 @@ size_t count_scattered(const Divergence& divergence) {
   return count;
 }
 
-}  // namespace
-
-unsigned choose_gang_width(const Function& function, const GangTarget& target,
-                           unsigned most_columns) {
-  const Divergence divergence = row_divergence(function, target);
-  const Loop* loop = hottest_loop(divergence, target);
-  const Demand whole = estimate_demand(divergence, nullptr, target);
-  const Demand hot = loop != nullptr ? estimate_demand(divergence, loop, target) : whole;
+// For code that is to be vector code.
+unsigned ideal_width(const Divergence& divergence, const Loop* loop, const Demand& hot,
+                     const Demand& whole, const GangTarget& target) {
   const unsigned native = target.native_width();
-  if (hot.instructions == 0) return native;
-
-  if (typical_trips * hot.vector_cycles + whole.vector_cycles >
-      scalar_handicap * (typical_trips * hot.scalar_cycles + whole.scalar_cycles))
-    return 1;
-
   // Code that mostly reads many streams waits for memory, whose prefetchers keep up best when each
   // stream moves on by one line at a time.
   if (loop == nullptr && hot.streams >= many_streams && 3 * hot.stream_bits >= hot.work_bits) {
@@ -88,13 +79,34 @@ unsigned choose_gang_width(const Function& function, const GangTarget& target,
   // Start by filling a register with a typical value, or with 32 bits of each work-item.
   unsigned width = std::clamp(target.register_bits / hot.typical_bits, fits(2) ? 2U : 1U, native);
   while (width < max_gang_width && fits(2 * width) && is_wanted(2 * width)) width *= 2;
+  return width;
+}
+
+}  // namespace
+
+GangWidth choose_gang_width(const Function& function, const GangTarget& target,
+                            unsigned most_columns, bool contrary) {
+  const Divergence divergence = row_divergence(function, target);
+  const Loop* loop = hottest_loop(divergence, target);
+  const Demand whole = estimate_demand(divergence, nullptr, target);
+  const Demand hot = loop != nullptr ? estimate_demand(divergence, loop, target) : whole;
+  const unsigned native = target.native_width();
+  if (hot.instructions == 0) return {native};
+
+  const double vector_to_scalar = (typical_trips * hot.vector_cycles + whole.vector_cycles) /
+                                  (typical_trips * hot.scalar_cycles + whole.scalar_cycles);
+  const bool is_doubtful =
+      hot.is_irregular && vector_to_scalar > 1 / widest_doubt && vector_to_scalar < widest_doubt;
+  if ((vector_to_scalar > scalar_handicap) != (contrary && is_doubtful)) return {1, is_doubtful};
+
+  unsigned width = ideal_width(divergence, loop, hot, whole, target);
   // An index such as `id % 16` is consecutive only in rows that are short enough.
   const size_t scattered = count_scattered(divergence);
   while (std::min(width, most_columns) > native &&
          count_scattered(row_divergence(function, target, std::min(width, most_columns))) >
              scattered)
     width /= 2;
-  return width;
+  return {width, is_doubtful};
 }
 
 }  // namespace indium::nir

@@ -5,10 +5,17 @@
 
 namespace indium::nir {
 
+struct GangWidth {
+  unsigned lanes = 1;
+  // Whether vector code beats scalar code depends on the data, or on this processor's gathers.
+  bool is_doubtful = false;
+};
+
 // How many work-items should run together: enough to hide the latency of the hottest code's longest
 // chain, as long as its values fit the registers. A power of two. The function takes the ItemParams
-// and has canonical loops. A gang of more than `most_columns` will have several rows.
-unsigned choose_gang_width(const Function& function, const GangTarget& target,
-                           unsigned most_columns = max_gang_width);
+// and has canonical loops. A gang of more than `most_columns` will have several rows. `contrary`
+// overturns a doubtful choice.
+GangWidth choose_gang_width(const Function& function, const GangTarget& target,
+                            unsigned most_columns = max_gang_width, bool contrary = false);
 
 }  // namespace indium::nir

@@ -33,9 +33,10 @@ Divergence group_divergence(const Function& function) {
   return {function, {.params = std::move(params), .whole_group = true}};
 }
 
-Divergence row_divergence(const Function& function, const GangTarget& target, unsigned columns) {
+Divergence row_divergence(const Function& function, const GangTarget& target, unsigned columns,
+                          unsigned axis) {
   std::vector<Shape> params(item_param_count, Shape::uniform());
-  for (ItemParam moving : {ItemParam::LocalX, ItemParam::LinearId, ItemParam::Lane})
+  for (ItemParam moving : {static_cast<ItemParam>(axis), ItemParam::LinearId, ItemParam::Lane})
     params[static_cast<unsigned>(moving)] = Shape::strided(1);
   return {function,
           {.gang = {columns != 0 ? columns : target.native_width()},

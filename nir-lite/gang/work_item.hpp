@@ -34,6 +34,7 @@ bool bind_work_item(Function& kernel);
 Divergence group_divergence(const Function& function);
 
 // The shapes in a typical gang: one row, by default a register's worth.
-Divergence row_divergence(const Function& function, const GangTarget& target, unsigned columns = 0);
+Divergence row_divergence(const Function& function, const GangTarget& target, unsigned columns = 0,
+                          unsigned axis = 0);
 
 }  // namespace indium::nir

@@ -40,39 +40,6 @@ Expr tanh_by_exp2(Expr x) {
   return copysign(select(size < 0.625, small, mad(inverse, -2, 1)), x);
 }
 
-Expr near_double_sine(Expr x, bool is_cosine) {
-  constexpr double rounder = 0x1.8p52;
-  const double phase = is_cosine ? 0.5 : 0;
-  const Expr sum = mad(abs(x), std::numbers::inv_pi, phase) + rounder;
-  const Expr turns = (sum - rounder) - phase;
-  Expr angle = abs(x);
-  for (const double part : {pi, 0x1.1a62633145c07p-53, -0x1.f1976b7ed8fbcp-109})
-    angle = mad(turns, -part, angle);
-
-  std::vector<double> coefficients;
-  for (int power = 3; power <= 21; power += 2)
-    coefficients.push_back(-(coefficients.empty() ? 1 : coefficients.back()) /
-                           (power * (power - 1)));
-  const Expr sign = (sum.bits() << 63) ^ (x.bits() & (is_cosine ? 0 : INT64_MIN));
-  return (odd_series(angle, coefficients).bits() ^ sign).as_float();
-}
-
-// The angle is measured from the nearest axis or diagonal, so its tangent is small.
-Expr ordinary_atan2(Expr y, Expr x) {
-  const Expr is_steep = abs(y) > abs(x);
-  const Expr low = select(is_steep, abs(x), abs(y));
-  const Expr high = select(is_steep, abs(y), abs(x));
-  const Expr is_diagonal = low > high * (std::numbers::sqrt2 - 1);
-  const Expr tangent = select(is_diagonal, low - high, low) / select(is_diagonal, low + high, high);
-
-  std::vector<double> coefficients;
-  for (int power = 3; power <= 39; power += 2)
-    coefficients.push_back((power % 4 == 1 ? 1.0 : -1.0) / power);
-  Expr angle = odd_series(tangent, coefficients) + select(is_diagonal, pi / 4, x.like(0));
-  angle = select(is_steep, pi / 2 - angle, angle);
-  return copysign(select(has_sign_bit(x), pi - angle, angle), y);
-}
-
 // Stirling's series, reached by recurrence from small arguments and by reflection from negative
 // ones.
 Expr stirling_gamma(Expr x, const LibraryCall& call) {

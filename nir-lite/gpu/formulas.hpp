@@ -9,12 +9,6 @@ namespace indium::nir::builtins {
 Expr exp_by_exp2(Expr x);
 Expr tanh_by_exp2(Expr x);
 
-// Of a double up to `near_angle_limit`.
-Expr near_double_sine(Expr x, bool is_cosine);
-
-// Of doubles, the larger of which is neither huge nor tiny.
-Expr ordinary_atan2(Expr y, Expr x);
-
 // tgamma of a double, from a library's exp, log, pow and sinpi.
 using LibraryCall = std::function<Expr(MathFunction, std::initializer_list<Expr>)>;
 Expr stirling_gamma(Expr x, const LibraryCall& call);

@@ -108,9 +108,8 @@ class Library {
   }
 
   Expr atan2(Expr y, Expr x) {
-    const Expr size = abs(x) + abs(y);
     return branch(
-        size > 0x1p-900 && size < 0x1p900, [&] { return ordinary_atan2(y, x); },
+        is_ordinary_point(y, x), [&] { return ordinary_atan2(y, x); },
         [&] {
           return call(Fn::Atan2, {y, x});
         });

@@ -18,6 +18,7 @@ nir_sources += files(
   'lower_queries.cpp',
   'lower_variables.cpp',
   'make_reducible.cpp',
+  'merge_stores.cpp',
   'number_values.cpp',
   'optimize.cpp',
   'promote_allocas.cpp',

@@ -35,6 +35,8 @@ void optimize(Function& function, PassRunner& passes) {
     if (!NIR_PASS(passes, unroll_loops, function)) break;
     promote_all(function, passes);
   }
+  for (unsigned round = 0; round < max_rounds && NIR_PASS(passes, merge_stores, function); ++round)
+    clean_up(function, passes);
   if (NIR_PASS(passes, hoist_invariants, function)) clean_up(function, passes);
 }
 

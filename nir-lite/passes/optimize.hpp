@@ -9,6 +9,9 @@ namespace indium::nir {
 bool inline_calls(Function& function);
 bool inline_short_calls(Function& function, size_t most_blocks);
 
+// Where both arms of a branch end by storing to one address, stores once after they meet.
+bool merge_stores(Function& function);
+
 // Turns allocas that are only accessed at constant offsets into SSA values, through aggregate
 // copies and accesses of mixed types.
 bool promote_allocas(Function& function);

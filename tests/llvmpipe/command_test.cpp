@@ -161,7 +161,7 @@ TEST_CASE("a grid is recut into rows of whole gangs, or spread out if it is smal
       {{1, 2, 1}, {1, 1, 1}},
   }));
   abi::HiddenFields grid{.global_size = global};
-  recut(grid, 16, 2, 0);
+  recut(grid, {16, 2}, 0);
   CHECK(grid.enqueued_local_size == expected);
 }
 

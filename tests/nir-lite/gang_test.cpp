@@ -386,7 +386,7 @@ TEST_CASE("a gang is as wide as hides a chain's latency and fits the registers")
       store %own, %d
       return)")));
     canonicalize_loops(*module->functions.back());
-    return choose_gang_width(*module->functions.back(), avx2);
+    return choose_gang_width(*module->functions.back(), avx2).lanes;
   };
   CHECK(width_for("f32") == 64);
   CHECK(width_for("f64") == 32);
@@ -398,7 +398,7 @@ TEST_CASE("long vectors without a loop still run in gangs") {
   for (int step = 0; step < 100; ++step)
     body += concat("%v", step + 1, " = mad f32x16 %v", step, ", %v", step, ", %v", step, "\n");
   const auto module = parse_valid(item_function(body + "store %own, %v100\nreturn"));
-  CHECK(choose_gang_width(*module->functions.back(), avx2) == 4);
+  CHECK(choose_gang_width(*module->functions.back(), avx2).lanes == 4);
 }
 
 }  // namespace

@@ -74,7 +74,8 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
        .local_size = target.local_size,
        .gang_width = target.gang_width,
        .sub_group_size = kernel.uses_sub_groups ? kernel.sub_group_size : 0,
-       .draft = target.draft},
+       .draft = target.draft,
+       .contrary = target.contrary},
       passes);
   const std::vector<nir::Function*> functions =
       build_entry(*group.function, request.kernel + ".entry");
@@ -93,6 +94,7 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
     return nir::generate_code(entry, machine(target), form).bytes;
   }
   nir::MachineCode code = nir::generate_code(entry, machine(target), nir::CodeForm::Object);
+  const auto [row_axis, tile_axis] = group.orientation;
   return serialize({.object = std::move(code.bytes),
                     .entry = entry.name,
                     .gang_width = group.gang_width,
@@ -100,7 +102,10 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                     .stack_size = code.stack_size,
                     .private_per_item = group.private_per_slot,
                     .has_barriers = group.has_barriers,
-                    .ignores_groups = kernel.ignores_groups});
+                    .ignores_groups = kernel.ignores_groups,
+                    .row_axis = static_cast<uint8_t>(row_axis),
+                    .tile_axis = static_cast<uint8_t>(tile_axis.value_or(row_axis)),
+                    .is_doubtful = group.is_doubtful});
 }
 
 }  // namespace

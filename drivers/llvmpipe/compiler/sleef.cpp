@@ -71,14 +71,14 @@ class Library {
     const Fn function = math.attributes.math;
     const Expr x(builder_, math.operand(0));
     const Expr y = x.with(math.operands().back());
+    if (const auto formula = isa_.fused ? with_fused_mad(function, x, y) : std::nullopt)
+      return *formula;
     switch (function) {
       case Fn::Acosh:
       case Fn::Asinh: return inverse_hyperbolic(function, x);
       case Fn::Cosh:
       case Fn::Exp:
       case Fn::Sinh: return exponential(function, x);
-      case Fn::Cos:
-      case Fn::Sin: return sine(function, x);
       case Fn::CosPi:
       case Fn::SinPi: return sine_of_half_turns(function, x);
       case Fn::Log1p: return log1p(x);
@@ -130,10 +130,38 @@ class Library {
         any(condition), [&] { return select(condition, rare(), usual); }, [&] { return usual; });
   }
 
+  std::optional<Expr> with_fused_mad(Fn function, Expr x, Expr y) {
+    const bool is_float = x.type().bits == 32;
+    const auto if_float = [&](Expr (*formula)(Expr)) {
+      return is_float ? std::optional(formula(x)) : std::nullopt;
+    };
+    switch (function) {
+      case Fn::Atan: return angle(x, x.like(1));
+      case Fn::Atan2: return angle(x, y);
+      case Fn::Cbrt: return if_float(float_cbrt);
+      case Fn::Cos:
+      case Fn::Sin: return sine(function, x);
+      case Fn::Erf: return if_float(float_erf);
+      case Fn::Exp: return double_exp(x);  // inline_math has taken floats.
+      case Fn::Log: return double_log(x);
+      case Fn::Log1p: return if_float(float_log1p);
+      case Fn::Pow: return fused_pow(x, y);
+      case Fn::Tanh: return if_float(float_tanh);
+      default: return std::nullopt;
+    }
+  }
+
+  Expr angle(Expr y, Expr x) {
+    return unless(!is_ordinary_point(y, x), ordinary_atan2(y, x), [&] {
+      return call(Fn::Atan2, {y, x});
+    });
+  }
+
   Expr sine(Fn function, Expr x) {
-    if (x.type().bits != 32 || !isa_.fused) return call(function, {x});
-    return unless(abs(x) > near_angle_limit, function == Fn::Sin ? near_sine(x) : near_cosine(x),
-                  [&] { return call(function, {x}); });
+    const Expr near = x.type().bits == 64   ? near_double_sine(x, function == Fn::Cos)
+                      : function == Fn::Sin ? near_sine(x)
+                                            : near_cosine(x);
+    return unless(abs(x) > near_angle_limit, near, [&] { return call(function, {x}); });
   }
 
   // SLEEF gives up on large arguments, and lets a zero have either sign.
@@ -165,7 +193,6 @@ class Library {
 
   // SLEEF overflows a little early.
   Expr pow(Expr x, Expr y) {
-    if (x.type().bits == 32 && isa_.fused) return fused_pow(x, y);
     const Expr value = call(Fn::Pow, {x, y});
     return unless(is_inf(value) && abs(y) > 0.5, value, [&] {
       const Expr root = call(Fn::Pow, {abs(x), y * 0.5});
