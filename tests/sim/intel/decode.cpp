@@ -304,14 +304,19 @@ RegisterSet registers_of(const Operand& operand, unsigned lanes) {
 }
 
 void note_registers(Instruction& instruction) {
-  instruction.used = instruction.written = registers_of(instruction.destination, instruction.lanes);
+  const Operand& result = instruction.destination;
+  instruction.used = registers_of(result, instruction.lanes);
+  // A result for part of a register leaves the rest free, so it is not tracked.
+  if (result.is_packed && result.offsets[0] % register_size == 0 &&
+      instruction.lanes * size_of(result.type) % register_size == 0)
+    instruction.written = instruction.used;
   for (unsigned i = 0; i < instruction.source_count; ++i) {
     instruction.used |= registers_of(instruction.sources[i], instruction.lanes);
     instruction.reads_status |= instruction.sources[i].is_in(place::channel_enables, place::null);
   }
   // tm0.4 pauses the thread for a while, which changes no result.
   constexpr unsigned pause_counter = place::timestamp + 16;
-  if (instruction.destination.is_in(place::channel_enables, pause_counter))
+  if (result.is_in(place::channel_enables, pause_counter))
     fail("writing to this register is not simulated");
 }
 
