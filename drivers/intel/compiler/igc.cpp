@@ -19,6 +19,11 @@ namespace {
 
 using util::concat;
 
+// Buffers that may be large need no binding table. Divisions that may be inexact are native_ ones.
+constexpr const char* options =
+    "-cl-std=CL2.0 -cl-intel-greater-than-4GB-buffer-required "
+    "-cl-fp32-correctly-rounded-divide-sqrt";
+
 // IGC answers some invalid modules with a crash, and others with success.
 void validate(spvtools::SpirvTools& tools, std::span<const uint32_t> spirv) {
   std::string messages;
@@ -88,7 +93,10 @@ util::Bytes run_igc(std::span<const uint32_t> spirv, const Target& target) {
   spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_3);
   validate(tools, spirv);
   const Stream streams[] = {Stream(std::as_bytes(spirv)), Stream(), Stream()};
-  const int status = run({helper_path(), target.device, concat(target.revision)}, streams);
+  const int status =
+      run({helper_path(), "-device", target.device, "-revision_id", concat(target.revision),
+           "--format", "zebin", "-exclude_ir", "-options", options},
+          streams);
   if (status == 0) return streams[STDOUT_FILENO].contents();
   const std::string how =
       WIFSIGNALED(status) ? concat("was ended by signal ", WTERMSIG(status)) : "failed";

@@ -55,8 +55,8 @@ IgcInstallation find_igc() {
       chosen.empty() ? library_directories() : std::vector{std::string(chosen)};
   util::Writer facts;
   std::string ocloc = find_library(directories, {"libocloc.so"}, "intel-opencl-icd", facts);
-  find_library(directories, {"libigc.so.1", "libigc.so.2"}, "libigc1", facts);
-  return {std::move(ocloc), util::to_hex(util::hash(facts.view()))};
+  std::string igc = find_library(directories, {"libigc.so.1", "libigc.so.2"}, "libigc1", facts);
+  return {std::move(ocloc), std::move(igc), util::to_hex(util::hash(facts.view()))};
 }
 
 }  // namespace indium::intel

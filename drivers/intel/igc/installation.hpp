@@ -7,6 +7,7 @@ namespace indium::intel {
 
 struct IgcInstallation {
   std::string ocloc;  // The path of libocloc, through which IGC is called.
+  std::string igc;
   std::string stamp;  // Changes when either is replaced.
 };
 

@@ -1,5 +1,5 @@
-// indium-igc DEVICE REVISION: compiles the SPIR-V on standard input with IGC, to a zebin on
-// standard output.
+// indium-igc OPTION...: compiles the SPIR-V on standard input with IGC, to a binary on standard
+// output. The options are those of `ocloc compile`.
 //
 // It is a program of its own because IGC loads another LLVM than indium-compiler's, and ends its
 // process on some inputs.
@@ -32,11 +32,6 @@ using Invoke = int (*)(unsigned, const char**, uint32_t, const void* const*, con
                        const char* const*, uint32_t, const void*, const void*, const void*,
                        uint32_t*, uint8_t***, uint64_t**, char***);
 
-// Buffers that may be large need no binding table. Divisions that may be inexact are native_ ones.
-constexpr const char* options =
-    "-cl-std=CL2.0 -cl-intel-greater-than-4GB-buffer-required "
-    "-cl-fp32-correctly-rounded-divide-sqrt";
-
 void limit_self() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlim_t bytes = util::count_setting("INDIUM_COMPILE_MEMORY").value_or(8192) << 20;
@@ -46,14 +41,21 @@ void limit_self() {
   setrlimit(RLIMIT_CORE, &none);
 }
 
+void* load(const std::string& path) {
+  void* library = dlopen(path.c_str(), RTLD_NOW);
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  return library;
+}
+
 Invoke load_ocloc() {
-  void* library = dlopen(find_igc().ocloc.c_str(), RTLD_NOW);
-  void* function = library != nullptr ? dlsym(library, "oclocInvoke") : nullptr;
+  const IgcInstallation installation = find_igc();
+  void* function = dlsym(load(installation.ocloc), "oclocInvoke");
   if (function == nullptr) throw std::runtime_error(dlerror());
+  load(installation.igc);  // libocloc asks for it by name, and then gets this one.
   return reinterpret_cast<Invoke>(function);
 }
 
-int compile(const char* device, const char* revision) {
+int compile(std::span<char*> options) {
   // What IGC prints must stay out of the result.
   const util::File result(dup(STDOUT_FILENO));
   dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -61,12 +63,11 @@ int compile(const char* device, const char* revision) {
   const void* data = spirv.data();
   const uint64_t size = spirv.size();
   const char* name = "kernel.spv";
-  const char* arguments[] = {"ocloc",   "compile",  "-spirv_input", "-file",      name,
-                             "-device", device,     "-revision_id", revision,     "--format",
-                             "zebin",   "-options", options,        "-exclude_ir"};
+  std::vector<const char*> arguments = {"ocloc", "compile", "-spirv_input", "-file", name};
+  arguments.insert(arguments.end(), options.begin(), options.end());
   Files made;
   const int status =
-      load_ocloc()(std::size(arguments), arguments, 1, &data, &size, &name, 0, nullptr, nullptr,
+      load_ocloc()(arguments.size(), arguments.data(), 1, &data, &size, &name, 0, nullptr, nullptr,
                    nullptr, &made.count, &made.contents, &made.sizes, &made.names);
   bool has_code = false;
   for (uint32_t index = 0; index < made.count; ++index) {
@@ -85,9 +86,9 @@ int compile(const char* device, const char* revision) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 3) throw std::runtime_error("usage: indium-igc DEVICE REVISION < SPIRV > ZEBIN");
+    if (argc < 2) throw std::runtime_error("usage: indium-igc OPTION... < SPIRV > BINARY");
     indium::intel::limit_self();
-    const int status = indium::intel::compile(argv[1], argv[2]);
+    const int status = indium::intel::compile({argv + 1, argv + argc});
     std::fflush(stdout);
     _exit(status);  // IGC's destructors only take time.
   } catch (const std::exception& error) {
