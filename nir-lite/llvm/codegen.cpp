@@ -41,7 +41,9 @@ constexpr std::string_view long_pipeline =
 constexpr const char* gpu_pipeline = "function(infer-address-spaces),default<O3>";
 
 std::string pipeline_text(const Machine& machine, bool is_long) {
-  if (machine.gpu) return gpu_pipeline;
+  if (machine.gpu)
+    return util::concat(gpu_pipeline,
+                        machine.gpu->masks_branches ? ",function(loop-simplify)" : "");
   // From 18 on, a pipeline given as text treats an unfinished combine as a fault.
   const char* combine =
       LLVM_VERSION_MAJOR >= 18 ? "instcombine<no-verify-fixpoint>" : "instcombine";
@@ -213,7 +215,7 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
     return std::move(*known);
   }
   optimize(module.get(), machine, target.get());
-  if (machine.gpu) repair_for_gpu(*llvm::unwrap(module.get()));
+  if (machine.gpu) repair_for_gpu(*llvm::unwrap(module.get()), *machine.gpu);
   const int64_t optimizing = microseconds_since(clock);
 
   auto llvm_ir = [&] { return take_message(LLVMPrintModuleToString(module.get())); };

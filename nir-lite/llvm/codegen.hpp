@@ -17,6 +17,8 @@ struct GpuKernel {
   uint64_t argument_size = 0;
   std::array<std::string_view, 5> scope_names;    // LLVM's for each Scope; empty is the system's.
   std::map<std::string, std::string> attributes;  // Of every function.
+  // LLVM itself turns branches into masks, and for that each loop must have one back edge.
+  bool masks_branches = false;
 };
 
 struct Machine {

@@ -43,9 +43,7 @@ bool ends_by_wrapping(const llvm::BasicBlock* block) {
 
 // LLVM ends some counting loops with a test like `i < 0xfffffffe`, which fails once i has wrapped.
 // The PTX assembler of CUDA 13.0 unrolls those into endless loops.
-void keep_wrapping_loops(llvm::Function& function) {
-  const llvm::DominatorTree dominators(function);
-  const llvm::LoopInfo loops(dominators);
+void keep_wrapping_loops(const llvm::LoopInfo& loops) {
   for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
     llvm::SmallVector<llvm::BasicBlock*> exiting;
     loop->getExitingBlocks(exiting);
@@ -53,12 +51,30 @@ void keep_wrapping_loops(llvm::Function& function) {
   }
 }
 
+// The code generator drops a latch that only joins a loop's back edges. Masking then makes nested
+// loops of those edges, with one header, and the inner loop spoils the booleans of lanes that have
+// left it.
+void keep_latches(const llvm::LoopInfo& loops) {
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    llvm::BasicBlock* latch = loop->getLoopLatch();
+    if (latch != nullptr && latch->getSingleSuccessor() != nullptr &&
+        latch->hasNPredecessorsOrMore(2))
+      llvm::IRBuilder<>(latch->getTerminator())
+          .CreateIntrinsic(llvm::Intrinsic::sideeffect, llvm::ArrayRef<llvm::Type*>(), {});
+  }
+}
+
 }  // namespace
 
-void repair_for_gpu(llvm::Module& module) {
+void repair_for_gpu(llvm::Module& module, const GpuKernel& kernel) {
   expand_long_rotations(module);
-  for (llvm::Function& function : module)
-    if (!function.isDeclaration()) keep_wrapping_loops(function);
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    const llvm::DominatorTree dominators(function);
+    const llvm::LoopInfo loops(dominators);
+    keep_wrapping_loops(loops);
+    if (kernel.masks_branches) keep_latches(loops);
+  }
 }
 
 }  // namespace indium::nir

@@ -2,7 +2,10 @@
 amdgpu_programs = [icd, indium_compiler, sim_amdgpu, selftest]
 amdgpu_runs = {
   'gfx900 self-test': ['amdgpu:gfx900', selftest, 'amdgpu'],
-  'gfx900 generated kernels': ['amdgpu:gfx900', 'env', 'GENERATOR_SEEDS=2', generator_tests],
+  # The first of these goes wrong without keep_latches.
+  'gfx900 generated kernels': [
+    'amdgpu:gfx900', 'env', 'GENERATOR_FIRST_SEED=1030', 'GENERATOR_SEEDS=3', generator_tests,
+  ],
   'gfx900 reset': ['amdgpu:gfx900', 'env', 'INDIUM_SIM_HANG=1', gpu_test, '[reset]'],
   'gfx1030 launches': ['amdgpu:gfx1030', gpu_test, '~[large]~[.]'],
   'gfx1035 memory': ['amdgpu:gfx1030', 'env', 'INDIUM_SIM_CHIP=gfx1035', api_test, '-#', '[#memory_test]'],

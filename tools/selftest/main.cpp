@@ -94,9 +94,9 @@ void describe_system() {
 
 int describe_device() {
   using namespace test;
-  if (clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ALL, 0, nullptr, std::array<cl_uint, 1>().data()) ==
-      CL_DEVICE_NOT_FOUND)
-    return Absent;
+  cl_uint devices = 0;
+  clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ALL, 0, nullptr, &devices);
+  if (devices == 0) return Absent;
   const auto text = [](cl_device_info name) {
     return info_string(clGetDeviceInfo, device(), name);
   };

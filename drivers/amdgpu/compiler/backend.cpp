@@ -32,7 +32,8 @@ nir::Machine machine(const Target& target, const abi::KernelInfo& kernel, uint32
       .calling_convention = amdgpu_kernel_convention,
       .argument_size = kernel.launch_block_size() + sizeof(GridPart),
       .scope_names = {"singlethread", "wavefront", "workgroup", "agent", ""},
-      .attributes = {{"amdgpu-flat-work-group-size", util::concat("1,", group_size)}}};
+      .attributes = {{"amdgpu-flat-work-group-size", util::concat("1,", group_size)}},
+      .masks_branches = true};
   if (has_half_the_registers(target)) gpu.attributes["amdgpu-num-vgpr"] = "128";
   if (target.flushes_subnormals) gpu.attributes["denormal-fp-math-f32"] = "preserve-sign";
   // There is no HSA queue behind a launch.
