@@ -84,6 +84,16 @@ TEST_CASE("quotients are right for divisors whose reciprocal is out of range") {
   CHECK(std::abs(found[4] - 1) < 3e-7F);
 }
 
+TEST_CASE("a rotation keeps the negation of its operands") {
+  const Buffer<unsigned> data({0x12345678, 4, 0, 0});
+  Program(R"(kernel void f(global uint4* p) {
+    uint x = p->x, n = p->y;
+    *p = (uint4)(rotate(x, -n), rotate(-x, n), rotate(x, (uint)(n < x)), -x << 8 | -x >> 24);
+  })")
+      .run("f", {{1}}, data);
+  CHECK(data.read() == std::vector<unsigned>{0x81234567, 0xdcba988e, 0x2468acf0, 0xcba988ed});
+}
+
 // IGC takes local memory of its own for a lock.
 TEST_CASE("64-bit atomics on local memory leave the kernel's own alone") {
   const Kernel kernel = Program(R"(#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable

@@ -95,6 +95,13 @@ Value* in_float(Builder& b, const Value& operation) {
   return b.convert(Op::FResize, b.emit(operation.op, operands[0]->type, operands), f16);
 }
 
+// The same integer, of which IGC knows nothing.
+Value* opaque(Builder& b, Value* value) {
+  const uint64_t fields = b.function().kernel->launch_block_size();
+  const Expr zero(b, b.load_launch(value->type.element(), fields + offsetof(DispatchFields, zero)));
+  return (zero.with(value) ^ zero).value();
+}
+
 // LLVM makes a population count of tests like `(x & (x - 1)) == 0`. IGC 1.0.12504 has none of 64
 // bits, and silently leaves it out.
 Value* hide_from_idioms(Builder& b, Value* conjunction) {
@@ -104,10 +111,17 @@ Value* hide_from_idioms(Builder& b, Value* conjunction) {
   if (conjunction->type.element() != i64 || std::ranges::none_of(operands, is_sum) ||
       std::ranges::any_of(operands, is_constant))
     return nullptr;
-  const uint64_t fields = b.function().kernel->launch_block_size();
-  const Expr zero(b, b.load_launch(i64, fields + offsetof(DispatchFields, zero)));
-  conjunction->set_operand(0, (zero.with(operands[0]) ^ zero).value());
+  conjunction->set_operand(0, opaque(b, operands[0]));
   return conjunction;
+}
+
+// Gen12's instruction has no source modifiers, and IGC drops a negation that it has made one of.
+Value* hide_from_modifiers(Builder& b, Value* rotation) {
+  if (rotation->type.bits == 64) return nullptr;
+  for (const size_t index : {0, 1})
+    if (!rotation->operand(index)->is(Op::Constant))
+      rotation->set_operand(index, opaque(b, rotation->operand(index)));
+  return rotation;
 }
 
 }  // namespace
@@ -120,6 +134,7 @@ bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
         if (is_half) return in_float(b, *value);
         return value->attributes.relaxed ? scale_division(b, value) : nullptr;
       case Op::And: return hide_from_idioms(b, value);
+      case Op::RotateLeft: return hide_from_modifiers(b, value);
       case Op::Sqrt: return is_half ? in_float(b, *value) : nullptr;
       case Op::Math: return value->attributes.relaxed ? nullptr : mend_math(b, *value);
       case Op::FAbs: return abs_before_widening(b, *value);
