@@ -18,9 +18,10 @@ constexpr uint64_t huge_page = 2 << 20;
 
 // Arrays that all start on a huge page compete for the same cache sets, element for element. The
 // steps are whole pages, since a store just ahead of a load within a page would delay the load.
+// For that reason too they start in mid-page, far from the host's large arrays.
 uint64_t next_stagger() {
   static std::atomic<uint32_t> count = 0;
-  return uint64_t{4096} * (count.fetch_add(1, std::memory_order_relaxed) * 5 % 16);
+  return 2048 + uint64_t{4096} * (count.fetch_add(1, std::memory_order_relaxed) * 5 % 16);
 }
 
 [[noreturn]] void fail_to_allocate(uint64_t size) {

@@ -88,8 +88,17 @@ class Estimator {
  private:
   // Of a work-item's share.
   unsigned register_bits(const Value* value) const {
-    if (value->type.is_void() || divergence_.shape(value).is_strided()) return 0;
+    const Shape shape = divergence_.shape(value);
+    if (value->type.is_void() || shape.is_exact() ||
+        (shape.is_strided() && !is_tested_quotient(value)))
+      return 0;
     return (value->type.is_bool() ? mask_bits : value->type.bits) * value->type.lanes;
+  }
+
+  // A guess at its stride serves only in an address.
+  static bool is_tested_quotient(const Value* value) {
+    return value->op >= Op::SDiv && value->op <= Op::URem &&
+           std::ranges::all_of(value->uses(), [](Use use) { return use.user->type.is_bool(); });
   }
 
   // Addressing modes absorb the widening and scaling of an index.

@@ -13,7 +13,8 @@ struct Gang {
   unsigned width() const { return columns * rows; }
 };
 
-constexpr unsigned max_gang_width = 64;
+constexpr unsigned max_gang_width = 64;  // Of code that may have masks.
+constexpr unsigned max_unmasked_width = 128;
 
 // What the vectoriser needs to know about the machine and the launch.
 struct GangTarget {

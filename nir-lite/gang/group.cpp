@@ -12,7 +12,7 @@ namespace {
 // With the most slots that a group can have, this keeps private memory a small object.
 constexpr uint64_t max_small_private_size = 1 << 19;
 // A shorter kernel compiles quickly enough in full.
-constexpr size_t shortest_draft = 120;
+constexpr size_t shortest_draft = 500;
 // LLVM's time for one loop grows with the square of the loops and blocks inside it.
 constexpr size_t most_inlined_regions = 24;
 constexpr size_t most_inlined_blocks = 512;

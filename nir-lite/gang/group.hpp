@@ -12,7 +12,7 @@ struct GroupFunction {
   Function* function;
   unsigned gang_width;
   // Private memory needs this many bytes for each slot. With barriers the slots are the group's
-  // work-items rounded up to 64, plus 16; without, at most 64.
+  // work-items rounded up to 64, plus 16; without, the gang's lanes.
   uint64_t private_per_slot;
   bool has_barriers;
   bool is_doubtful;  // Of some region's width.

@@ -11,6 +11,20 @@ Value* LaneLoop::scratch(size_t index, uint64_t size) {
   return memory;
 }
 
+Value* LaneLoop::run_all(unsigned width, std::span<Value* const> inputs, const Body& body) {
+  std::vector<Value*> results;
+  for (unsigned lane = 0; lane < width; ++lane) {
+    std::vector<Value*> shares;
+    for (Value* input : inputs) {
+      const unsigned count = input->type.lanes / width;
+      shares.push_back(b.slice(input, lane * count, count));
+    }
+    Value* result = body(b.constant(i64, lane), shares);
+    if (result != nullptr && !result->type.is_void()) results.push_back(result);
+  }
+  return results.empty() ? nullptr : b.compose(results);
+}
+
 Value* LaneLoop::run(Value* mask, std::span<Value* const> inputs, Type result, const Body& body) {
   const unsigned width = mask->type.lanes;
   std::vector<Value*> spilled;

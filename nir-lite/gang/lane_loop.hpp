@@ -20,6 +20,8 @@ class LaneLoop {
 
   // Stack memory that the next use of this object overwrites.
   Value* scratch(size_t index, uint64_t size);
+  // The same without a loop, where every lane is active.
+  Value* run_all(unsigned width, std::span<Value* const> inputs, const Body& body);
 
  private:
   Builder& b;

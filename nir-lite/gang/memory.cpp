@@ -212,16 +212,8 @@ Value* GangMemory::lane_by_lane(const Row& row) {
     return plain(row.access, row.type, pointer, data.empty() ? nullptr : data[0]);
   };
   const size_t inputs = row.data != nullptr ? 1 : 0;
-  if (!is_all_true(row.mask))
-    return lane_loop_.run(row.mask, {&row.data, inputs}, row.access->type, one);
-
-  std::vector<Value*> loaded;
-  for (unsigned column = 0; column < row.columns(); ++column) {
-    const unsigned count = row.type.lanes;
-    Value* data = row.data != nullptr ? b.slice(row.data, column * count, count) : nullptr;
-    loaded.push_back(one(b.constant(i64, column), {&data, inputs}));
-  }
-  return row.data == nullptr ? b.compose(loaded) : nullptr;
+  if (is_all_true(row.mask)) return lane_loop_.run_all(row.columns(), {&row.data, inputs}, one);
+  return lane_loop_.run(row.mask, {&row.data, inputs}, row.access->type, one);
 }
 
 Value* GangMemory::scattered(const Value* access, Value* mask) {
@@ -244,15 +236,8 @@ Value* GangMemory::scattered(const Value* access, Value* mask) {
   auto one = [&](Value*, std::span<Value* const> own) {
     return plain(access, type, addresses.pointers(b, own[0]), data != nullptr ? own[1] : nullptr);
   };
-  if (!is_all_true(mask)) return lane_loop_.run(mask, inputs, access->type, one);
-
-  std::vector<Value*> loaded;
-  for (unsigned lane = 0; lane < lanes_.gang.width(); ++lane) {
-    std::vector<Value*> own{b.extract(addresses.indices, lane)};
-    if (data != nullptr) own.push_back(b.slice(data, lane * type.lanes, type.lanes));
-    loaded.push_back(one(nullptr, own));
-  }
-  return data == nullptr ? b.compose(loaded) : nullptr;
+  if (is_all_true(mask)) return lane_loop_.run_all(lanes_.gang.width(), inputs, one);
+  return lane_loop_.run(mask, inputs, access->type, one);
 }
 
 Value* GangMemory::atomic(const Value* access, Value* mask) {
@@ -274,12 +259,20 @@ Value* GangMemory::atomic(const Value* access, Value* mask) {
   std::vector<Value*> inputs{addresses.indices};
   for (const Value* operand : access->operands().subspan(1)) inputs.push_back(lanes_.wide(operand));
   const bool is_used = !access->uses().empty();
-  return lane_loop_.run(mask, inputs, is_used ? access->type : void_type,
-                        [&](Value*, std::span<Value* const> own) {
-                          std::vector<Value*> operands(own.begin(), own.end());
-                          operands[0] = addresses.pointers(b, own[0]);
-                          return b.emit(access->op, access->type, operands, access->attributes);
-                        });
+  const auto one = [&](Value*, std::span<Value* const> own) {
+    std::vector<Value*> operands(own.begin(), own.end());
+    operands[0] = addresses.pointers(b, own[0]);
+    Value* result = b.emit(access->op, access->type, operands, access->attributes);
+    return is_used ? result : nullptr;
+  };
+  const auto some = [&] {
+    return lane_loop_.run(mask, inputs, is_used ? access->type : void_type, one);
+  };
+  // These need no lock, so the loop would take as long as they do.
+  if (pointer->type.space != Space::Local || is_used) return some();
+  return b.if_else(
+      b.emit(Op::All, boolean, {mask}),
+      [&] { return lane_loop_.run_all(lanes_.gang.width(), inputs, one); }, some);
 }
 
 }  // namespace indium::nir

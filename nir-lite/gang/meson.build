@@ -18,6 +18,7 @@ nir_sources += files(
   'regions.cpp',
   'schedule.cpp',
   'shape_rules.cpp',
+  'share_addresses.cpp',
   'split_inductions.cpp',
   'split_vectors.cpp',
   'sweep.cpp',

@@ -22,6 +22,10 @@ bool split_inductions(Function& function);
 // vector access. A gang then transposes where it would have gathered.
 bool combine_accesses(Function& function, const GangTarget& target);
 
+// Makes addresses in one block that differ by a constant into offsets from the first of them. They
+// then share a register, a vector of indices, or a test for being consecutive.
+bool share_addresses(Function& function, const GangTarget& target);
+
 // Unrolls loops in which each work-item reads along a row of its own, for combine_accesses.
 bool unroll_row_walks(Function& function, const GangTarget& target);
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/gang/work_item.hpp"
 #include "nir-lite/ir/builder.hpp"
@@ -12,6 +14,20 @@ Value* step_of(const Value* next, const Value* phi) {
   return next->is(Op::Add) && next->operand(1) == phi ? next->operand(0) : nullptr;
 }
 
+// `for (i = start; i < start + count; ++i)` runs as often for every work-item.
+void compare_counter_instead(Value* phi, const Value* start, Value* counter, const Loop& loop) {
+  const Value* exit = loop.header->terminator();
+  if (!exit->is(Op::Branch) || std::ranges::count(loop.exits, exit->blocks()[1]) == 0) return;
+  Value* test = exit->operand(0);
+  if (!test->is(Op::SLt) || test->operand(0) != phi) return;
+  const Value* end = test->operand(1);
+  if (!end->is(Op::Add) || !end->attributes.no_signed_wrap ||
+      std::ranges::count(end->operands(), start) == 0)
+    return;
+  test->set_operand(0, counter);
+  test->set_operand(1, end->operand(end->operand(0) == start ? 1 : 0));
+}
+
 void split(const Loop& loop, Value* phi) {
   Value* start = phi->incoming(loop.preheader);
   Value* next = phi->incoming(loop.latch);
@@ -22,6 +38,9 @@ void split(const Loop& loop, Value* phi) {
   Value* moved = b.binary(next->is(Op::Sub) ? Op::Sub : Op::Add, counter, step_of(next, phi));
   counter->add_incoming(b.constant(counter->type, 0), loop.preheader);
   counter->add_incoming(moved, loop.latch);
+  // Steps of one cannot take the counter past the count, and so cannot make it wrap.
+  if (next->is(Op::Add) && step_of(next, phi)->constant_bits() == 1)
+    compare_counter_instead(phi, start, counter, loop);
   next->replace_and_erase(b.binary(advance, start, moved));
   b.move_before(loop.header->first_non_phi());
   phi->replace_and_erase(b.binary(advance, start, counter));

@@ -81,7 +81,8 @@ class Sweeper {
   uint64_t known_size(unsigned axis) const { return options_.local_size[axes_[axis]]; }
   Value* number(uint64_t value) { return b.constant(i64, value); }
   unsigned most_columns() const {
-    return is_size_known() ? power_of_two_in(known_size(0), max_gang_width) : max_gang_width;
+    return is_size_known() ? power_of_two_in(known_size(0), max_unmasked_width)
+                           : max_unmasked_width;
   }
   unsigned narrow(unsigned width) const { return std::min(width, options_.target.native_width()); }
 
@@ -90,7 +91,8 @@ class Sweeper {
       clean_up(function, passes_);
       NIR_PASS(passes_, canonicalize_loops, function);
     }
-    if (NIR_PASS(passes_, combine_accesses, function, options_.target))
+    const bool combined = NIR_PASS(passes_, combine_accesses, function, options_.target);
+    if (NIR_PASS(passes_, share_addresses, function, options_.target) || combined)
       NIR_PASS(passes_, remove_dead_code, function);
   }
 

@@ -44,6 +44,19 @@ size_t count_scattered(const Divergence& divergence) {
   return count;
 }
 
+// Only such code may be wider than a mask's bits fit in an integer.
+bool needs_no_masks(const Divergence& divergence) {
+  for (const Block* block : divergence.schedule.blocks()) {
+    if (divergence.splits(block)) return false;
+    for (const Value* value : *block) {
+      if (value->is(Pure) || value->is(Op::Phi) || value->is(Terminator)) continue;
+      if (!value->is(Op::Load) && !value->is(Op::Store)) return false;
+      if (value->is(Op::Store) && divergence.shape(value->operand(0)).is_flat()) return false;
+    }
+  }
+  return true;
+}
+
 // For code that is to be vector code.
 unsigned ideal_width(const Divergence& divergence, const Loop* loop, const Demand& hot,
                      const Demand& whole, const GangTarget& target) {
@@ -100,6 +113,12 @@ GangWidth choose_gang_width(const Function& function, const GangTarget& target,
   if ((vector_to_scalar > scalar_handicap) != (contrary && is_doubtful)) return {1, is_doubtful};
 
   unsigned width = ideal_width(divergence, loop, hot, whole, target);
+  // Sixty-four lanes are only four of the widest registers, too few to hide a loop's latency.
+  if (width == max_gang_width && loop != nullptr && 2 * width <= 8 * native &&
+      2 * width * hot.peak_bits <= target.registers * target.register_bits &&
+      hot.work_bits * width / target.register_bits / vector_issue_rate < hot.chain &&
+      most_columns >= 2 * width && needs_no_masks(row_divergence(function, target, 2 * width)))
+    width *= 2;
   // An index such as `id % 16` is consecutive only in rows that are short enough.
   const size_t scattered = count_scattered(divergence);
   while (std::min(width, most_columns) > native &&

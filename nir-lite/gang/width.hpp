@@ -16,6 +16,6 @@ struct GangWidth {
 // and has canonical loops. A gang of more than `most_columns` will have several rows. `contrary`
 // overturns a doubtful choice.
 GangWidth choose_gang_width(const Function& function, const GangTarget& target,
-                            unsigned most_columns = max_gang_width, bool contrary = false);
+                            unsigned most_columns = max_unmasked_width, bool contrary = false);
 
 }  // namespace indium::nir

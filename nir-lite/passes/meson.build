@@ -1,5 +1,6 @@
 nir_sources += files(
   'canonicalize_loops.cpp',
+  'carry_stored_values.cpp',
   'fold/arithmetic.cpp',
   'fold/constants.cpp',
   'fold/conversions.cpp',

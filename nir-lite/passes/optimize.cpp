@@ -38,6 +38,7 @@ void optimize(Function& function, PassRunner& passes) {
   for (unsigned round = 0; round < max_rounds && NIR_PASS(passes, merge_stores, function); ++round)
     clean_up(function, passes);
   if (NIR_PASS(passes, hoist_invariants, function)) clean_up(function, passes);
+  NIR_PASS(passes, carry_stored_values, function);
 }
 
 }  // namespace indium::nir

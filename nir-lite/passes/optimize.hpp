@@ -9,6 +9,10 @@ namespace indium::nir {
 bool inline_calls(Function& function);
 bool inline_short_calls(Function& function, size_t most_blocks);
 
+// In `*p = a; for (...) *p += b;`, keeps the last value in a phi instead of loading it again. The
+// stores stay, since other loads may see them.
+bool carry_stored_values(Function& function);
+
 // Where both arms of a branch end by storing to one address, stores once after they meet.
 bool merge_stores(Function& function);
 
