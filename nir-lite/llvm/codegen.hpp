@@ -19,6 +19,8 @@ struct GpuKernel {
   std::map<std::string, std::string> attributes;  // Of every function.
   // LLVM itself turns branches into masks, and for that each loop must have one back edge.
   bool masks_branches = false;
+  // LLVM's spaces in which a sum must not be split between an access's registers and its offset.
+  std::vector<unsigned> whole_address_spaces = {};
 };
 
 struct Machine {

@@ -3,6 +3,9 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 namespace indium::nir {
@@ -64,6 +67,33 @@ void keep_latches(const llvm::LoopInfo& loops) {
   }
 }
 
+bool is_address(const llvm::Use& use) {
+  const llvm::User* user = use.getUser();
+  if (llvm::isa<llvm::StoreInst>(user))
+    return use.getOperandNo() == llvm::StoreInst::getPointerOperandIndex();
+  return use->getType()->isPointerTy() && !llvm::isa<llvm::Constant>(use) &&
+         llvm::isa<llvm::LoadInst, llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst,
+                   llvm::MemIntrinsic>(user);
+}
+
+// The hardware judges the registers alone, so a part of the sum that lies outside the object would
+// go astray. Empty inline assembly hides how the address came about.
+void keep_addresses_whole(llvm::Function& function, const std::vector<unsigned>& spaces) {
+  for (llvm::Instruction& access : llvm::instructions(function)) {
+    for (llvm::Use& use : access.operands()) {
+      llvm::Type* type = use->getType();
+      if (!is_address(use) || !llvm::is_contained(spaces, type->getPointerAddressSpace()) ||
+          llvm::isa<llvm::AllocaInst>(use->stripInBoundsConstantOffsets()))
+        continue;
+      auto* identity =
+          llvm::InlineAsm::get(llvm::FunctionType::get(type, {type}, false), "", "=v,0", false);
+      llvm::CallInst* hidden = llvm::IRBuilder<>(&access).CreateCall(identity, {use.get()});
+      hidden->setDoesNotAccessMemory();
+      use.set(hidden);
+    }
+  }
+}
+
 }  // namespace
 
 void repair_for_gpu(llvm::Module& module, const GpuKernel& kernel) {
@@ -74,6 +104,7 @@ void repair_for_gpu(llvm::Module& module, const GpuKernel& kernel) {
     const llvm::LoopInfo loops(dominators);
     keep_wrapping_loops(loops);
     if (kernel.masks_branches) keep_latches(loops);
+    keep_addresses_whole(function, kernel.whole_address_spaces);
   }
 }
 

@@ -100,6 +100,21 @@ TEST_CASE("kernels with little and much private memory take turns") {
   CHECK(data.read() == counting(512, 7));
 }
 
+TEST_CASE("a constant brings a negative index back into its array") {
+  const Buffer<int> data({-19, 1, 0, 0});
+  Program(R"(kernel void reach(global int* p) {
+    local int tile[100];
+    int own[100], k = p[0];
+    for (int i = 0; i < 100; ++i) own[i] = tile[i] = i + p[1];
+    int* either = p[1] != 0 ? (int*)tile : (int*)p;
+    p[2] = own[k + 20];
+    p[3] = either[k + 21L];
+  })",
+          "-cl-std=CL3.0")
+      .run("reach", {{1}}, data);
+  CHECK(data.read() == Ints{-19, 1, 2, 3});
+}
+
 TEST_CASE("a huge private array gives right results or an error, and the queue lives on") {
   const std::string size = GENERATE("20000", "60000", "50000000", "1073741830");
   const Kernel kernel = Program(R"(kernel void ends(global int* p) {

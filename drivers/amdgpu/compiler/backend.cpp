@@ -34,6 +34,12 @@ nir::Machine machine(const Target& target, const abi::KernelInfo& kernel, uint32
       .scope_names = {"singlethread", "wavefront", "workgroup", "agent", ""},
       .attributes = {{"amdgpu-flat-work-group-size", util::concat("1,", group_size)}},
       .masks_branches = true};
+  // A flat access takes its aperture from the register, and gfx11 takes the registers of a scratch
+  // access as unsigned. LLVM overlooks the first, and before 17 the second.
+  constexpr unsigned flat_space = 0, scratch_space = 5;
+  gpu.whole_address_spaces = {flat_space};
+  if (generation_of(target.processor) == Generation::Gfx11 && nir::llvm_major_version() < 17)
+    gpu.whole_address_spaces.push_back(scratch_space);
   if (has_half_the_registers(target)) gpu.attributes["amdgpu-num-vgpr"] = "128";
   if (target.flushes_subnormals) gpu.attributes["denormal-fp-math-f32"] = "preserve-sign";
   // There is no HSA queue behind a launch.
