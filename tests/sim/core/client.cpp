@@ -104,6 +104,9 @@ void transfer_fence(const Client& client, const drm_syncobj_transfer& request) {
 
 void Syncobj::attach(Fence fence, uint64_t point) {
   if (point == 0) reset();
+  // A point of a timeline includes those before it.
+  if (!points_.empty() && !points_.rbegin()->second->signalled)
+    fence = after_all({points_.rbegin()->second, fence});
   points_[point] = std::move(fence);
   while (points_.size() > 1 && points_.begin()->second->signalled) {
     retired_ = points_.begin()->first;

@@ -13,3 +13,9 @@ sim_core_dep = declare_dependency(
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   dependencies: [util_dep, sim_drm_headers_dep, dependency('dl')],
 )
+
+sim_core_test = executable('sim-core-test', 'core_test.cpp', export_dynamic: true,
+                           dependencies: [test_main_dep, sim_core_dep, sim_drm_dep],
+                           override_options: test_options)
+test('simulator core', sim_core_test,
+     env: {'INDIUM_SIM_DIR': meson.current_build_dir() / 'tree', 'INDIUM_SIM_DELAY': '100000'})

@@ -112,6 +112,12 @@ Fence submit(Job job) {
   return fence;
 }
 
+Fence after_all(std::vector<Fence> fences) {
+  Fence joint = std::make_shared<FenceState>();
+  scheduler()->pending.push_back({{joint.get(), std::move(fences), [] {}}, joint, now(), false});
+  return joint;
+}
+
 bool wait_until(const std::function<bool()>& done, uint64_t deadline) {
   if (done() || now() >= deadline) return done();
   Scheduler& s = *scheduler();

@@ -30,6 +30,8 @@ struct Job {
 
 // The job runs once a thread blocks in wait_until(), or else after INDIUM_SIM_DELAY.
 Fence submit(Job job);
+// A fence that is signalled once all of these are.
+Fence after_all(std::vector<Fence> fences);
 
 constexpr uint64_t forever = UINT64_MAX;
 // CLOCK_MONOTONIC in nanoseconds.
