@@ -182,7 +182,7 @@ class Access {
       case Unit::Lds: return {Space::Lds, static_cast<u32>(address + offset)};
       case Unit::Global: return global_location(base + address + offset);
       case Unit::Scratch: return scratch_location(wave, lane, base + address + offset);
-      case Unit::Flat: return flat_location(wave, lane, address + offset);
+      case Unit::Flat: return flat_location(wave, lane, address, offset);
       default:
         return buffer->locate(lane, has_index_ ? address : 0,
                               (has_offset_ ? address >> (has_index_ ? 32 : 0) : 0) + offset, base,

@@ -158,6 +158,11 @@ constexpr Operation untyped[] = {
 
     op("cvt_u32_u16", [](u16 a) -> u32 { return a; }),
     op("cvt_i32_i16", [](i16 a) -> i32 { return a; }),
+    op("sat_pk_u8_i16",
+       [](u32 a) -> u16 {
+         return saturated<uint8_t>(static_cast<i16>(a)) |
+                saturated<uint8_t>(static_cast<i16>(a >> 16)) << 8;
+       }),
     op("cvt_pk_u16_u32", [](u32 a, u32 b) { return packed(saturated<u16>(a), saturated<u16>(b)); }),
     op("cvt_pk_i16_i32", [](i32 a, i32 b) { return packed(saturated<i16>(a), saturated<i16>(b)); }),
 };

@@ -46,15 +46,21 @@ void for_each_scratch_word(Wave& wave, const Location& at, unsigned size, const 
 
 Location global_location(uint64_t address) { return {Space::Global, checked_address(address)}; }
 
-Location scratch_location(const Wave& wave, unsigned lane, uint32_t offset) {
+Location scratch_location(const Wave& wave, unsigned lane, uint64_t offset) {
   if (wave.scratch.size == 0) fail("a scratch access without SCRATCH_EN or WAVESIZE");
+  // The hardware adds the registers as unsigned numbers, so the sum does not wrap.
+  if (offset > UINT32_MAX) fail("a scratch access from a negative base");
   return {Space::Scratch, offset, checked_address(wave.scalar_pair(flat_scratch_register)),
           lane * uint64_t{4}};
 }
 
-Location flat_location(const Wave& wave, unsigned lane, uint64_t address) {
-  if (address >> 32 == shared_aperture >> 32) return {Space::Lds, address - shared_aperture};
-  if (address >> 32 == private_aperture >> 32) return scratch_location(wave, lane, address);
+// The base alone chooses the aperture.
+Location flat_location(const Wave& wave, unsigned lane, uint64_t base, int64_t offset) {
+  const uint64_t address = base + offset;
+  if (base >> 48 != address >> 48) fail("a flat access whose offset crosses an aperture's edge");
+  if (base >> 32 == shared_aperture >> 32) return {Space::Lds, address - shared_aperture};
+  if (base >> 32 == private_aperture >> 32)
+    return scratch_location(wave, lane, address - private_aperture);
   return global_location(address);
 }
 

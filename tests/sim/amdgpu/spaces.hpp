@@ -17,8 +17,8 @@ struct Location {
 };
 
 Location global_location(uint64_t address);
-Location scratch_location(const Wave& wave, unsigned lane, uint32_t offset);
-Location flat_location(const Wave& wave, unsigned lane, uint64_t address);
+Location scratch_location(const Wave& wave, unsigned lane, uint64_t offset);
+Location flat_location(const Wave& wave, unsigned lane, uint64_t base, int64_t offset);
 
 class BufferDescriptor {
  public:

@@ -122,7 +122,8 @@ class Execution {
     const bool is_wide = bits_of(source.type) == 64;
     const bool is_shuffled = instruction_.shuffle && instruction_.shuffle->slot == slot;
     const bool is_flushed = flushes(wave_, operation_, source.type, Input);
-    const bool is_modified = operand.negate || operand.absolute || source.part.count != 32;
+    const bool is_modified =
+        operand.negate || operand.absolute || source.part.count != 32 || source.is_rearranged();
     if (operand.kind == Kind::Vector) {
       const u32* registers = indexed_vgpr(wave_, operand, slot);
       if (registers == nullptr) registers = wave_.vgpr(0);
@@ -166,6 +167,11 @@ class Execution {
       for_all_lanes(count_, [=](size_t i) { low[i] = static_cast<i32>(low[i] << above) >> spare; });
     else if (spare != 0)
       for_all_lanes(count_, [=](size_t i) { low[i] = low[i] << above >> spare; });
+    if (source.is_rearranged())
+      for (unsigned lane = 0; lane < count_; ++lane)
+        low[lane] =
+            (field(low[lane], source.pair[0], 16) | field(low[lane], source.pair[1], 16) << 16) ^
+            source.pair_signs;
     if (source.is_widened_half)
       for (unsigned lane = 0; lane < count_; ++lane)
         low[lane] = std::bit_cast<u32, float>(lanewise::load<Half>(low, low, lane));

@@ -19,6 +19,11 @@ struct Source {
   Type type = Type::None;
   Part part = {};
   bool is_widened_half = false;
+  // For a pair of halves: where each comes from, and the sign bits to flip.
+  std::array<unsigned, 2> pair = {0, 16};
+  uint32_t pair_signs = 0;
+
+  bool is_rearranged() const { return pair[0] != 0 || pair[1] != 16 || pair_signs != 0; }
 };
 
 // DPP: one source comes from another lane.

@@ -77,6 +77,8 @@ class Decoder {
     if (is_packed_) return packed_halves();
     if (is_mixed_)
       select_mixed();
+    else if (name_.starts_with("dot2_"))
+      select_pairs();
     else if (syntax_.encoding == "_sdwa")
       select_parts();
     else
@@ -189,6 +191,19 @@ class Decoder {
       base_.sources[i].is_widened_half = field(halves, i);
       if (field(halves, i)) base_.sources[i].part = half(selectors, i);
     }
+  }
+
+  void select_pairs() {
+    const unsigned low = syntax_.take_bits("op_sel"), high = syntax_.take_bits("op_sel_hi", 7);
+    const unsigned negated = syntax_.take_bits("neg_lo"),
+                   high_negated = syntax_.take_bits("neg_hi");
+    for (unsigned i = 0; i < 2; ++i) {
+      Source& source = base_.sources[i];
+      source.pair = {half(low, i).first, half(high, i).first};
+      source.pair_signs = field(negated, i) << 15 | field(high_negated, i) << 31;
+      if (source.operand.real) source.operand = constant(source.operand.as(Type::F16).value);
+    }
+    base_.sources[2].operand.negate = field(negated, 2);
   }
 
   std::vector<VectorInstruction> packed_halves() {
