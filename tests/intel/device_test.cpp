@@ -1,6 +1,7 @@
 // What the intel driver does in ways of its own. For a simulated GPU, or a real one.
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "tests/api/fixture.hpp"
@@ -92,6 +93,24 @@ TEST_CASE("a rotation keeps the negation of its operands") {
   })")
       .run("f", {{1}}, data);
   CHECK(data.read() == std::vector<unsigned>{0x81234567, 0xdcba988e, 0x2468acf0, 0xcba988ed});
+}
+
+TEST_CASE("neighbouring indices that wrap are not read as one vector") {
+  std::vector<int> counting(65536);
+  std::iota(counting.begin(), counting.end(), 0);
+  const Buffer<int> table(counting);
+  for (const std::string wrap : {"(uchar)", "255 & ", "(ushort)", "128 + (char)"})
+    for (const std::string type : {"uint", "ulong"}) {
+      const Buffer<int> steps(256);
+      Program("kernel void f(global int* table, global int* steps) {" + type +
+              " i = get_global_id(0); steps[i] = table[" + wrap + "(i + 65534)] - table[" + wrap +
+              "(i + 65533)]; }")
+          .run("f", {{256}}, table, steps);
+      const std::vector<int> found = steps.read();
+      CAPTURE(wrap, type);
+      CHECK(std::count(found.begin(), found.end(), 1) == 255);
+      CHECK(*std::min_element(found.begin(), found.end()) == (wrap == "(ushort)" ? -65535 : -255));
+    }
 }
 
 // IGC takes local memory of its own for a lock.

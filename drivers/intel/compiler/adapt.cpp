@@ -102,11 +102,21 @@ Value* opaque(Builder& b, Value* value) {
   return (zero.with(value) ^ zero).value();
 }
 
+bool is_sum(const Value* value) { return value->is(Op::Add) || value->is(Op::Sub); }
+
+// IGC reads p[(uchar)(i + 1)] and p[(uchar)i] as one vector, as if the sum could not wrap.
+Value* hide_wrapping_sum(Builder& b, Value* extension) {
+  Value* narrow = extension->operand(0);
+  if (narrow->type.bits > 16 || !is_sum(narrow->is(Op::Trunc) ? narrow->operand(0) : narrow))
+    return nullptr;
+  extension->set_operand(0, opaque(b, narrow));
+  return extension;
+}
+
 // LLVM makes a population count of tests like `(x & (x - 1)) == 0`. IGC 1.0.12504 has none of 64
 // bits, and silently leaves it out.
 Value* hide_from_idioms(Builder& b, Value* conjunction) {
   const auto operands = conjunction->operands();
-  const auto is_sum = [](const Value* value) { return value->is(Op::Add) || value->is(Op::Sub); };
   const auto is_constant = [](const Value* value) { return value->is(Op::Constant); };
   if (conjunction->type.element() != i64 || std::ranges::none_of(operands, is_sum) ||
       std::ranges::any_of(operands, is_constant))
@@ -135,6 +145,7 @@ bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
         return value->attributes.relaxed ? scale_division(b, value) : nullptr;
       case Op::And: return hide_from_idioms(b, value);
       case Op::RotateLeft: return hide_from_modifiers(b, value);
+      case Op::ZExt: return hide_wrapping_sum(b, value);
       case Op::Sqrt: return is_half ? in_float(b, *value) : nullptr;
       case Op::Math: return value->attributes.relaxed ? nullptr : mend_math(b, *value);
       case Op::FAbs: return abs_before_widening(b, *value);
