@@ -40,10 +40,13 @@ constexpr std::string_view long_pipeline =
 // A GPU's code is scalar, and wants LLVM's whole optimiser.
 constexpr const char* gpu_pipeline = "function(infer-address-spaces),default<O3>";
 
+bool is_gcn(const Machine& machine) {
+  return machine.gpu && machine.gpu->isa == GpuKernel::Isa::Gcn;
+}
+
 std::string pipeline_text(const Machine& machine, bool is_long) {
   if (machine.gpu)
-    return util::concat(gpu_pipeline,
-                        machine.gpu->masks_branches ? ",function(loop-simplify)" : "");
+    return util::concat(gpu_pipeline, is_gcn(machine) ? ",function(loop-simplify)" : "");
   // From 18 on, a pipeline given as text treats an unfinished combine as a fault.
   const char* combine =
       LLVM_VERSION_MAJOR >= 18 ? "instcombine<no-verify-fixpoint>" : "instcombine";
@@ -64,13 +67,14 @@ std::string take_message(char* message) {
 
 // To save a register, LLVM's scheduler would run a gang's independent chains one after another,
 // which undoes the choice of its width. There is only a setting for the whole process.
-void choose_instruction_order(const Machine& machine) {
-  static std::optional<bool> reorders;
-  if (std::exchange(reorders, machine.reorders_instructions) == machine.reorders_instructions)
-    return;
-  const char* arguments[] = {"indium-compiler",
-                             *reorders ? "-enable-misched=true" : "-enable-misched=false"};
-  LLVMParseCommandLineOptions(std::size(arguments), arguments, "");
+void set_options(const Machine& machine) {
+  std::vector<const char*> arguments = {"indium-compiler", machine.reorders_instructions
+                                                               ? "-enable-misched=true"
+                                                               : "-enable-misched=false"};
+  arguments.insert(arguments.end(), machine.options.begin(), machine.options.end());
+  static std::vector<const char*> current;
+  if (std::exchange(current, arguments) != arguments)
+    LLVMParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data(), "");
 }
 
 bool has_long_function(LLVMModuleRef module) {
@@ -192,7 +196,7 @@ unsigned llvm_major_version() { return LLVM_VERSION_MAJOR; }
 void use_code_store(const CodeStore& store) { code_store = &store; }
 
 MachineCode generate_code(const Function& function, const Machine& machine, CodeForm form) {
-  choose_instruction_order(machine);
+  set_options(machine);
   auto clock = std::chrono::steady_clock::now();
   const std::string triple =
       machine.triple.empty() ? take_message(LLVMGetDefaultTargetTriple()) : machine.triple;
@@ -215,7 +219,10 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
     return std::move(*known);
   }
   optimize(module.get(), machine, target.get());
-  if (machine.gpu) repair_for_gpu(*llvm::unwrap(module.get()), *machine.gpu);
+  if (is_gcn(machine))
+    repair_for_gcn(*llvm::unwrap(module.get()), *machine.gpu);
+  else if (machine.gpu)
+    repair_for_ptx(*llvm::unwrap(module.get()));
   const int64_t optimizing = microseconds_since(clock);
 
   auto llvm_ir = [&] { return take_message(LLVMPrintModuleToString(module.get())); };

@@ -9,6 +9,9 @@ namespace indium::nir {
 // Global and constant pointers get address spaces of LLVM's. The others are flat addresses, whose
 // null is 0 and whose spaces LLVM infers.
 struct GpuKernel {
+  enum class Isa : uint8_t { Ptx, Gcn };  // RDNA counts as GCN.
+
+  Isa isa = Isa::Ptx;
   unsigned global_space = 1;
   unsigned constant_space = 1;
   unsigned local_space = 3;
@@ -17,8 +20,6 @@ struct GpuKernel {
   uint64_t argument_size = 0;
   std::array<std::string_view, 5> scope_names;    // LLVM's for each Scope; empty is the system's.
   std::map<std::string, std::string> attributes;  // Of every function.
-  // LLVM itself turns branches into masks, and for that each loop must have one back edge.
-  bool masks_branches = false;
   // LLVM's spaces in which a sum must not be split between an access's registers and its offset.
   std::vector<unsigned> whole_address_spaces = {};
 };
@@ -32,6 +33,7 @@ struct Machine {
   std::optional<GpuKernel> gpu;
   bool native_half = false;  // As in BuiltinOptions.
   bool reorders_instructions = false;
+  std::vector<const char*> options = {};  // Of LLVM's command line. They last for the process.
   bool source_lines = false;
 };
 

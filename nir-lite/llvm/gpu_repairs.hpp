@@ -8,7 +8,9 @@ class Module;
 
 namespace indium::nir {
 
-// Rids optimised code of what a GPU's code generator is known to get wrong.
-void repair_for_gpu(llvm::Module& module, const GpuKernel& kernel);
+// These rid optimised code of what a GPU's code generator is known to get wrong.
+void repair_for_ptx(llvm::Module& module);
+// Needs loops in LLVM's simplified form.
+void repair_for_gcn(llvm::Module& module, const GpuKernel& kernel);
 
 }  // namespace indium::nir

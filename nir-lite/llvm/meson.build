@@ -3,7 +3,8 @@ nir_llvm_dep = declare_dependency(
     'nir-lite-llvm',
     'codegen.cpp',
     'emit.cpp',
-    'gpu_repairs.cpp',
+    'gcn_repairs.cpp',
+    'ptx_repairs.cpp',
     'source_lines.cpp',
     dependencies: [nir_dep, llvm_dep],
     # GCC mistakes how LLVM allocates its variables.

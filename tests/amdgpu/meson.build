@@ -2,16 +2,19 @@
 amdgpu_programs = [icd, indium_compiler, sim_amdgpu, selftest]
 amdgpu_runs = {
   'gfx900 self-test': ['amdgpu:gfx900', selftest, 'amdgpu'],
-  # The first of these goes wrong without keep_latches.
-  'gfx900 generated kernels': [
-    'amdgpu:gfx900', 'env', 'GENERATOR_FIRST_SEED=1030', 'GENERATOR_SEEDS=3', generator_tests,
-  ],
   'gfx900 reset': ['amdgpu:gfx900', 'env', 'INDIUM_SIM_HANG=1', gpu_test, '[reset]'],
   'gfx1030 launches': ['amdgpu:gfx1030', gpu_test, '~[large]~[.]'],
-  'gfx1035 memory': ['amdgpu:gfx1030', 'env', 'INDIUM_SIM_CHIP=gfx1035', api_test, '-#', '[#memory_test]'],
+  'gfx1035 memory': ['amdgpu:gfx1030', 'env', 'INDIUM_SIM_CHIP=gfx1035', api_test, '-#',
+                     '[#memory_test]'],
   'gfx1100 api': ['amdgpu:gfx1100', api_test, '~[.]~a chain of 100*'],
   'gfx1100 cooperation': ['amdgpu:gfx1100', language_tests, '-#', '[#cooperation_test]'],
 }
+# Without gcn_repairs.cpp and the back end's options, LLVM gets each of these wrong.
+foreach chip, seed : {'gfx900': '1030', 'gfx1030': '2228', 'gfx1100': '2137'}
+  amdgpu_runs += {chip + ' generated kernel': [
+    'amdgpu:' + chip, 'env', 'GENERATOR_SEEDS=1', 'GENERATOR_FIRST_SEED=' + seed, generator_tests,
+  ]}
+endforeach
 foreach name, command : amdgpu_runs
   test('amdgpu ' + name, sim, args: command, env: sim_env, depends: amdgpu_programs, timeout: 300)
 endforeach

@@ -154,6 +154,37 @@ TEST_CASE("a kernel runs in the largest group that it reports") {
   CHECK(data.read() == Ints(size, std::stoi(count)));
 }
 
+TEST_CASE("divisions of narrow values that were widened are exact") {
+  const Ints values = {-32768, -129, -128, -7, -1, 1, 3, 127, 32767, 8388605, 8388607, INT32_MIN};
+  const size_t count = values.size();
+  const Buffer<int64_t> out(6 * count * count);
+  Program(R"(kernel void divide(global const int* in, global long* out) {
+    int a = in[get_global_id(0)], b = in[get_global_id(1)];
+    out += 6 * get_global_linear_id();
+    out[0] = (uint)(short)a / ((b & 15) + 1u);
+    out[1] = (ulong)a % 1001;
+    out[2] = (ulong)a / (ushort)(b | 1);
+    out[3] = (char)a / (char)(b | 1);
+    out[4] = (long)a / b;
+    out[5] = (a & 0x7fffff) / (b & 0x7fffff | 1);
+  })",
+          "-cl-std=CL3.0")
+      .run("divide", {{count, count}}, Buffer<int>(values), out);
+  std::vector<int64_t> expected;
+  for (const int b : values) {
+    for (const int a : values) {
+      const auto wide = static_cast<uint64_t>(a);
+      expected.insert(expected.end(),
+                      {static_cast<uint32_t>(static_cast<int16_t>(a)) / ((b & 15) + 1U),
+                       static_cast<int64_t>(wide % 1001),
+                       static_cast<int64_t>(wide / static_cast<uint16_t>(b | 1)),
+                       static_cast<int8_t>(a) / static_cast<int8_t>(b | 1), int64_t{a} / b,
+                       (a & 0x7fffff) / ((b & 0x7fffff) | 1)});
+    }
+  }
+  CHECK(out.read() == expected);
+}
+
 TEST_CASE("square roots are correctly rounded") {
   const auto wrong_roots = [](const auto& values, const std::string& type) {
     const Buffer buffer(values);

@@ -28,12 +28,12 @@ bool has_half_the_registers(const Target& target) {
 nir::Machine machine(const Target& target, const abi::KernelInfo& kernel, uint32_t group_size) {
   constexpr unsigned amdgpu_kernel_convention = 91;
   nir::GpuKernel gpu{
+      .isa = nir::GpuKernel::Isa::Gcn,
       .constant_space = 4,
       .calling_convention = amdgpu_kernel_convention,
       .argument_size = kernel.launch_block_size() + sizeof(GridPart),
       .scope_names = {"singlethread", "wavefront", "workgroup", "agent", ""},
-      .attributes = {{"amdgpu-flat-work-group-size", util::concat("1,", group_size)}},
-      .masks_branches = true};
+      .attributes = {{"amdgpu-flat-work-group-size", util::concat("1,", group_size)}}};
   // A flat access takes its aperture from the register, and gfx11 takes the registers of a scratch
   // access as unsigned. LLVM overlooks the first, and before 17 the second.
   constexpr unsigned flat_space = 0, scratch_space = 5;
@@ -45,14 +45,18 @@ nir::Machine machine(const Target& target, const abi::KernelInfo& kernel, uint32
   // There is no HSA queue behind a launch.
   for (const char* input : {"dispatch-ptr", "dispatch-id", "queue-ptr", "implicitarg-ptr"})
     gpu.attributes[util::concat("amdgpu-no-", input)] = "";
-  // Nor is there a trap handler, and all local memory belongs to the program.
+  // In version 15, this pass can drop an instruction that is still in use.
+  std::vector<const char*> options;
+  if (nir::llvm_major_version() < 19) options.push_back("-amdgpu-sdwa-peephole=false");
+  // There is no trap handler, and all local memory belongs to the program.
   return {.triple = "amdgcn-amd-amdhsa",
           .cpu = target.processor,
           .features = "-trap-handler,-promote-alloca",
           .fuses_mad = true,
           .gpu = std::move(gpu),
           .native_half = true,
-          .reorders_instructions = true};
+          .reorders_instructions = true,
+          .options = std::move(options)};
 }
 
 void lower_for_amdgpu(nir::Function& kernel, unsigned lanes, nir::PassRunner& passes) {

@@ -1,0 +1,141 @@
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/KnownBits.h>
+
+#include "nir-lite/llvm/gpu_repairs.hpp"
+
+namespace indium::nir {
+namespace {
+
+using Builder = llvm::IRBuilder<>;
+using llvm::Instruction;
+
+// Empty inline assembly hides how a value came about.
+llvm::Value* hidden(Builder& b, llvm::Value* value) {
+  llvm::Type* type = value->getType();
+  if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type)) {
+    llvm::Value* result = value;
+    for (unsigned lane = 0; lane < vector->getNumElements(); ++lane)
+      result = b.CreateInsertElement(result, hidden(b, b.CreateExtractElement(value, lane)), lane);
+    return result;
+  }
+  auto* signature = llvm::FunctionType::get(type, {type}, false);
+  llvm::CallInst* call = b.CreateCall(llvm::InlineAsm::get(signature, "", "=v,0", false), {value});
+  call->setDoesNotAccessMemory();
+  return call;
+}
+
+// What is known of both operands of an integer instruction.
+struct Operands {
+  explicit Operands(const Instruction& binary) {
+    const llvm::DataLayout& layout = binary.getModule()->getDataLayout();
+    const unsigned width = binary.getType()->getScalarSizeInBits();
+    for (const llvm::Value* operand : binary.operand_values()) {
+      bits = std::max(bits, width - llvm::ComputeNumSignBits(operand, layout));
+      may_be_negative |= !llvm::computeKnownBits(operand, layout).isNonNegative();
+    }
+  }
+
+  unsigned bits = 0;  // Without the sign.
+  bool may_be_negative = false;
+};
+
+// LLVM divides narrow operands in floats, or in 32 bits. It takes a negative one for narrow in an
+// unsigned division too, loses the top bit of the least value divided by -1, and trusts a float's
+// reciprocal to its last bit.
+void keep_division_wide(Instruction& division) {
+  const unsigned width = division.getType()->getScalarSizeInBits();
+  const bool by_constant = llvm::isa<llvm::Constant>(division.getOperand(1));
+  if (width < 32 || (width == 32 && by_constant)) return;
+  const Operands operands(division);
+  if (operands.bits > (width == 32 ? 24 : 32)) return;
+  const bool is_signed =
+      division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem;
+  const bool strains_float = operands.bits > 20 && operands.bits <= 24;
+  if (!strains_float && (!operands.may_be_negative || (is_signed && by_constant))) return;
+  Builder b(&division);
+  division.setOperand(0, hidden(b, division.getOperand(0)));
+}
+
+// When LLVM makes a multiply-add of operands wider than 32 bits, it miscounts the sign bits of the
+// sum's low half, and may drop a shift of that. These are the same instructions, spelt out.
+void split_long_product(Instruction& product) {
+  if (product.getType()->getScalarSizeInBits() != 64) return;
+  if (const Operands operands(product); operands.bits <= (operands.may_be_negative ? 31 : 32))
+    return;
+  Builder b(&product);
+  llvm::Type* wide = product.getType();
+  const auto half = [&](unsigned operand, unsigned shift) {
+    return b.CreateTrunc(b.CreateLShr(product.getOperand(operand), shift),
+                         wide->getWithNewBitWidth(32));
+  };
+  llvm::Value* const low[] = {half(0, 0), half(1, 0)};
+  llvm::Value* const high[] = {half(0, 32), half(1, 32)};
+  llvm::Value* cross = b.CreateMul(low[0], high[1]);
+  cross = b.CreateAdd(cross, b.CreateMul(high[0], low[1]));
+  llvm::Value* left = b.CreateZExt(low[0], wide);
+  llvm::Value* lows = b.CreateMul(left, b.CreateZExt(low[1], wide));
+  product.replaceAllUsesWith(b.CreateAdd(lows, b.CreateShl(b.CreateZExt(cross, wide), 32)));
+  product.eraseFromParent();
+}
+
+bool is_address(const llvm::Use& use) {
+  const llvm::User* user = use.getUser();
+  if (llvm::isa<llvm::StoreInst>(user))
+    return use.getOperandNo() == llvm::StoreInst::getPointerOperandIndex();
+  return use->getType()->isPointerTy() && !llvm::isa<llvm::Constant>(use) &&
+         llvm::isa<llvm::LoadInst, llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst,
+                   llvm::MemIntrinsic>(user);
+}
+
+// The hardware judges the registers alone, so a part of the sum that lies outside the object would
+// go astray.
+void keep_address_whole(Instruction& access, const std::vector<unsigned>& spaces) {
+  for (llvm::Use& use : access.operands()) {
+    if (!is_address(use) || !llvm::is_contained(spaces, use->getType()->getPointerAddressSpace()) ||
+        llvm::isa<llvm::AllocaInst>(use->stripInBoundsConstantOffsets()))
+      continue;
+    Builder b(&access);
+    use.set(hidden(b, use.get()));
+  }
+}
+
+// The code generator drops a latch that only joins a loop's back edges. Masking then makes nested
+// loops of those edges, with one header, and the inner loop spoils the booleans of lanes that have
+// left it.
+void keep_latches(llvm::Function& function) {
+  const llvm::DominatorTree dominators(function);
+  const llvm::LoopInfo loops(dominators);
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    llvm::BasicBlock* latch = loop->getLoopLatch();
+    if (latch != nullptr && latch->getSingleSuccessor() != nullptr &&
+        latch->hasNPredecessorsOrMore(2))
+      Builder(latch->getTerminator())
+          .CreateIntrinsic(llvm::Intrinsic::sideeffect, llvm::ArrayRef<llvm::Type*>(), {});
+  }
+}
+
+}  // namespace
+
+void repair_for_gcn(llvm::Module& module, const GpuKernel& kernel) {
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    keep_latches(function);
+    for (Instruction& each : llvm::make_early_inc_range(llvm::instructions(function))) {
+      if (each.isIntDivRem())
+        keep_division_wide(each);
+      else if (each.getOpcode() == Instruction::Mul)
+        split_long_product(each);
+      else
+        keep_address_whole(each, kernel.whole_address_spaces);
+    }
+  }
+}
+
+}  // namespace indium::nir
