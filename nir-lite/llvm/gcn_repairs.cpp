@@ -1,5 +1,6 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
@@ -85,6 +86,15 @@ void split_long_product(Instruction& product) {
   product.eraseFromParent();
 }
 
+// LLVM 19 makes a half of a float product with one multiply-add, whose +0 spoils a -0.
+void keep_product_apart(Instruction& narrowing) {
+  auto* product = llvm::dyn_cast<Instruction>(narrowing.getOperand(0));
+  if (LLVM_VERSION_MAJOR > 15 && narrowing.getType()->getScalarType()->isHalfTy() &&
+      product != nullptr && product->getOpcode() == Instruction::FMul &&
+      !product->hasNoSignedZeros())
+    narrowing.setOperand(0, Builder(&narrowing).CreateArithmeticFence(product, product->getType()));
+}
+
 bool is_address(const llvm::Use& use) {
   const llvm::User* user = use.getUser();
   if (llvm::isa<llvm::StoreInst>(user))
@@ -132,6 +142,8 @@ void repair_for_gcn(llvm::Module& module, const GpuKernel& kernel) {
         keep_division_wide(each);
       else if (each.getOpcode() == Instruction::Mul)
         split_long_product(each);
+      else if (each.getOpcode() == Instruction::FPTrunc)
+        keep_product_apart(each);
       else
         keep_address_whole(each, kernel.whole_address_spaces);
     }
