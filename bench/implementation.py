@@ -20,7 +20,7 @@ class Implementation:
 
     def run(self, command: Sequence[str | Path], cache: Path) -> str:
         environment = os.environ | self.settings | dict.fromkeys(FOLDERS, str(cache))
-        for variable in ("INDIUM_CACHE_DIR", "POCL_CACHE_DIR"):
+        for variable in ("INDIUM_CACHE_DIR", "POCL_CACHE_DIR", "OCL_ICD_FILENAMES"):
             environment.pop(variable, None)
         return output_of(command, environment)
 

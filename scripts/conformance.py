@@ -135,6 +135,8 @@ class Run:
             "INDIUM_ENABLE": self.options.driver,
             **test.environment(log),
         }
+        # The Khronos loader would put the implementations that this names before Indium.
+        environment.pop("OCL_ICD_FILENAMES", None)
         start = time.monotonic()
         try:
             with log.open("w") as output:

@@ -9,6 +9,7 @@ namespace indium::nvidia::cuda {
 enum class Result : int {
   Success = 0,
   OutOfMemory = 2,
+  NotInitialized = 3,
   NotReady = 600,
   IllegalAddress = 700,
 };
@@ -37,6 +38,8 @@ enum class FunctionAttribute : int { MaxThreads = 0, LocalSize = 3, MaxDynamicSh
 enum class JitOption : int { ErrorLog = 5, ErrorLogSize = 6 };
 enum class MemoryType : unsigned { Host = 1, Device = 2, Unified = 4 };
 
+constexpr int limit_stack_size = 0;
+constexpr size_t default_stack_size = 1024;
 constexpr unsigned stream_non_blocking = 1;
 constexpr unsigned event_without_timing = 2;
 constexpr unsigned host_portable_and_mapped = 3;
@@ -84,6 +87,9 @@ struct Api {
 
 // Opens libcuda.so.1 on first use. Throws pipe::Error.
 const Api& api();
+// Throws pipe::Error in a forked child, where every function of the API fails too. CUDA itself
+// would crash there.
+void refuse_forked_child();
 
 // Throws pipe::Error for a failure. `doing` completes "cannot ...".
 void check(Result result, const char* doing);

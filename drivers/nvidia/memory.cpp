@@ -80,7 +80,13 @@ class Resource final : public pipe::Resource {
 
   void allocate_on_device(uint64_t alignment) {
     cuda::Address start = 0;
-    check(api().allocate(&start, padded_size(alignment)), "allocate device memory");
+    cuda::Result result = api().allocate(&start, padded_size(alignment));
+    if (result == cuda::Result::OutOfMemory) {
+      // CUDA keeps the private memory of the hungriest kernel so far, until its limit is set anew.
+      api().set_limit(cuda::limit_stack_size, cuda::default_stack_size);
+      result = api().allocate(&start, padded_size(alignment));
+    }
+    check(result, "allocate device memory");
     releases_.emplace_back([start] { api().free(start); });
     address_ = util::align_up(start, std::max(alignment, natural_alignment));
   }

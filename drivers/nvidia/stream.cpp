@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "drivers/common/attempt.hpp"
 #include "drivers/nvidia/shader.hpp"
 #include "drivers/nvidia/transfer.hpp"
 #include "util/thread.hpp"
@@ -9,9 +10,14 @@
 namespace indium::nvidia {
 namespace {
 
+using common::attempt;
+
 constexpr size_t thread_stack_size = 8 << 20;
 constexpr uint64_t thread_spin_ns = 200'000;
 constexpr uint64_t grace_ns = 3000;
+// While the application waits for each batch itself, the stream's thread looks this seldom. Each
+// look takes cache lines from the application.
+constexpr uint64_t distant_ns = 15'000;
 constexpr auto thread_lifetime = std::chrono::seconds(1);
 // With many more in flight, CUDA would make a launch spin until there is room.
 constexpr uint64_t most_in_flight = 128;
@@ -22,19 +28,10 @@ bool runs_on_host(const pipe::Command& command) {
   return fill != nullptr && needs_host(*fill);
 }
 
-// Runs `step`, and keeps the first failure in `result`.
-template <typename Step>
-void attempt(pipe::BatchResult& result, const Step& step) {
-  const auto fail = [&](pipe::Status status, const char* reason) {
-    if (result.status == pipe::Status::Ok) result = {status, reason};
-  };
-  try {
-    step();
-  } catch (const pipe::Error& error) {
-    fail(error.status(), error.what());
-  } catch (const std::exception& error) {
-    fail(pipe::Status::OutOfResources, error.what());
-  }
+void stand_by(const Patience& patience, uint64_t ns) {
+  const uint64_t end = now_ns() + ns;
+  do patience.pause();
+  while (now_ns() < end);
 }
 
 }  // namespace
@@ -52,6 +49,7 @@ Stream::~Stream() {
 }
 
 pipe::FencePoint Stream::submit(pipe::Batch batch) {
+  cuda::refuse_forked_child();
   const std::lock_guard lock(mutex_);
   if (!has_thread_) {
     has_thread_ = util::start_thread("indium-nvidia", thread_stack_size,
@@ -82,7 +80,7 @@ void Stream::work() {
     if (std::max<uint64_t>(retired_, awaited_) < seen && advance(UINT64_MAX))
       patience.restart();
     else if (const uint64_t sleep_ns = patience.sleep_ns(); sleep_ns == 0)
-      patience.pause();
+      stand_by(patience, seen != 0 && awaited_ >= seen ? distant_ns : 0);
     else if (!sleep(seen, sleep_ns))
       return;
   }

@@ -124,16 +124,23 @@ extern "C" {
 Result refuse() { return invalid; }
 #define REFUSE(symbol) asm(".globl " #symbol "\n.set " #symbol ", refuse");
 // clang-format off
-REFUSE(cuDriverGetVersion) REFUSE(cuMemAddressFree) REFUSE(cuMemRelease)
-REFUSE(cuStreamDestroy_v2) REFUSE(cuEventDestroy_v2) REFUSE(cuLinkCreate_v2)
-REFUSE(cuLinkAddData_v2) REFUSE(cuLinkComplete) REFUSE(cuLinkDestroy)
-REFUSE(cuModuleLoadData) REFUSE(cuModuleUnload) REFUSE(cuModuleGetFunction)
-REFUSE(cuFuncGetAttribute) REFUSE(cuFuncSetAttribute) REFUSE(cuLaunchKernel)
-    // clang-format on
+REFUSE(cuMemAddressFree) REFUSE(cuMemRelease) REFUSE(cuStreamDestroy_v2) REFUSE(cuEventDestroy_v2)
+REFUSE(cuLinkDestroy) REFUSE(cuModuleUnload) REFUSE(cuLaunchKernel)
+Result agree() { return success; }
+#define AGREE(symbol) asm(".globl " #symbol "\n.set " #symbol ", agree");
+AGREE(cuDriverGetVersion) AGREE(cuLinkCreate_v2) AGREE(cuLinkAddData_v2) AGREE(cuModuleLoadData)
+AGREE(cuModuleGetFunction) AGREE(cuFuncSetAttribute) AGREE(cuCtxSetLimit)
+int fake_cuda_links = 0;
+// clang-format on
 
-    Result cuInit(unsigned) {
-  return success;
+Result cuLinkComplete(Linker, void** code, size_t* size) {
+  static char machine_code[] = "code";
+  ++fake_cuda_links;
+  *size = sizeof machine_code;
+  return answer(code, machine_code);
 }
+Result cuFuncGetAttribute(int* value, FunctionAttribute, Function) { return answer(value, 256); }
+Result cuInit(unsigned) { return success; }
 Result cuGetErrorString(Result, const char** text) { return answer(text, "refused"); }
 Result cuDeviceGetCount(int* count) { return answer(count, 2); }
 Result cuDeviceGet(Device* device, int index) { return answer(device, index); }

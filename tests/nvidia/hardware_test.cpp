@@ -1,4 +1,6 @@
 // What only a GPU can show. A plain run hides these: ask for [gpu] or [fault].
+#include <dlfcn.h>
+
 #include <ctime>
 
 #include "tests/api/fixture.hpp"
@@ -24,6 +26,23 @@ TEST_CASE("memory runs out with an error, and can be used again") {
   CHECK(code == CL_MEM_OBJECT_ALLOCATION_FAILURE);
   buffers.clear();
   CHECK(Buffer<int>({1, 2}).read() == Ints{1, 2});
+}
+
+// This one works only there.
+TEST_CASE("PTX is assembled once") {
+  void* cuda = dlopen("libcuda.so.1", RTLD_NOW);
+  const auto* links = static_cast<const int*>(dlsym(cuda, "fake_cuda_links"));
+  if (links == nullptr) return;
+  // No earlier run can have cached it.
+  const auto now = static_cast<uint64_t>(1e6 * seconds_on(CLOCK_REALTIME));
+  const std::string source = "kernel void k(global long* p) { *p = " + std::to_string(now) + "; }";
+  const int before = *links;
+  for (const char* options : {"", "-DOTHER"}) {
+    const Program program(source, options);
+    CHECK(info<size_t>(clGetKernelWorkGroupInfo, program.kernel("k"), device(),
+                       CL_KERNEL_WORK_GROUP_SIZE) == 256);
+    CHECK(*links == before + 1);
+  }
 }
 
 TEST_CASE("a grid past CUDA's limits runs every work-item once", "[.gpu]") {

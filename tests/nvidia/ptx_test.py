@@ -1,8 +1,9 @@
 """Compiles kernels to PTX, and assembles it where ptxas is installed.
 
-Arguments: the source root and indium-compiler.
+Arguments: the source root, indium-compiler, and the test programs whose kernels to compile.
 """
 
+import os
 import re
 import shutil
 import subprocess
@@ -11,7 +12,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-ROOT, COMPILER = Path(sys.argv.pop(1)), sys.argv.pop(1)
+ROOT, COMPILER, TEST_PROGRAMS = Path(sys.argv[1]), sys.argv[2], sys.argv[3:]
+del sys.argv[1:]
 FEATURES = ROOT / "tests/gpu/features.cl"
 PTXAS = shutil.which("ptxas")
 
@@ -47,6 +49,16 @@ class Ptx(unittest.TestCase):
     def test_the_benchmarks_assemble(self) -> None:
         for source in sorted((ROOT / "bench/kernels").glob("*.cl")):
             self.assemble(compile_to_ptx(source))
+
+    def test_the_kernels_of_the_other_tests_assemble(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            settings = {"INDIUM_ENABLE": "llvmpipe", "TEST_PROGRAM_FOLDER": folder}
+            for program in TEST_PROGRAMS:
+                subprocess.run(program, env=os.environ | settings, capture_output=True, check=True)
+            binaries = sorted(Path(folder).iterdir())
+            self.assertGreaterEqual(len(binaries), len(TEST_PROGRAMS))
+            for binary in binaries:
+                self.assemble(compile_to_ptx(binary))
 
     def test_features_get_their_instructions(self) -> None:
         kernels = compile_to_ptx(FEATURES)

@@ -5,12 +5,25 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 
 namespace indium::test {
 namespace {
 
 bool any_platform = false;
+
+// For drivers that can be made to compile the tests' kernels where they cannot run them.
+void save_binary(cl_program program, const std::string& folder) {
+  std::string binary(info<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
+  char* place = binary.data();
+  check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof place, &place, nullptr));
+  const std::string path = folder + '/' + std::to_string(std::hash<std::string>()(binary)) + ".bin";
+  FILE* file = std::fopen(path.c_str(), "wb");
+  if (file == nullptr) throw std::runtime_error("cannot write " + path);
+  std::fwrite(binary.data(), 1, binary.size(), file);
+  std::fclose(file);
+}
 
 std::string build_log(cl_program program) {
   return info_string(clGetProgramBuildInfo, program, device(), CL_PROGRAM_BUILD_LOG);
@@ -167,6 +180,7 @@ Program::Program(const std::vector<uint32_t>& spirv, const std::string& options)
 void Program::build(const std::string& options) const {
   const cl_int code = clBuildProgram(handle_, 0, nullptr, options.c_str(), nullptr, nullptr);
   if (code != CL_SUCCESS) check(code, ("clBuildProgram:\n" + log()).c_str());
+  if (const char* folder = std::getenv("TEST_PROGRAM_FOLDER")) save_binary(handle_, folder);
 }
 
 std::string Program::log() const { return build_log(handle_); }
