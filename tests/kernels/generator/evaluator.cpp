@@ -135,8 +135,9 @@ class Group {
       element(target, item) = value;
       return;
     }
+    Value& vector = element(target.operands[0], item);  // Once: its index may read these lanes.
     for (unsigned lane = 0; lane < target.type.lanes; ++lane)
-      element(target.operands[0], item)[target.lanes[lane]] = value[lane];
+      vector[target.lanes[lane]] = value[lane];
   }
 
   static void copy(const Record& to, const Record& from, Items items) {
