@@ -82,9 +82,9 @@ inline constexpr Type type_of<i64> = Type::I64;
 template <>
 inline constexpr Type type_of<double> = Type::F64;
 template <typename T>
-constexpr Type type_of<Flagged<T>> = type_of<T>;
+inline constexpr Type type_of<Flagged<T>> = type_of<T>;
 template <typename T>
-constexpr Type type_of<Exact<T>> = type_of<T>;
+inline constexpr Type type_of<Exact<T>> = type_of<T>;
 
 template <typename T>
 constexpr bool has_flag = std::is_same_v<T, bool> || requires(T result) {

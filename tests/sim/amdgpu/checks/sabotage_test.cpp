@@ -140,6 +140,19 @@ void overwrite_lane_mask(S s) {
                   s_endpgm()});
 }
 
+void load_from_below_scratch(S s) {
+  s.replace_code({0x7e0002c4,            // v_mov_b32 v0, -4
+                  0xdc510008, 0xfc0000,  // scratch_load_b32 v0, v0, off offset:8
+                  s_endpgm()});
+}
+
+void load_from_below_lds(S s) {
+  s.replace_code({0x7e0002c4,              // v_mov_b32 v0, -4
+                  0x7e0202ff, 0x1fffffff,  // v_mov_b32 v1, 0x1fffffff
+                  0xdc500008, 0x7c0000,    // flat_load_b32 v0, v[0:1] offset:8
+                  s_endpgm()});
+}
+
 struct Sabotage {
   const char* name;
   const char* complaint;
@@ -219,6 +232,8 @@ const Sabotage sabotages[] = {
     {"an endless loop", "watchdog",
      [](S s) { s.replace_code({by_chip(0xbf82ffff, 0xbf82ffff, 0xbfa0ffff)}); }},
     {"no s_waitcnt", "without waiting", load_without_wait},
+    {"a negative scratch register", "negative base", load_from_below_scratch, gfx11},
+    {"a flat register outside LDS", "aperture", load_from_below_lds, gfx11},
     {"the mask-write hazard", "mask-write hazard", overwrite_lane_mask, gfx11},
     {"v_add_f16 of v128", "cannot reach", [](S s) { s.replace_code({0x64000180}); }, gfx11},
 };
