@@ -7,6 +7,7 @@ suites (default: all of them):
   startup               the costs of a short-lived process
   kernels[:NAME,...]    ordinary kernels, each checked; a name may be that of a family
   clients[:NAME,...]    clblast, hashcat and darktable, as installed
+  growth                the compiler's time and memory on a kernel ten times as long
 
 Implementations take turns, and each figure is the best of all rounds. A ratio above 1 means that
 Indium is ahead.
@@ -22,6 +23,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from clients import CLIENTS, NoResult
+from growth import growth
 from implementation import Implementation, output_of, parse_peer
 from report import INDIUM, Figure, Figures, comparison, keep_best, listing, parse_figures
 
@@ -123,6 +125,9 @@ class Bench:
         steps = [step_for(name) for name in names or CLIENTS]
         return comparison("Clients", self.take_turns(steps, self.rounds))
 
+    def growth(self, _: list[str]) -> str:
+        return growth(self.programs.parent / "compiler/program/indium-compiler", self.scratch)
+
 
 SUITES = {
     "ceilings": Bench.ceilings,
@@ -130,6 +135,7 @@ SUITES = {
     "startup": Bench.startup,
     "kernels": Bench.kernels,
     "clients": Bench.clients,
+    "growth": Bench.growth,
 }
 
 

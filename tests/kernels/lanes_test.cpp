@@ -33,6 +33,56 @@ struct Index {
         []([[maybe_unused]] int i, [[maybe_unused]] int n) -> int64_t { return __VA_ARGS__; } \
   }
 
+TEST_CASE("kernels whose rows lie along y, and that transpose, cover every work-item once") {
+  const Program program(R"(
+    kernel void by_columns(global int* out, global const int* in, int w, int h) {
+      int x = get_global_id(0), y = get_global_id(1);
+      out[x * h + y] += in[y * w + x] + x;
+    }
+    kernel void in_groups(global int* out, global const int* in, int w, int h) {
+      local int tile[4][12];
+      int x = get_global_id(0), y = get_global_id(1), u = get_local_id(0), v = get_local_id(1);
+      tile[3 - u][v] = in[y * w + x];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      out[x * h + y] += tile[3 - u][v] + x;
+    })");
+  const auto [width, height] = GENERATE(std::pair(4, 12), std::pair(96, 240), std::pair(100, 72));
+  const std::vector<int> in = counting<int>(size_t(width) * height);
+  std::vector<int> expected(in.size());
+  for (int y = 0; y < height; ++y)
+    for (int x = 0; x < width; ++x) expected[x * height + y] = in[y * width + x] + x;
+  for (const char* name : {"by_columns", "in_groups"}) {
+    const Buffer<int> out(in.size());
+    program.run(name, {{size_t(width), size_t(height)}, {4, 12}}, out, Buffer<int>(in), width,
+                height);
+    CHECK((out.read() == expected));
+  }
+}
+
+TEST_CASE("sums in memory, stores in both arms and loops over a chunk keep their meaning") {
+  constexpr int items = 70;
+  const Program program(R"(kernel void f(global int* out, global const int* in, int n) {
+    const volatile int i = get_global_id(0);
+    int first = i * n;
+    out[first] = 1;
+    for (int k = first; k < first + n; k++) out[first] += in[k];
+    if (in[first + 2] % 2) { out[first + 1] = 5; out[first + 2] = out[first + 1] + i; }
+    else { out[first + 1] = 7; out[first + 2] = -i; }
+  })");
+  // The sum reads its own place too.
+  std::vector<int> expected = counting<int>(size_t{3} * items);
+  const Buffer<int> both(expected);
+  program.run("f", {{items}}, both, both, 3);
+  for (int i = 0; i < items; ++i) {
+    int* own = &expected[size_t{3} * i];
+    const bool is_odd = own[2] % 2 != 0;
+    own[0] = 2 + own[1] + own[2];
+    own[1] = is_odd ? 5 : 7;
+    own[2] = is_odd ? 5 + i : -i;
+  }
+  CHECK(both.read() == expected);
+}
+
 TEST_CASE("indices that are consecutive only in some gangs read the right elements") {
   using std::max;
   using std::min;

@@ -28,3 +28,6 @@ lanes_tests = executable('lanes-tests', 'lanes_test.cpp',
                          dependencies: [test_main_dep, opencl_test_dep],
                          override_options: test_options)
 test('lanes', lanes_tests, env: opencl_test_env, timeout: 120)
+specialised_env = opencl_test_env
+specialised_env.set('INDIUM_LLVMPIPE_SPECIALIZE', 'always')
+test('lanes, specialised', lanes_tests, env: specialised_env, timeout: 120)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "drivers/llvmpipe/contest.hpp"
 #include "drivers/llvmpipe/grid.hpp"
 #include "drivers/llvmpipe/machine.hpp"
 #include "tests/llvmpipe/harness.hpp"
@@ -144,6 +145,37 @@ TEST_CASE("a launch runs every work-item once") {
     CHECK(run(kernel.launch(global, local)).status == pipe::Status::Ok);
     CHECK(coverage.is_exact());
   }
+}
+
+TEST_CASE("a grid is cut along the kernel's own axis, and into tiles if it wants them") {
+  abi::HiddenFields grid{.global_size = {512, 1024, 1}};
+  CHECK(recut(grid, {16, 2, 1, 1}, 0));
+  CHECK(grid.enqueued_local_size == abi::Extent3{16, 1024, 1});
+  CHECK_FALSE(cut_into_squares(grid, {16, 2, 1, 1}));
+  CHECK(recut(grid, {64, 2, 1, 0}, 0));
+  CHECK(grid.enqueued_local_size == abi::Extent3{16, 64, 1});
+  CHECK(cut_into_squares(grid, {64, 2, 1, 0}));
+  CHECK(grid.group_count == abi::Extent3{32, 64, 1});
+  grid.global_size = {100, 100, 1};
+  CHECK_FALSE(cut_into_squares(grid, {64, 2, 1, 0}));
+}
+
+TEST_CASE("a contest keeps the faster variant, and soon drops one that is much slower") {
+  // Returns how often the challenger ran, while the work in a launch keeps changing.
+  const auto play = [](float challenger_cost) {
+    Contest contest;
+    int runs = 0;
+    for (int launch = 0; launch < 100; ++launch) {
+      const bool challenges = contest.wants_challenger();
+      contest.record(challenges, (challenges ? challenger_cost : 1) * (100.0F + launch));
+      runs += challenges ? 1 : 0;
+    }
+    return runs;
+  };
+  CHECK(play(3) == 2);
+  CHECK(play(1) == 4);
+  CHECK(play(0.9) == 96);
+  CHECK(play(0.3) == 98);
 }
 
 TEST_CASE("a grid is recut into rows of whole gangs, or spread out if it is small") {

@@ -12,7 +12,7 @@ PROGRAM = sys.argv.pop()
 
 
 class Debugger(unittest.TestCase):
-    def test_a_breakpoint_shows_the_source_and_the_callers(self):
+    def test_a_breakpoint_shows_the_source_and_the_callers(self) -> None:
         commands = ["set breakpoint pending on", "break decay", "run", "backtrace"]
         with tempfile.TemporaryDirectory() as folder:
             session = subprocess.run(
