@@ -38,6 +38,8 @@ void parse_setting(std::string_view setting, Target& target) {
     target.large_objects = number(0, 1) != 0;
   else if (key == "draft")
     target.draft = number(0, 1) != 0;
+  else if (key == "survey")
+    target.survey = number(0, 1) != 0;
   else if (key == "contrary")
     target.contrary = number(0, 1) != 0;
   else if (key == "lines")
@@ -62,6 +64,7 @@ std::string to_text(const Target& target) {
     text += util::concat(" local=", x, ',', y, ',', z);
   if (target.large_objects) text += " large=1";
   if (target.draft) text += " draft=1";
+  if (target.survey) text += " survey=1";
   if (target.contrary) text += " contrary=1";
   if (target.source_lines) text += " lines=1";
   return text;

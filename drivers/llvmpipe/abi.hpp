@@ -21,6 +21,8 @@ struct Target {
   bool large_objects = false;
   // Compile time matters most, since a better variant will replace this one if it turns out hot.
   bool draft = false;
+  // The KernelCode may lack its object, if knowing the launch would make much better code.
+  bool survey = false;
   bool contrary = false;      // Overturn the doubtful choices between scalar and vector code.
   bool source_lines = false;  // The object has line tables.
 

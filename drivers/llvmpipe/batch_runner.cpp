@@ -84,6 +84,8 @@ bool BatchRunner::run_commands(const Hand& hand) {
   while (!failed_ && next_command_ < batch_.commands.size()) {
     job_ = std::visit([](const auto& command) { return make_job(command); },
                       batch_.commands[next_command_++]);
+    // Making the job may have meant waiting for the compiler, which is not the command's time.
+    if (batch_.timed && next_command_ == 1) result_.start_ns = now_ns();
     busy_ns_.store(0, std::memory_order_relaxed);
     Chunk left = {0, job_->units};
     if (!run_alone(hand, left)) {

@@ -38,6 +38,7 @@ Kernel::Kernel(util::ByteView compiled, const std::string& label) {
   try {
     code_ = deserialize_kernel_code(compiled);
     const util::Bytes object = std::exchange(code_.object, {});
+    if (object.empty()) return;
     object_size_ = object.size();
     object_ = load(object, label);
     entry_ = reinterpret_cast<EntryPoint>(object_->function(code_.entry));

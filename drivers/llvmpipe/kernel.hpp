@@ -15,6 +15,7 @@ class Kernel {
 
   // Without its object file.
   const KernelCode& code() const { return code_; }
+  bool can_run() const { return entry_ != nullptr; }  // A survey may not.
   uint64_t object_size() const { return object_size_; }
 
   void run(const std::byte* launch_block, const GroupRun& groups) const {

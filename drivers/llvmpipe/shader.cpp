@@ -81,8 +81,11 @@ Shader::Shader(std::shared_ptr<const pipe::Program> program, size_t kernel, Targ
       target_(std::move(target)),
       may_flush_denormals_(std::ranges::all_of(
           program_->modules, [](const auto& unit) { return unit.options.denormals_may_flush; })),
-      first_(general(has_required_size(info_), false)),
-      ignores_groups_(first_.code().ignores_groups && !has_required_size(info_)) {}
+      first_(compile({.local_size = info_.required_group_size,
+                      .draft = policy_ != Policy::Never,
+                      .survey = policy_ != Policy::Never},
+                     Urgency::Foreground)),
+      ignores_groups_(first_->code().ignores_groups && !has_required_size(info_)) {}
 
 Shader::Policy Shader::read_policy() {
   const std::string_view name = util::setting("INDIUM_LLVMPIPE_SPECIALIZE");
@@ -93,7 +96,7 @@ Shader::Policy Shader::read_policy() {
 pipe::ShaderLimits Shader::limits() const {
   // Across a barrier a whole group's private variables exist at once, on every thread.
   constexpr uint64_t private_budget = 256 << 20;
-  const KernelCode& code = first_.code();
+  const KernelCode& code = first_->code();
   uint64_t items = max_group_size;
   while (code.has_barriers && items > 64 && code.private_bytes(items) > private_budget) items /= 2;
   if (has_required_size(info_))
@@ -105,7 +108,7 @@ pipe::ShaderLimits Shader::limits() const {
 }
 
 Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, bool large_objects) {
-  const KernelCode& code = first_.code();
+  const KernelCode& code = first_->code();
   const Cutting cutting{code.gang_width, machine().threads, code.row_axis, code.tile_axis};
   const bool has_squares = ignores_groups_ && cut_into_squares(grid, cutting);
   const auto cut_for_any_size = [&] {
@@ -132,6 +135,9 @@ Choice Shader::choose_specialized(const abi::HiddenFields& grid, std::byte* bloc
                            .zero_offsets = grid.global_offset == abi::Extent3{}},
                           block);
   if (found == nullptr) return {};
+  if (found->kernel.get() == nullptr && (any_size || is_uniform(grid)) &&
+      prefers_to_specialize(large_objects))
+    found->kernel.set(compile(found->assumptions, Urgency::Foreground));
   const bool challenges = found->challenger.get() != nullptr && found->contest.wants_challenger() &&
                           expected_ns(volume(grid.global_size)) < longest_trial_ns;
   return {.full = (challenges ? found->challenger : found->kernel).get(), .specialization = found};
@@ -150,7 +156,7 @@ void Shader::record(const Choice& choice, uint64_t items, uint64_t busy_ns) {
   if (const Kernel* challenger = candidate->challenger.get())
     candidate->contest.record(choice.full == challenger, ns_per_item);
   if (candidate->requested.load(std::memory_order_relaxed)) return;
-  if ((candidate->busy_ns += busy_ns) > expected_compile_ns(first_))
+  if ((candidate->busy_ns += busy_ns) > expected_compile_ns(*choice.full))
     specialize_in_background(*candidate);
 }
 
@@ -161,6 +167,7 @@ std::unique_ptr<const Kernel> Shader::compile(const Assumptions& assumptions,
   target.local_size = assumptions.local_size;
   target.large_objects = assumptions.large_objects;
   target.draft = assumptions.draft;
+  target.survey = assumptions.survey;
   target.contrary = assumptions.contrary;
   const compiler::Result<util::Bytes> result = compiler::compile_kernel(
       *program_, {info_.name, "llvmpipe", to_text(target), assumptions.words}, urgency);
@@ -169,7 +176,17 @@ std::unique_ptr<const Kernel> Shader::compile(const Assumptions& assumptions,
   throw pipe::Error(pipe::Status::CompileFailed, result.log);
 }
 
+// A launch that must wait for the compiler may as well wait for the best code, unless the kernel
+// keeps being launched in new ways.
+bool Shader::prefers_to_specialize(bool large_objects) {
+  constexpr unsigned most_awaited = 2;
+  return !first_->can_run() && general_[0][large_objects].get() == nullptr &&
+         general_[1][large_objects].get() == nullptr && awaited_specializations_++ < most_awaited;
+}
+
 const Kernel& Shader::general(bool required_size, bool large_objects) {
+  if (first_->can_run() && required_size == has_required_size(info_) && !large_objects)
+    return *first_;
   SetOnce<const Kernel>& kernel = general_[required_size][large_objects];
   if (const Kernel* compiled = kernel.get()) return *compiled;
   const abi::Extent3 size = required_size ? info_.required_group_size : abi::Extent3{};
@@ -197,9 +214,12 @@ Specialization* Shader::find_specialization(const Assumptions& shape, const std:
 // A failure costs only speed, unless the specialisation was demanded.
 void Shader::specialize(Specialization& specialization, Urgency urgency) const {
   try {
-    auto kernel = compile(specialization.assumptions, urgency);
-    if (!kernel) return;
-    if (specialization.kernel.set(std::move(kernel)).code().is_doubtful) {
+    if (specialization.kernel.get() == nullptr) {
+      auto kernel = compile(specialization.assumptions, urgency);
+      if (!kernel) return;
+      specialization.kernel.set(std::move(kernel));
+    }
+    if (specialization.kernel.get()->code().is_doubtful) {
       Assumptions contrary = specialization.assumptions;
       contrary.contrary = true;
       auto challenger = compile(contrary, urgency);

@@ -39,6 +39,7 @@ struct Assumptions {
   bool zero_offsets = false;
   std::vector<abi::KnownWord> words;
   bool draft = false;
+  bool survey = false;
   bool contrary = false;
 };
 
@@ -61,7 +62,7 @@ struct Choice {
 
 class Shader final : public pipe::Shader, public std::enable_shared_from_this<Shader> {
  public:
-  // Compiles the first variant. Throws pipe::Error.
+  // Surveys the kernel, which may make its first variant. Throws pipe::Error.
   Shader(std::shared_ptr<const pipe::Program> program, size_t kernel, Target target);
 
   pipe::ShaderLimits limits() const override;
@@ -85,6 +86,7 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
                                         compiler::Urgency urgency) const;
   Choice choose_specialized(const abi::HiddenFields& grid, std::byte* block, bool any_size,
                             bool large_objects);
+  bool prefers_to_specialize(bool large_objects);
   const Kernel& general(bool required_size, bool large_objects);
   Specialization* find_specialization(const Assumptions& shape, const std::byte* block);
   void specialize(Specialization& specialization, compiler::Urgency urgency) const;
@@ -96,9 +98,10 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   const Policy policy_ = read_policy();
   const bool may_flush_denormals_;
   SetOnce<const Kernel> general_[2][2];  // By the arguments of general().
-  const Kernel& first_;
+  const std::unique_ptr<const Kernel> first_;
   const bool ignores_groups_;
   std::array<SetOnce<Specialization>, 48> specializations_;
+  std::atomic<unsigned> awaited_specializations_ = 0;
   std::atomic<float> ns_per_item_ = 0;  // 0 before the first launch.
 };
 

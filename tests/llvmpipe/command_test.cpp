@@ -301,6 +301,15 @@ TEST_CASE("a cached variant serves the first launch, and variants are bounded in
   CHECK(kernel.requests().size() == 49);
 }
 
+TEST_CASE("a kernel that minds its launch is specialised at once, for two kinds of launch") {
+  FakeKernel kernel;
+  kernel.minds_launches = true;
+  for (const uint64_t size : {8, 4, 2, 1, 8}) {
+    const bool expected = size >= 4;
+    CHECK(specialized_sizes(kernel, kernel.launch({8, 1, 1}, {size, 1, 1})).empty() != expected);
+  }
+}
+
 TEST_CASE("the environment overrides when to specialise") {
   const bool always = GENERATE(true, false);
   const Setting setting("INDIUM_LLVMPIPE_SPECIALIZE", always ? "always" : "never");

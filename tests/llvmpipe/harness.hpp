@@ -82,6 +82,7 @@ class FakeKernel {
   bool may_flush_denormals = false;
   bool variants_are_cached = false;
   bool compiles = true;
+  bool minds_launches = false;  // So a survey makes no code.
 
  private:
   std::shared_ptr<pipe::Shader> shader_;

@@ -1,6 +1,8 @@
 // llvmpipe's compiler half: a kernel becomes one function that runs whole groups in vector code.
 #include "compiler/backend.hpp"
 
+#include <algorithm>
+
 #include "drivers/llvmpipe/compiler/cpu_passes.hpp"
 #include "drivers/llvmpipe/compiler/entry.hpp"
 #include "drivers/llvmpipe/compiler/sleef.hpp"
@@ -58,6 +60,18 @@ void finish(nir::Function& entry, const Target& target, nir::PassRunner& passes)
   NIR_PASS(passes, widen_masks, entry, target.vector_bits);
 }
 
+KernelCode describe(const nir::LoweredKernel& kernel, const nir::GroupFunction& group) {
+  const auto [row_axis, tile_axis] = group.orientation;
+  return {.gang_width = group.gang_width,
+          .sub_group_size = kernel.sub_group_size,
+          .private_per_item = group.private_per_slot,
+          .has_barriers = group.has_barriers,
+          .ignores_groups = kernel.ignores_groups,
+          .row_axis = static_cast<uint8_t>(row_axis),
+          .tile_axis = static_cast<uint8_t>(tile_axis.value_or(row_axis)),
+          .is_doubtful = group.is_doubtful};
+}
+
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,
                     nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
@@ -68,6 +82,9 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                          .local_size = target.local_size,
                          .sub_group_size = target.default_sub_group_size()},
                         passes);
+  const bool has_images = std::ranges::any_of(kernel.function->kernel->args, [](const auto& arg) {
+    return arg.kind == abi::ArgKind::Image;
+  });
   const nir::GroupFunction group = nir::build_group_function(
       *kernel.function,
       {.target = gang_target(target),
@@ -77,6 +94,11 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
        .draft = target.draft,
        .contrary = target.contrary},
       passes);
+  KernelCode code = describe(kernel, group);
+  const bool minds_size = !code.ignores_groups || code.tile_axis != code.row_axis;
+  if (target.survey && (has_images || (minds_size && target.local_size[0] == 0)))
+    return serialize(code);
+
   const std::vector<nir::Function*> functions =
       build_entry(*group.function, request.kernel + ".entry");
   const nir::Function& entry = *functions.front();
@@ -93,19 +115,11 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
     const auto form = output == Output::LlvmIr ? nir::CodeForm::LlvmIr : nir::CodeForm::Assembly;
     return nir::generate_code(entry, machine(target), form).bytes;
   }
-  nir::MachineCode code = nir::generate_code(entry, machine(target), nir::CodeForm::Object);
-  const auto [row_axis, tile_axis] = group.orientation;
-  return serialize({.object = std::move(code.bytes),
-                    .entry = entry.name,
-                    .gang_width = group.gang_width,
-                    .sub_group_size = kernel.sub_group_size,
-                    .stack_size = code.stack_size,
-                    .private_per_item = group.private_per_slot,
-                    .has_barriers = group.has_barriers,
-                    .ignores_groups = kernel.ignores_groups,
-                    .row_axis = static_cast<uint8_t>(row_axis),
-                    .tile_axis = static_cast<uint8_t>(tile_axis.value_or(row_axis)),
-                    .is_doubtful = group.is_doubtful});
+  nir::MachineCode made = nir::generate_code(entry, machine(target), nir::CodeForm::Object);
+  code.object = std::move(made.bytes);
+  code.entry = entry.name;
+  code.stack_size = made.stack_size;
+  return serialize(code);
 }
 
 }  // namespace
