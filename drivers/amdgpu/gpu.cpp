@@ -1,6 +1,4 @@
 // amdgpu: AMD's GPUs, through the kernel driver of that name.
-#include <algorithm>
-
 #include "drivers/amdgpu/chips.hpp"
 #include "drivers/amdgpu/ring.hpp"
 #include "drivers/common/compile.hpp"
@@ -35,9 +33,7 @@ class Gpu final : public common::Gpu {
   std::shared_ptr<pipe::Shader> create_shader(const pipe::Program& program,
                                               size_t kernel) override {
     const Target target{std::string(chip_.processor), common::wants_exact_division(program),
-                        std::ranges::all_of(program.modules, [](const pipe::SpirvModule& unit) {
-                          return unit.options.denormals_may_flush;
-                        })};
+                        common::may_flush_subnormals(program)};
     const util::Bytes code = common::compile_kernel(program, kernel, "amdgpu", to_text(target));
     return std::make_shared<Shader>(device_, util::decode<KernelCode>(code),
                                     wave_size(generation_));

@@ -26,4 +26,10 @@ inline bool wants_exact_division(const pipe::Program& program) {
   return false;
 }
 
+inline bool may_flush_subnormals(const pipe::Program& program) {
+  for (const pipe::SpirvModule& module : program.modules)
+    if (!module.options.denormals_may_flush) return false;
+  return true;
+}
+
 }  // namespace indium::common

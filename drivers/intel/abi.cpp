@@ -9,6 +9,7 @@ namespace indium::intel {
 namespace {
 
 constexpr std::string_view exact_word = "exact";
+constexpr std::string_view flush_word = "flush";
 constexpr std::string_view igc_prefix = "igc=";
 
 }  // namespace
@@ -16,6 +17,7 @@ constexpr std::string_view igc_prefix = "igc=";
 std::string to_text(const Target& target) {
   std::string text = util::concat(target.device, ' ', target.revision);
   if (target.exact_division) text += util::concat(' ', exact_word);
+  if (target.flushes_subnormals) text += util::concat(' ', flush_word);
   if (!target.igc.empty()) text += util::concat(' ', igc_prefix, target.igc);
   return text;
 }
@@ -32,6 +34,8 @@ Target parse_target(std::string_view text) {
       target.revision = static_cast<uint32_t>(*number);
     else if (word == exact_word)
       target.exact_division = true;
+    else if (word == flush_word)
+      target.flushes_subnormals = true;
     else if (word.starts_with(igc_prefix))
       target.igc = word.substr(igc_prefix.size());
     else

@@ -13,12 +13,13 @@ constexpr uint32_t register_size = 32;
 // A sub-group is one hardware thread. Kernels that use none get the width that IGC finds best.
 constexpr uint32_t default_sub_group_size = 16;
 
-// Travels as KernelRequest::target, in the form "tgllp", "skl 6" or "skl 6 exact igc=1f2e".
+// Travels as KernelRequest::target, in the form "tgllp", "skl 6" or "skl 6 exact flush igc=1f2e".
 struct Target {
   std::string device = "tgllp";  // ocloc's name for a family of chips.
   uint32_t revision = 1;         // From PCI. IGC works around the faults of early ones.
   bool exact_division = false;   // Float division and square roots are correctly rounded.
-  std::string igc;               // Tells one installation from another, for the cache.
+  bool flushes_subnormals = false;
+  std::string igc;  // Tells one installation from another, for the cache.
 };
 
 std::string to_text(const Target& target);
@@ -63,6 +64,7 @@ struct KernelCode {
   uint32_t simd_width = 0;
   uint32_t sub_group_size = 0;
   bool has_barrier = false;
+  bool flushes_subnormals = false;
   bool needs_unfused_units = false;
   uint32_t own_local_size = 0;  // Of IGC's own variables.
   // Two kinds of private memory, both in bytes for each thread.
@@ -79,8 +81,8 @@ void transfer(auto& archive, Relocation& relocation) {
 void transfer(auto& archive, KernelCode& code) {
   archive(code.image, code.relocations, code.constants, code.pushes, code.cross_thread_size,
           code.local_id_size, code.reads_launch_block, code.simd_width, code.sub_group_size,
-          code.has_barrier, code.needs_unfused_units, code.own_local_size, code.scratch_size,
-          code.private_size);
+          code.has_barrier, code.flushes_subnormals, code.needs_unfused_units, code.own_local_size,
+          code.scratch_size, code.private_size);
 }
 
 }  // namespace indium::intel

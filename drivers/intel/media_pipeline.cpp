@@ -203,7 +203,8 @@ class Encoder {
     const Shader& shader = shader_of(prepared.dispatch);
     const uint32_t local = prepared.local_size != 0 ? log_kibibytes(prepared.local_size) + 1 : 0;
     uint32_t words[descriptor_size / sizeof(uint32_t)] = {};
-    words[2] = kernel_sets_denormal_mode | (is_gen9_ ? 0 : no_thread_preemption);
+    words[2] = (shader.code().flushes_subnormals ? 0 : kernel_sets_denormal_mode) |
+               (is_gen9_ ? 0 : no_thread_preemption);
     words[5] = shader.per_thread_size() / register_size << 16;
     words[6] = shader.threads(prepared.dispatch.part) | local << 16 |
                (shader.code().has_barrier ? barrier : 0);

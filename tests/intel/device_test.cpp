@@ -113,6 +113,19 @@ TEST_CASE("neighbouring indices that wrap are not read as one vector") {
     }
 }
 
+TEST_CASE("-cl-denorms-are-zero flushes floats, but never halves") {
+  const Program program(R"(
+    kernel void floats(global float* p) { p[0] += p[1]; }
+    kernel void halves(global float* p) { p[1] = vload_half(0, (global half*)p); })",
+                        "-cl-denorms-are-zero");
+  const Buffer<float> first({0x1p-140F, 0.0F});
+  program.run("floats", {{1}}, first);
+  CHECK(first.read()[0] == 0);
+  const Buffer<float> second({0x1p-149F, 0.0F});
+  program.run("halves", {{1}}, second);
+  CHECK(second.read()[1] == 0x1p-24F);
+}
+
 // IGC takes local memory of its own for a lock.
 TEST_CASE("64-bit atomics on local memory leave the kernel's own alone") {
   const Kernel kernel = Program(R"(#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable

@@ -1,8 +1,9 @@
-test('intel-compiler', executable('intel-compiler-test', 'compiler_test.cpp',
-                                  dependencies: [test_main_dep, intel_dep, intel_compiler_dep],
-                                  override_options: test_options))
+intel_compiler_test = executable('intel-compiler-test', 'compiler_test.cpp',
+                                 dependencies: [test_main_dep, intel_dep, intel_compiler_dep],
+                                 override_options: test_options)
+test('intel compiler', intel_compiler_test, suite: 'intel')
 # SPIRV-Tools checks each kernel before it is printed.
-test('intel-spirv', indium_compiler,
+test('intel SPIR-V', indium_compiler, suite: 'intel',
      args: ['--driver', 'intel', '--emit', 'asm', '-cl-std=CL3.0', files('../gpu/features.cl')])
 
 intel_device_test = executable('intel-device-test', 'device_test.cpp',
@@ -12,6 +13,21 @@ intel_device_test = executable('intel-device-test', 'device_test.cpp',
 if not is_variable('sim_intel') or not cpp.find_library('ocloc', required: false).found()
   subdir_done()
 endif
-intel_sim_needs = [sim_intel, icd, indium_compiler, selftest]
-test('intel-discovery', python, args: [files('discovery_test.py'), sim.full_path(), indium_compiler],
-     env: sim_env, depends: intel_sim_needs)
+# A quick part of what runs on the simulator. docs/intel.md has the commands for all of it.
+intel_programs = [icd, indium_compiler, sim_intel, selftest]
+intel_runs = {
+  'skl features': ['intel:skl', intel_device_test],
+  'skl memory': ['intel:skl', api_test, '-#', '[#memory_test]'],
+  'skl reset': ['intel:skl', 'env', 'INDIUM_SIM_HANG=1', gpu_test, '[reset]'],
+  'skl generated kernels': ['intel:skl', 'env', 'GENERATOR_SEEDS=1', generator_tests],
+  'tgl self-test': ['intel:tgl', selftest, 'intel'],
+  'tgl language': ['intel:tgl', language_tests, 'generic pointers,*power of two*'],
+  'tgl generated kernels': ['intel:tgl', 'env', 'GENERATOR_SEEDS=1', 'GENERATOR_FIRST_SEED=1',
+                            generator_tests],
+}
+foreach name, command : intel_runs
+  test('intel ' + name, sim, args: command, env: sim_env, depends: intel_programs, suite: 'intel',
+       timeout: 300)
+endforeach
+test('intel discovery', python, args: [files('discovery_test.py'), sim.full_path(), indium_compiler],
+     env: sim_env, depends: intel_programs, suite: 'intel', timeout: 300)

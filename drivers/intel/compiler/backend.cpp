@@ -38,10 +38,17 @@ Parameters lower_for_igc(nir::Function& kernel, uint32_t sub_group_size, nir::Pa
   return parameters;
 }
 
+bool has_halves(const nir::Function& kernel) {
+  for (const nir::Block* block : kernel.blocks())
+    for (const nir::Value* value : *block)
+      if (value->type.element() == nir::f16) return true;
+  return false;
+}
+
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,
                     nir::PassRunner& passes) {
   if (output == Output::LlvmIr) throw nir::Error("the intel driver makes no LLVM IR");
-  const Target target = parse_target(request.target);
+  Target target = parse_target(request.target);
   if (!target.exact_division)
     for (const auto& function : module.functions) nir::relax_division(*function);
   const nir::LoweredKernel lowered = nir::lower_kernel(module, request.kernel,
@@ -60,7 +67,10 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   if (output == Output::Assembly) return util::to_bytes(disassemble(spirv));
   if (util::debugging(util::Debug::Asm)) util::print_line(disassemble(spirv));
 
+  // IGC would flush those of halves too, which OpenCL does not allow.
+  target.flushes_subnormals &= !has_halves(kernel);
   KernelCode code = read_zebin(run_igc(spirv, target), entry_name, parameters, block_size);
+  code.flushes_subnormals = target.flushes_subnormals;
   code.sub_group_size = lowered.sub_group_size;
   if (lowered.uses_sub_groups && code.simd_width != code.sub_group_size)
     throw nir::Error(util::concat("IGC has no sub-groups of ", code.sub_group_size));

@@ -95,7 +95,8 @@ util::Bytes run_igc(std::span<const uint32_t> spirv, const Target& target) {
   const Stream streams[] = {Stream(std::as_bytes(spirv)), Stream(), Stream()};
   const int status =
       run({helper_path(), "-device", target.device, "-revision_id", concat(target.revision),
-           "--format", "zebin", "-exclude_ir", "-options", options},
+           "--format", "zebin", "-exclude_ir", "-options",
+           concat(options, target.flushes_subnormals ? " -cl-denorms-are-zero" : "")},
           streams);
   if (status == 0) return streams[STDOUT_FILENO].contents();
   const std::string how =
