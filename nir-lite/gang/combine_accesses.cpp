@@ -14,7 +14,7 @@ namespace {
 constexpr uint64_t longest_run = 16;
 constexpr uint64_t largest_run = 64;
 // Fewer bytes than this are fetched sooner by a gather for each element.
-constexpr uint64_t smallest_scattered_run = 12;
+constexpr uint64_t smallest_scattered_run = 8;
 
 struct Access {
   Value* value;

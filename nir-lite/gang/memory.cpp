@@ -222,12 +222,16 @@ Value* GangMemory::scattered(const Value* access, Value* mask) {
   Value* data = access->is(Op::Store) ? lanes_.wide(access->operand(1)) : nullptr;
 
   const bool in_hardware = data != nullptr ? target_.has_scatter : target_.has_gather;
-  if (in_hardware && !type.is_vector() && type.bits >= 32 && !access->attributes.is_volatile) {
+  const bool is_word = type.size() == 4 || type.size() == 8;
+  if (in_hardware && is_word && type.lanes != 3 && !access->attributes.is_volatile) {
     Value* pointers = addresses.pointers(b, addresses.indices);
     const Attributes attributes = vector_attributes(access);
+    // A short vector moves as one integer.
+    const Type words = lanes_.wide_type(type.is_vector() ? Type::integer(8 * type.size()) : type);
     if (data == nullptr)
-      return b.emit(Op::Gather, lanes_.wide_type(type), {pointers, mask}, attributes);
-    b.emit(Op::Scatter, void_type, {pointers, data, mask}, attributes);
+      return b.bitcast(b.emit(Op::Gather, words, {pointers, mask}, attributes),
+                       lanes_.wide_type(type));
+    b.emit(Op::Scatter, void_type, {pointers, b.bitcast(data, words), mask}, attributes);
     return nullptr;
   }
 

@@ -106,13 +106,15 @@ GangWidth choose_gang_width(const Function& function, const GangTarget& target,
   const unsigned native = target.native_width();
   if (hot.instructions == 0) return {native};
 
+  unsigned width = ideal_width(divergence, loop, hot, whole, target);
+  if (width == 1) return {};
+
   const double vector_to_scalar = (typical_trips * hot.vector_cycles + whole.vector_cycles) /
                                   (typical_trips * hot.scalar_cycles + whole.scalar_cycles);
   const bool is_doubtful =
       hot.is_irregular && vector_to_scalar > 1 / widest_doubt && vector_to_scalar < widest_doubt;
   if ((vector_to_scalar > scalar_handicap) != (contrary && is_doubtful)) return {1, is_doubtful};
 
-  unsigned width = ideal_width(divergence, loop, hot, whole, target);
   // Sixty-four lanes are only four of the widest registers, too few to hide a loop's latency.
   if (width == max_gang_width && loop != nullptr && 2 * width <= 8 * native &&
       2 * width * hot.peak_bits <= target.registers * target.register_bits &&

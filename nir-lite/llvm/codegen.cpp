@@ -134,6 +134,10 @@ void describe_function(llvm::Function& function, const Machine& machine) {
   if (machine.gpu) return;
   function.addFnAttr("tune-cpu", "generic");
   if (machine.vector_bits == 0) return;
+  // LLVM learns of spills too late to align the frame for them, and they would straddle cache
+  // lines.
+  const llvm::Align alignment(machine.vector_bits / 8);
+  function.addFnAttr(llvm::Attribute::getWithStackAlignment(function.getContext(), alignment));
   function.addFnAttr("prefer-vector-width", std::to_string(machine.vector_bits));
   function.addFnAttr("min-legal-vector-width", std::to_string(machine.vector_bits));
 }

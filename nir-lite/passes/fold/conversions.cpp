@@ -5,7 +5,16 @@
 namespace indium::nir::rules {
 namespace {
 
+// `i += get_local_size(0)` widens an int, adds, and narrows it again.
+Value* narrow_sum(Builder& b, Type type, const Value* sum) {
+  const Value* wide = sum->operand(0);
+  if ((!wide->is(Op::SExt) && !wide->is(Op::ZExt)) || wide->operand(0)->type != type)
+    return nullptr;
+  return b.add(wide->operand(0), b.resize(sum->operand(1), type));
+}
+
 Value* fold_truncation(Builder& b, const Value* value, const Value* x) {
+  if (x->is(Op::Add) && x->type.bits == 64) return narrow_sum(b, value->type, x);
   if (!x->is(Op::Trunc) && !x->is(Op::ZExt) && !x->is(Op::SExt)) return nullptr;
   return b.resize(x->operand(0), value->type, x->is(Op::SExt));
 }
