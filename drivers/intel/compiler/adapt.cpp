@@ -113,6 +113,15 @@ Value* hide_wrapping_sum(Builder& b, Value* extension) {
   return extension;
 }
 
+// IGC folds abs into the operands of an unsigned division, where it has no effect. Its own 64-bit
+// signed division comes to that when the operands are widened ints.
+Value* hide_division_operands(Builder& b, Value* division) {
+  if (division->operand(1)->is(Op::Constant)) return nullptr;
+  for (const size_t index : {0, 1})
+    division->set_operand(index, opaque(b, division->operand(index)));
+  return division;
+}
+
 // LLVM makes a population count of tests like `(x & (x - 1)) == 0`. IGC 1.0.12504 has none of 64
 // bits, and silently leaves it out.
 Value* hide_from_idioms(Builder& b, Value* conjunction) {
@@ -143,6 +152,10 @@ bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
       case Op::FDiv:
         if (is_half) return in_float(b, *value);
         return value->attributes.relaxed ? scale_division(b, value) : nullptr;
+      case Op::SDiv:
+      case Op::SRem:
+      case Op::UDiv:
+      case Op::URem: return hide_division_operands(b, value);
       case Op::And: return hide_from_idioms(b, value);
       case Op::RotateLeft: return hide_from_modifiers(b, value);
       case Op::ZExt: return hide_wrapping_sum(b, value);
