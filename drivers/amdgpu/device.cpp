@@ -16,12 +16,13 @@ using pipe::Status;
 // Linux 4.19, the first to take a list of buffers with a submission.
 constexpr uint32_t oldest_minor_version = 27;
 
-#define LIBDRM_FUNCTIONS(F)                                                                      \
-  F(bo_alloc)                                                                                    \
-  F(bo_cpu_map) F(bo_export) F(bo_free) F(bo_va_op) F(create_bo_from_user_mem) F(cs_ctx_create)  \
-      F(cs_query_fence_status) F(cs_query_reset_state2) F(cs_submit_raw2) F(device_deinitialize) \
-          F(device_initialize) F(get_marketing_name) F(query_hw_ip_info) F(query_info)           \
-              F(va_range_alloc) F(va_range_free)
+// clang-format off
+#define LIBDRM_FUNCTIONS(F)                                                                       \
+  F(bo_alloc) F(bo_cpu_map) F(bo_export) F(bo_free) F(bo_va_op) F(create_bo_from_user_mem)        \
+  F(cs_ctx_create) F(cs_query_fence_status) F(cs_query_reset_state2) F(cs_submit_raw2)            \
+  F(device_deinitialize) F(device_initialize) F(get_marketing_name) F(query_hw_ip_info)           \
+  F(query_info) F(va_range_alloc) F(va_range_free)
+// clang-format on
 
 struct Libdrm {
 #define DECLARE(name) decltype(&amdgpu_##name) name = nullptr;

@@ -13,6 +13,8 @@ test(
     'harness.cpp',
     'pool_test.cpp',
     cpp_args: '-DPROBE_KERNEL="@0@"'.format(probe_kernel.full_path()),
+    # The harness's compile_kernel comes first, and the GPU drivers need the rest of the client.
+    link_args: '-Wl,--allow-multiple-definition',
     link_depends: probe_kernel,
     dependencies: [drivers_dep, test_main_dep],
     override_options: test_options,
