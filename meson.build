@@ -16,6 +16,7 @@ add_project_arguments(
   language: 'cpp',
 )
 root_include = include_directories('.')
+assert(get_option('drivers').length() > 0, 'the drivers option must name at least one')
 
 subdir('util')
 subdir('nir-lite')

@@ -11,9 +11,10 @@ SOURCE_PATTERNS = [
     "compiler/**/*",
     "drivers/*/abi.*",
     "drivers/*/compiler/**/*",
+    "drivers/*/igc/*",
     "nir-lite/**/*",
     "pipe/program.hpp",
-    "util/serial.hpp",
+    "util/*",
 ]
 SOURCE_SUFFIXES = {".cl", ".cpp", ".def", ".h", ".hpp", ".nir"}
 

@@ -1,8 +1,6 @@
 #include "compiler/connection.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <link.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -10,13 +8,13 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <climits>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
 #include "compiler/build_info.hpp"
 #include "util/debug.hpp"
+#include "util/location.hpp"
 #include "util/system.hpp"
 
 namespace indium::compiler {
@@ -25,28 +23,10 @@ namespace {
 using util::concat;
 using util::File;
 
-// Of the library or executable that holds this code.
-std::string own_directory() {
-  Dl_info info;
-  link_map* object = nullptr;
-  dladdr1(build_info::source_id, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
-  const bool is_library = object != nullptr && object->l_name[0] != '\0';
-  char path[PATH_MAX];
-  if (realpath(is_library ? object->l_name : "/proc/self/exe", path) == nullptr) return {};
-  const std::string_view file = path;
-  return std::string(file.substr(0, file.rfind('/') + 1));
-}
-
 std::string find_program() {
   if (const auto chosen = util::setting("INDIUM_COMPILER"); !chosen.empty())
     return std::string(chosen);
-  const std::string directory = own_directory();
-  // In a build tree, the library is one level down and tests are two.
-  for (const char* up : {"../", "../../"}) {
-    std::string uninstalled = concat(directory, up, "compiler/program/indium-compiler");
-    if (access(uninstalled.c_str(), X_OK) == 0) return uninstalled;
-  }
-  return directory + build_info::installed_program;
+  return util::locate_program("compiler/program/indium-compiler", build_info::installed_program);
 }
 
 // Libraries that were preloaded into the application have no business in the compiler.

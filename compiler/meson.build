@@ -8,6 +8,13 @@ translator_library = run_command(
 ).stdout().strip()
 python = find_program('python3')
 
+# For the compiler halves of the drivers that take their math from it.
+libclc_files = []
+if 'nvidia' in get_option('drivers') or 'amdgpu' in get_option('drivers')
+  libclc_files += dependency('libclc').get_variable('libexecdir') / 'spirv64-mesa3d-.spv'
+  libclc_dep = declare_dependency(compile_args: '-DINDIUM_LIBCLC="@0@"'.format(libclc_files[0]))
+endif
+
 build_info = custom_target(
   output: 'build_info.cpp',
   depfile: 'build_info.d',
@@ -20,7 +27,7 @@ build_info = custom_target(
     '--program', get_option('prefix') / get_option('bindir') / 'indium-compiler',
     '--versions', meson.project_version(), llvm_dep.version(), translator_dep.version(),
     '--libraries', llvm_libdir / 'libLLVM.so', llvm_libdir / 'libclang-cpp.so',
-    translator_library,
+    translator_library, libclc_files,
   ],
 )
 

@@ -8,6 +8,7 @@ util_sources = files(
   'system.cpp',
   'file.cpp',
   'hash.cpp',
+  'location.cpp',
   'thread.cpp',
 )
 xxhash_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)

@@ -21,11 +21,3 @@ driver_common_dep = declare_dependency(
                             dependencies: driver_common_needs, build_by_default: false),
   dependencies: driver_common_needs,
 )
-
-# For compiler halves. Only a driver that needs libclc insists on it.
-libclc = dependency('libclc', required: get_option('drivers').contains('nvidia') or
-                                        get_option('drivers').contains('amdgpu'))
-if libclc.found()
-  libclc_dep = declare_dependency(compile_args: '-DINDIUM_LIBCLC="@0@"'.format(
-    libclc.get_variable('libexecdir') / 'spirv64-mesa3d-.spv'))
-endif

@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <climits>
 #include <cstdlib>
 #include <spirv-tools/libspirv.hpp>
 
 #include "nir-lite/ir/ir.hpp"
 #include "util/file.hpp"
+#include "util/location.hpp"
 #include "util/text.hpp"
 
 namespace indium::intel {
@@ -34,16 +34,6 @@ void validate(spvtools::SpirvTools& tools, std::span<const uint32_t> spirv) {
   const bool is_valid = tools.Validate(spirv.data(), spirv.size(), options);
   tools.SetMessageConsumer(nullptr);
   if (!is_valid) throw nir::Error("the SPIR-V for IGC is invalid: " + messages);
-}
-
-// It is found from indium-compiler's own place, in a build tree or installed.
-std::string helper_path() {
-  char own[PATH_MAX] = "";
-  if (realpath("/proc/self/exe", own) == nullptr) throw nir::Error("cannot find indium-igc");
-  const std::string_view directory(own, std::string_view(own).rfind('/') + 1);
-  std::string uninstalled = concat(directory, "../../drivers/intel/indium-igc");
-  if (access(uninstalled.c_str(), X_OK) == 0) return uninstalled;
-  return concat(directory, INDIUM_INSTALLED_IGC);
 }
 
 // A file in memory, which unlike a pipe takes any amount without a reader.
@@ -93,11 +83,11 @@ util::Bytes run_igc(std::span<const uint32_t> spirv, const Target& target) {
   spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_3);
   validate(tools, spirv);
   const Stream streams[] = {Stream(std::as_bytes(spirv)), Stream(), Stream()};
-  const int status =
-      run({helper_path(), "-device", target.device, "-revision_id", concat(target.revision),
-           "--format", "zebin", "-exclude_ir", "-options",
-           concat(options, target.flushes_subnormals ? " -cl-denorms-are-zero" : "")},
-          streams);
+  const int status = run(
+      {util::locate_program("drivers/intel/indium-igc", INDIUM_INSTALLED_IGC), "-device",
+       target.device, "-revision_id", concat(target.revision), "--format", "zebin", "-exclude_ir",
+       "-options", concat(options, target.flushes_subnormals ? " -cl-denorms-are-zero" : "")},
+      streams);
   if (status == 0) return streams[STDOUT_FILENO].contents();
   const std::string how =
       WIFSIGNALED(status) ? concat("was ended by signal ", WTERMSIG(status)) : "failed";
