@@ -66,7 +66,8 @@ struct KernelCode {
   bool has_barrier = false;
   bool flushes_subnormals = false;
   bool needs_unfused_units = false;
-  uint32_t own_local_size = 0;  // Of IGC's own variables.
+  uint32_t own_local_size = 0;    // Of IGC's own variables.
+  uint32_t added_local_size = 0;  // Before the program's own, by the compiler half.
   // Two kinds of private memory, both in bytes for each thread.
   uint32_t scratch_size = 0;
   uint64_t private_size = 0;
@@ -82,7 +83,7 @@ void transfer(auto& archive, KernelCode& code) {
   archive(code.image, code.relocations, code.constants, code.pushes, code.cross_thread_size,
           code.local_id_size, code.reads_launch_block, code.simd_width, code.sub_group_size,
           code.has_barrier, code.flushes_subnormals, code.needs_unfused_units, code.own_local_size,
-          code.scratch_size, code.private_size);
+          code.added_local_size, code.scratch_size, code.private_size);
 }
 
 }  // namespace indium::intel

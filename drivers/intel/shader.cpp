@@ -60,7 +60,7 @@ uint32_t Shader::threads(const common::GridPart& part) const {
 }
 
 uint32_t Shader::local_size(const common::Dispatch& dispatch) const {
-  const uint64_t size = local_offset(code_) + dispatch.local_size;
+  const uint64_t size = local_offset(code_) + code_.added_local_size + dispatch.local_size;
   if (size > local_memory_size)
     throw pipe::Error(pipe::Status::OutOfResources,
                       util::concat("the kernel's code takes ", local_offset(code_),

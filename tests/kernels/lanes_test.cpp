@@ -234,6 +234,29 @@ TEST_CASE("work-items that have returned are excused from later barriers") {
   CHECK(out.read() == expected);
 }
 
+TEST_CASE("work-items may return between barriers, each in a round of its own") {
+  const Program program(R"(
+    kernel void f(global int* out, local int* shared) {
+      int i = get_local_id(0) + 10 * get_local_id(1), sum = 0;
+      for (int round = 0;; ++round) {
+        shared[i] = round;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        sum += shared[99];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[100 * get_group_id(1) + i] = sum;
+        if (round == i / 7) return;
+      }
+    })");
+  const Buffer<int> out(200);
+  program.run("f", {{10, 20}, {10, 10}}, out, Local{400});
+  std::vector<int> expected;
+  for (int item = 0; item < 200; ++item) {
+    const int last_round = item % 100 / 7;
+    expected.push_back(last_round * (last_round + 1) / 2);
+  }
+  CHECK(out.read() == expected);
+}
+
 TEST_CASE("the code after a barrier may enter its loops at two places") {
   const Program program(R"(
     kernel void f(global int* out, int n) {

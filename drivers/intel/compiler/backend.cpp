@@ -58,6 +58,7 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                                                        passes);
   nir::Function& kernel = *lowered.function;
   const uint32_t block_size = kernel.kernel->launch_block_size();
+  const bool counts_returns = NIR_PASS(passes, attend_barriers_after_returning, kernel);
   const Parameters parameters = lower_for_igc(kernel, lowered.sub_group_size, passes);
 
   if (output == Output::Nir) return util::to_bytes(nir::print(kernel));
@@ -70,6 +71,7 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   // IGC would flush those of halves too, which OpenCL does not allow.
   target.flushes_subnormals &= !has_halves(kernel);
   KernelCode code = read_zebin(run_igc(spirv, target), entry_name, parameters, block_size);
+  if (counts_returns) code.added_local_size = return_counter_size;
   code.flushes_subnormals = target.flushes_subnormals;
   code.sub_group_size = lowered.sub_group_size;
   if (lowered.uses_sub_groups && code.simd_width != code.sub_group_size)

@@ -10,6 +10,7 @@ intel_compiler_dep = declare_dependency(
     'intel-compiler',
     'adapt.cpp',
     'backend.cpp',
+    'early_returns.cpp',
     'generic_pointers.cpp',
     'igc.cpp',
     'parameters.cpp',
