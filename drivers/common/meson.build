@@ -1,4 +1,4 @@
-# What the GPU drivers share. libdrm is opened at run time, so only its headers are needed.
+# What the drivers share. libdrm is opened at run time, so only its headers are needed.
 drm_headers_dep = dependency('libdrm', required: false).partial_dependency(compile_args: true,
                                                                           includes: true)
 driver_common_sources = files(

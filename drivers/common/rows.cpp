@@ -59,4 +59,9 @@ Move move_of(const pipe::Copy& copy) {
   return Move{rows_of(copy.destination), rows_of(copy.source), copy.extent}.merged();
 }
 
+Move move_of(const pipe::Fill& fill) {
+  const Rows rows = rows_of(fill.destination);
+  return Move{rows, rows, fill.extent}.merged();
+}
+
 }  // namespace indium::common

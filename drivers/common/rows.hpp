@@ -16,9 +16,10 @@ struct Rows {
     return {address + origin[0] + origin[1] * row_pitch + origin[2] * slice_pitch, row_pitch,
             slice_pitch};
   }
-  std::byte* row(uint64_t y, uint64_t z = 0) const {
-    return reinterpret_cast<std::byte*>(from({0, y, z}).address);
+  std::byte* at(const abi::Extent3& point) const {
+    return reinterpret_cast<std::byte*>(from(point).address);
   }
+  std::byte* row(uint64_t y, uint64_t z = 0) const { return at({0, y, z}); }
 };
 
 inline uint64_t address_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
@@ -41,6 +42,8 @@ struct Move {
   void run_on_host() const;
 };
 
+// Both are merged. A fill is a move onto itself.
 Move move_of(const pipe::Copy& copy);
+Move move_of(const pipe::Fill& fill);
 
 }  // namespace indium::common

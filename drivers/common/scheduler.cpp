@@ -41,9 +41,9 @@ void run_copy(const pipe::Copy& copy, Transfers& transfers, Flight& flight) {
 }
 
 void run_fill(const pipe::Fill& fill, Transfers& transfers, Flight& flight) {
-  const Rows rows = rows_of(fill.destination);
-  if (!fill.destination.resource) return fill_on_host(rows, fill.extent, fill.pattern);
-  transfers.fill(flight, rows, fill.extent, fill.pattern, buffer_of(*fill.destination.resource));
+  const Move move = move_of(fill);
+  if (!fill.destination.resource) return fill_on_host(move, fill.pattern);
+  transfers.fill(flight, move, fill.pattern, buffer_of(*fill.destination.resource));
 }
 
 void run_launch(const pipe::Launch& launch, Flight& flight) {

@@ -100,15 +100,13 @@ void Transfers::copy(Flight& flight, const Move& move, const Buffer& destination
   launch(flight, move.merged(), 0, destination, source);
 }
 
-void Transfers::fill(Flight& flight, const Rows& rows, const abi::Extent3& extent,
-                     util::ByteView pattern, const Buffer& destination) {
+void Transfers::fill(Flight& flight, Move move, util::ByteView pattern, const Buffer& destination) {
   // A work-item may start anywhere in the period, and reads on from there.
   const uint64_t period = util::align_up(bytes_per_item, pattern.size());
   const uint64_t size = period + bytes_per_item;
   const Buffer& source = flight.keep(pool_.take(size));
   for (uint64_t index = 0; index < size; ++index)
     source.host()[index] = pattern[index % pattern.size()];
-  Move move = Move{rows, rows, extent}.merged();
   move.source = {source.address()};
   launch(flight, move, period, destination, source);
 }
@@ -141,11 +139,12 @@ void Transfers::exchange(const Move& move, const Buffer& buffer, Direction direc
   for (Stage& stage : stages) stage.finish();
 }
 
-void fill_on_host(const Rows& rows, const abi::Extent3& extent, util::ByteView pattern) {
+void fill_on_host(const Move& move, util::ByteView pattern) {
+  const abi::Extent3& extent = move.extent;
   for (uint64_t z = 0; z < extent[2]; ++z)
     for (uint64_t y = 0; y < extent[1]; ++y)
       for (uint64_t x = 0; x < extent[0]; x += pattern.size())
-        std::memcpy(rows.row(y, z) + x, pattern.data(), pattern.size());
+        std::memcpy(move.destination.at({x, y, z}), pattern.data(), pattern.size());
 }
 
 }  // namespace indium::common

@@ -15,8 +15,7 @@ class Transfers {
 
   // These two take GPU addresses.
   void copy(Flight& flight, const Move& move, const Buffer& destination, const Buffer& source);
-  void fill(Flight& flight, const Rows& rows, const abi::Extent3& extent, util::ByteView pattern,
-            const Buffer& destination);
+  void fill(Flight& flight, Move move, util::ByteView pattern, const Buffer& destination);
 
   // Between a GPU address in `buffer` and any host address. Returns when it is done.
   void exchange(const Move& move, const Buffer& buffer, Direction direction);
@@ -38,6 +37,6 @@ class Transfers {
 };
 
 // Takes host addresses.
-void fill_on_host(const Rows& rows, const abi::Extent3& extent, util::ByteView pattern);
+void fill_on_host(const Move& move, util::ByteView pattern);
 
 }  // namespace indium::common

@@ -19,7 +19,7 @@ llvmpipe_sources = files(
   'thread.cpp',
   'transfer.cpp',
 )
-llvmpipe_needs = [llvmpipe_abi_dep, pipe_dep, compiler_client_dep, dependency('dl')]
+llvmpipe_needs = [llvmpipe_abi_dep, driver_common_dep]
 driver_deps += declare_dependency(
   link_with: static_library('llvmpipe', llvmpipe_sources, dependencies: llvmpipe_needs),
   dependencies: llvmpipe_needs,

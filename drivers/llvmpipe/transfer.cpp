@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "drivers/common/rows.hpp"
 #include "drivers/llvmpipe/job.hpp"
 #include "drivers/llvmpipe/machine.hpp"
 
@@ -37,27 +38,6 @@ void finish_uncached_copies() {
 #endif
 }
 
-// A pipe::Location with its address worked out.
-struct Box {
-  explicit Box(const pipe::Location& location)
-      : start(reinterpret_cast<std::byte*>((location.resource ? location.resource->address() : 0) +
-                                           location.offset)),
-        row_pitch(location.row_pitch),
-        slice_pitch(location.slice_pitch) {}
-
-  bool is_packed(const abi::Extent3& extent) const {
-    return (extent[1] == 1 || row_pitch == extent[0]) &&
-           (extent[2] == 1 || slice_pitch == extent[0] * extent[1]);
-  }
-  std::byte* at(const abi::Extent3& point) const {
-    return start + point[0] + point[1] * row_pitch + point[2] * slice_pitch;
-  }
-
-  std::byte* start;
-  uint64_t row_pitch;
-  uint64_t slice_pitch;
-};
-
 // Cuts a box into units of equal numbers of bytes, whatever its shape.
 class Transfer : public Job {
  public:
@@ -77,9 +57,9 @@ class Transfer : public Job {
   }
 
  protected:
-  Transfer(const abi::Extent3& extent, bool is_packed)
+  explicit Transfer(const abi::Extent3& extent)
       : bytes_(extent[0] * extent[1] * extent[2]),
-        extent_(is_packed ? abi::Extent3{bytes_, 1, 1} : extent),
+        extent_(extent),
         uncached_(bytes_ > machine().cache_size / 2 && extent_[0] >= unit_size / 16) {
     constexpr uint64_t bytes_per_ns = 24;
     constexpr uint64_t ns_per_row = 4;
@@ -108,8 +88,8 @@ class Transfer : public Job {
 
 class CopyJob final : public Transfer {
  public:
-  CopyJob(const Box& to, const Box& from, const abi::Extent3& extent)
-      : Transfer(extent, to.is_packed(extent) && from.is_packed(extent)), to_(to), from_(from) {}
+  explicit CopyJob(const common::Move& move)
+      : Transfer(move.extent), to_(move.destination), from_(move.source) {}
 
  private:
   void write(const abi::Extent3& point, uint64_t size) const override {
@@ -117,15 +97,15 @@ class CopyJob final : public Transfer {
     if (to_.at(point) != from_.at(point)) copy(to_.at(point), from_.at(point), size);
   }
 
-  Box to_;
-  Box from_;
+  common::Rows to_;
+  common::Rows from_;
 };
 
 class FillJob final : public Transfer {
  public:
-  FillJob(const Box& to, const abi::Extent3& extent, const util::Bytes& pattern)
-      : Transfer(extent, to.is_packed(extent)),
-        to_(to),
+  FillJob(const common::Move& whole, const util::Bytes& pattern)
+      : Transfer(whole.extent),
+        to_(whole.destination),
         period_(pattern.size()),
         stride_(util::align_up(std::min<uint64_t>(row_size(), 8192), period_)),
         tile_(stride_ + period_) {
@@ -141,7 +121,7 @@ class FillJob final : public Transfer {
       copy(to_.at(point) + done, from, std::min(stride_, size - done));
   }
 
-  Box to_;
+  common::Rows to_;
   uint64_t period_;
   uint64_t stride_;
   util::Bytes tile_;  // The pattern, repeated so that `stride_` bytes follow any of its phases.
@@ -150,11 +130,11 @@ class FillJob final : public Transfer {
 }  // namespace
 
 std::unique_ptr<Job> make_job(const pipe::Copy& copy) {
-  return std::make_unique<CopyJob>(Box(copy.destination), Box(copy.source), copy.extent);
+  return std::make_unique<CopyJob>(common::move_of(copy));
 }
 
 std::unique_ptr<Job> make_job(const pipe::Fill& fill) {
-  return std::make_unique<FillJob>(Box(fill.destination), fill.extent, fill.pattern);
+  return std::make_unique<FillJob>(common::move_of(fill), fill.pattern);
 }
 
 }  // namespace indium::llvmpipe

@@ -38,8 +38,8 @@ void run(const pipe::Copy& copy, Staging& staging, cuda::Stream stream) {
 
 // Once the start is filled, each copy doubles the filled part along an axis.
 void run(const pipe::Fill& fill, cuda::Stream stream) {
-  const Rows rows = common::rows_of(fill.destination);
-  const Move whole = Move{rows, rows, fill.extent}.merged();
+  const Move whole = common::move_of(fill);
+  const Rows& rows = whole.destination;
   const auto perform = [&](const Move& move) {
     return needs_host(fill) ? move.run_on_host() : enqueue(move.merged(), stream);
   };
