@@ -12,18 +12,18 @@
 #include <cerrno>
 
 #include "drivers/common/library.hpp"
+#include "drivers/common/rows.hpp"
 #include "drivers/intel/kernel_driver.hpp"
 #include "util/text.hpp"
 
 namespace indium::intel {
 namespace {
 
+using common::address_of;
 using pipe::Status;
 
 // Above this, addresses would have to be sign-extended, and would look like IGC's generic pointers.
 constexpr uint64_t address_limit = uint64_t{1} << 47;
-
-uint64_t number_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
 [[noreturn]] void fail(std::string_view action) {
   const Status status = errno == ENOMEM || errno == ENOSPC || errno == E2BIG ? Status::OutOfMemory
@@ -100,7 +100,7 @@ class Buffer final : public common::Buffer {
     host_ = pages;
     handle_ = node_
                   .call(DRM_IOCTL_I915_GEM_USERPTR,
-                        drm_i915_gem_userptr{.user_ptr = number_of(pages), .user_size = size_},
+                        drm_i915_gem_userptr{.user_ptr = address_of(pages), .user_size = size_},
                         "use host memory")
                   .handle;
     if (!at_any_address) return;
@@ -111,7 +111,7 @@ class Buffer final : public common::Buffer {
     map(PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   }
 
-  uint64_t address() const override { return number_of(mapping_ != nullptr ? mapping_ : host_); }
+  uint64_t address() const override { return address_of(mapping_ != nullptr ? mapping_ : host_); }
   std::byte* host() const override { return host_; }
   uint32_t handle() const { return handle_; }
 
@@ -168,13 +168,14 @@ class I915 final : public KernelDriver {
     drm_i915_query_item item{.query_id = DRM_I915_QUERY_TOPOLOGY_INFO};
     const auto ask = [&] {
       node_.call(DRM_IOCTL_I915_QUERY,
-                 drm_i915_query{.num_items = 1, .items_ptr = number_of(&item)}, "describe the GPU");
+                 drm_i915_query{.num_items = 1, .items_ptr = address_of(&item)},
+                 "describe the GPU");
       errno = -item.length;
       if (item.length <= 0) fail("describe the GPU");
     };
     ask();
     std::vector<uint64_t> answer(util::divide_up(item.length, sizeof(uint64_t)));
-    item.data_ptr = number_of(answer.data());
+    item.data_ptr = address_of(answer.data());
     ask();
     return count_units(*reinterpret_cast<const drm_i915_query_topology_info*>(answer.data()));
   }
@@ -197,7 +198,7 @@ class I915 final : public KernelDriver {
       objects.push_back(pinned(*buffer, EXEC_OBJECT_WRITE));
     objects.push_back(pinned(batch, 0));
     node_.call(DRM_IOCTL_I915_GEM_EXECBUFFER2,
-               drm_i915_gem_execbuffer2{.buffers_ptr = number_of(objects.data()),
+               drm_i915_gem_execbuffer2{.buffers_ptr = address_of(objects.data()),
                                         .buffer_count = static_cast<uint32_t>(objects.size()),
                                         .batch_len = size,
                                         .flags = I915_EXEC_RENDER | I915_EXEC_NO_RELOC,
@@ -241,7 +242,7 @@ class I915 final : public KernelDriver {
         node_
             .call(DRM_IOCTL_I915_GEM_CONTEXT_CREATE_EXT,
                   drm_i915_gem_context_create_ext{.flags = I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS,
-                                                  .extensions = number_of(&unrecoverable)},
+                                                  .extensions = address_of(&unrecoverable)},
                   "make a context")
             .ctx_id;
   }

@@ -20,6 +20,9 @@ Function& lower_for_threads(Module& module, std::string_view kernel, const Threa
 // OpenCL lets be 2.5 and 3 ulps off. Runs before lower_builtins, whose formulas need exact ones.
 bool relax_division(Function& function);
 
+// The x of `1 / sqrt(x)`, if that is a relaxed division of floats by a relaxed root; or null.
+Value* inverted_radicand(const Value& division);
+
 // Makes math, and relaxed divisions and square roots, scalar.
 bool split_math(Function& function);
 
@@ -36,6 +39,9 @@ bool lower_math(Function& function, Libclc* library);
 
 // Makes launch_block the kernel's one parameter, a private or a constant pointer.
 bool pass_launch_block(Function& kernel, Space space);
+
+// After pass_launch_block, reads one axis of an Extent3 that the driver puts after the block.
+Value* load_driver_field(Builder& b, size_t offset, unsigned axis);
 
 // Makes every atomic relaxed, between the fences that its order needs.
 bool fence_atomics(Function& function);

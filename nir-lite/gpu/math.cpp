@@ -158,6 +158,15 @@ bool relax_division(Function& function) {
   });
 }
 
+Value* inverted_radicand(const Value& division) {
+  const Value& divisor = *division.operand(1);
+  const bool is_inverse_root = division.type == f32 && divisor.is(Op::Sqrt) &&
+                               division.operand(0)->constant_bits() == float_to_bits(1, f32.bits);
+  return is_inverse_root && division.attributes.relaxed && divisor.attributes.relaxed
+             ? divisor.operand(0)
+             : nullptr;
+}
+
 bool split_math(Function& function) {
   return rewrite(function, [](Builder& b, Value* value) -> Value* {
     if (!value->type.is_vector() || !(value->is(Op::Math) || value->attributes.relaxed))

@@ -56,6 +56,12 @@ bool pass_launch_block(Function& kernel, Space space) {
   return true;
 }
 
+Value* load_driver_field(Builder& b, size_t offset, unsigned axis) {
+  const Function& kernel = b.function();
+  offset += kernel.kernel->launch_block_size() + axis * sizeof(uint64_t);
+  return b.load_invariant(i64, b.ptr_offset(kernel.params().front(), offset));
+}
+
 bool keep_subnormal_sums(Function& function) {
   return rewrite(function, [](Builder& b, Value* add) -> Value* {
     if (!add->is(Op::AtomicUpdate) || add->attributes.combine != Combine::FAdd || add->type != f32)

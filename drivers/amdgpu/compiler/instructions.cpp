@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "drivers/amdgpu/abi.hpp"
-#include "nir-lite/builtins/expr.hpp"
+#include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/gpu/target_calls.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "util/text.hpp"
@@ -84,19 +84,10 @@ Value* for_each_lane(Builder& b, const Value& value,
 
 Value* quotient(Builder& b, const Value& division) {
   if (division.type.element() == f16) return for_each_lane(b, division, half_quotient);
-  Value* divisor = division.operand(1);
-  const bool inverts = division.operand(0)->constant_bits() == float_to_bits(1, f32.bits);
-  if (division.type != f32 || !division.attributes.relaxed || !inverts || !divisor->is(Op::Sqrt) ||
-      !divisor->attributes.relaxed)
-    return nullptr;
+  Value* radicand = inverted_radicand(division);
+  if (radicand == nullptr) return nullptr;
   const auto inverse_root = [](Expr x) { return unary("amdgcn.rsq", x); };
-  return scaled({b, divisor->operand(0)}, 0x1p-126, 32, 16, inverse_root).value();
-}
-
-Value* grid_part(Builder& b, size_t field, unsigned axis) {
-  Function& kernel = b.function();
-  const uint64_t offset = kernel.kernel->launch_block_size() + field + axis * sizeof(uint64_t);
-  return b.load_invariant(i64, b.ptr_offset(kernel.params().front(), offset));
+  return scaled({b, radicand}, 0x1p-126, 32, 16, inverse_root).value();
 }
 
 Value* hardware_id(Builder& b, std::string_view kind, unsigned axis) {
@@ -172,9 +163,9 @@ bool select_instructions(Function& function, unsigned wave_size) {
     const Attributes& how = value->attributes;
     switch (value->op) {
       case Op::LocalId: return hardware_id(b, "workitem", how.axis);
-      case Op::LocalSize: return grid_part(b, offsetof(GridPart, group_size), how.axis);
+      case Op::LocalSize: return load_driver_field(b, offsetof(GridPart, group_size), how.axis);
       case Op::GroupId: {
-        Value* first = grid_part(b, offsetof(GridPart, first_group), how.axis);
+        Value* first = load_driver_field(b, offsetof(GridPart, first_group), how.axis);
         return b.add(first, hardware_id(b, "workgroup", how.axis));
       }
       case Op::SubGroupLocalId: return lane_id(b, wave_size);

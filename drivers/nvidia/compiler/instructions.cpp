@@ -2,7 +2,7 @@
 #include "drivers/nvidia/compiler/instructions.hpp"
 
 #include "drivers/nvidia/abi.hpp"
-#include "nir-lite/builtins/expr.hpp"
+#include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/gpu/target_calls.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "util/text.hpp"
@@ -39,11 +39,11 @@ Expr approximate(std::string_view name, Expr x) {
 }
 
 Value* relaxed_division(Builder& b, const Value& division) {
+  if (Value* radicand = inverted_radicand(division))
+    return approximate("rsqrt", {b, radicand}).value();
   Value* divisor = division.operand(1);
   const bool inverts = division.operand(0)->constant_bits() == float_to_bits(1, f32.bits);
   if (!inverts) return ptx(b, "div.full.f32 $0, $1, $2", f32, {division.operand(0), divisor});
-  if (divisor->is(Op::Sqrt) && divisor->attributes.relaxed)
-    return approximate("rsqrt", {b, divisor->operand(0)}).value();
   return approximate("rcp", {b, divisor}).value();
 }
 
@@ -52,10 +52,8 @@ Value* special_register(Builder& b, const std::string& name) {
 }
 
 Value* group_id(Builder& b, const std::string& name, unsigned axis) {
-  Function& kernel = b.function();
-  const uint64_t first = kernel.kernel->launch_block_size() + offsetof(GridPart, first_group);
-  Value* place = b.ptr_offset(kernel.params().front(), first + axis * sizeof(uint64_t));
-  return b.add(b.load_invariant(i64, place), special_register(b, name));
+  return b.add(load_driver_field(b, offsetof(GridPart, first_group), axis),
+               special_register(b, name));
 }
 
 Value* fence(Builder& b, const Attributes& how) {
