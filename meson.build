@@ -29,8 +29,9 @@ subdir('frontend')
 opencl_loader = dependency('OpenCL', required: get_option('tests'))
 if opencl_loader.found()
   subdir('tests/support')
-  subdir('tools')
 endif
+subdir('tools')
+subdir('man')
 # All that an application needs.
 alias_target('indium', icd)
 if get_option('tests')

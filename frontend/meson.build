@@ -82,11 +82,12 @@ icd = shared_library(
 
 # The .icd files: one to install, and one in the build folder's vendors/.
 icd_path = get_option('prefix') / get_option('libdir') / 'libIndiumOpenCL.so.1'
+icd_directory = get_option('prefix') / get_option('sysconfdir') / 'OpenCL' / 'vendors'
 configure_file(
   input: 'indium.icd.in',
   output: 'indium.icd',
   configuration: {'LIBRARY': icd_path},
-  install_dir: get_option('sysconfdir') / 'OpenCL' / 'vendors',
+  install_dir: icd_directory,
 )
 run_command(
   'install', '-D', '-m', '644',

@@ -46,4 +46,5 @@ if 'intel' in get_option('drivers')
   subdir('intel')
 endif
 subdir('clients')
+subdir('install')
 subdir('structure')

@@ -1,28 +1,20 @@
 // indium-selftest: runs checked kernels on each device, and prints a report.
-//
-// Only child processes use OpenCL, so a check that crashes, hangs or resets the GPU costs no other.
-#include <sys/mman.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
 
 #include "tests/support/opencl.hpp"
+#include "tools/child.hpp"
 #include "tools/selftest/checks.hpp"
-#include "util/file.hpp"
 #include "util/system.hpp"
 #include "util/text.hpp"
 
 namespace indium::selftest {
 namespace {
 
+using namespace tools;
 using util::concat;
-
-constexpr unsigned patience_seconds = 120;
-enum Exit : int { Passed = 0, Failed = 1, Misused = 2, Absent = 77 };
 
 constexpr const char* usage = R"(Usage: indium-selftest [DRIVER...]
 Runs checked kernels on every device of these drivers, enabled or not, and prints a report.
@@ -30,50 +22,11 @@ The default is all: )" INDIUM_DRIVERS R"(.
 The exit status is 0 if a device was found and no check failed.
 Save your work first: a fault in a GPU's driver can take the display down.)";
 
-// Written out at once, in case the machine does not survive the next check.
-void print(const std::string& text) {
-  std::fputs(text.c_str(), stdout);
-  std::fflush(stdout);
-  fdatasync(STDOUT_FILENO);
-}
-
-struct Outcome {
-  int status = Failed;
-  std::string output;
-};
-
-[[noreturn]] void be_child(const std::string& device, const char* topics,
-                           const std::function<int()>& body) {
-  setenv("INDIUM_ENABLE", device.c_str(), 1);
-  setenv("INDIUM_DEBUG", concat(topics, ',', util::setting("INDIUM_DEBUG")).c_str(), 1);
-  alarm(patience_seconds);
-  int status = Failed;
-  try {
-    status = body();
-  } catch (const std::exception& error) {
-    print(concat(error.what(), '\n'));
-  }
-  _exit(status);
-}
-
 // `topics` are for INDIUM_DEBUG.
-Outcome in_child(const std::string& device, const char* topics, const std::function<int()>& body) {
-  const util::File log(memfd_create("output", MFD_CLOEXEC));
-  const pid_t child = log ? fork() : -1;
-  if (child == 0) {
-    dup2(log.descriptor(), STDOUT_FILENO);
-    dup2(log.descriptor(), STDERR_FILENO);
-    be_child(device, topics, body);
-  }
-  int status = 0;
-  if (child < 0 || waitpid(child, &status, 0) < 0) return {Failed, util::last_error()};
-  lseek(log.descriptor(), 0, SEEK_SET);
-  const std::string output(util::text_of(log.read_to_end().value_or(util::Bytes())));
-  if (WIFEXITED(status)) return {WEXITSTATUS(status), output};
-  const int signal = WTERMSIG(status);
-  return {Failed,
-          output + (signal == SIGALRM ? concat("no end after ", patience_seconds, " seconds")
-                                      : strsignal(signal))};
+Outcome on_device(const std::string& device, const char* topics, const std::function<int()>& body) {
+  return in_child({{"INDIUM_ENABLE", device},
+                   {"INDIUM_DEBUG", concat(topics, ',', util::setting("INDIUM_DEBUG"))}},
+                  body);
 }
 
 void print_indented(const std::string& output) {
@@ -125,7 +78,7 @@ void run_checks(const std::string& device, Tally& tally) {
     std::string label = concat("  ", check.name, ' ');
     label.resize(32, '.');
     print(label);
-    const Outcome outcome = in_child(device, "errors", [&] {
+    const Outcome outcome = on_device(device, "errors", [&] {
       if (!check.needs.empty() && !test::supports(check.needs)) return Absent;
       check.run();
       return Passed;
@@ -142,8 +95,8 @@ void test_driver(std::string_view driver, Tally& tally) {
   for (unsigned index = 0;; ++index) {
     const std::string device = concat(driver, ':', index);
     // The first probe tells of every device that the driver leaves out.
-    const Outcome found = in_child(index == 0 ? std::string(driver) : device,
-                                   index == 0 ? "drivers" : "errors", describe_device);
+    const Outcome found = on_device(index == 0 ? std::string(driver) : device,
+                                    index == 0 ? "drivers" : "errors", describe_device);
     if (found.status == Absent && index != 0) return;
     print(found.status == Passed ? concat('\n', device, '\n')
                                  : concat('\n', driver, ": no device\n"));
