@@ -6,6 +6,8 @@
 namespace indium::util {
 namespace {
 
+constexpr uint64_t most_bytes = uint64_t{1} << 40;
+
 // A copy, since the file's bytes need not be aligned.
 template <typename Entry>
 std::vector<Entry> read_table(ByteView bytes) {
@@ -23,6 +25,12 @@ ElfFile::ElfFile(ByteView bytes) : bytes_(bytes) {
       header_.e_shentsize != sizeof(Elf64_Shdr))
     throw ElfError("not a 64-bit little-endian ELF file");
   sections_ = read_table<Elf64_Shdr>(slice(header_.e_shoff, header_.e_shnum * sizeof(Elf64_Shdr)));
+  // Those who load the sections can then add up sizes and alignments without fear.
+  uint64_t total = 0;
+  for (const Elf64_Shdr& section : sections_) {
+    total += std::min(section.sh_size, most_bytes) + std::min(section.sh_addralign, most_bytes);
+    if (total >= most_bytes) throw ElfError("the ELF file's sections are too large");
+  }
 }
 
 const Elf64_Shdr& ElfFile::section(size_t index) const {

@@ -1,6 +1,7 @@
 #include "util/file.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,6 +38,15 @@ std::optional<Bytes> File::read_to_end() const {
 }
 
 bool File::write(ByteView bytes) const {
+  // Writing past the process's limit would raise SIGXFSZ.
+  rlimit limit;
+  struct stat status;
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+      fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) &&
+      status.st_size + bytes.size() > limit.rlim_cur) {
+    errno = EFBIG;
+    return false;
+  }
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
     if (count >= 0)

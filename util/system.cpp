@@ -21,7 +21,8 @@ std::optional<uint64_t> parse_count(std::string_view text) {
 }
 
 std::string_view setting(const char* variable) {
-  const char* value = std::getenv(variable);
+  // Settings name programs to start and code to load, which a set-user-ID host must not obey.
+  const char* value = secure_getenv(variable);
   return value != nullptr ? value : "";
 }
 

@@ -2,6 +2,7 @@
 
 #include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Lex/MacroArgs.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
 
@@ -18,6 +19,7 @@ namespace {
 using util::concat;
 
 constexpr size_t max_source_size = size_t{256} << 20;
+constexpr int deepest_brackets = 4096;
 
 constexpr const char* fixed_arguments[] = {
     "-triple=spir64-unknown-unknown",
@@ -39,8 +41,6 @@ constexpr const char* fixed_arguments[] = {
     "-fno-gnu-inline-asm",
     "-ferror-limit",
     "100",
-    "-fbracket-depth",
-    "4096",
     "-Wno-unknown-warning-option",
 };
 
@@ -55,6 +55,7 @@ constexpr const char* tolerated_errors[] = {
 std::vector<std::string> clang_arguments(const SourceRequest& request, std::string_view name) {
   std::vector<std::string> arguments = arguments_for_this_clang();
   arguments.insert(arguments.end(), std::begin(fixed_arguments), std::end(fixed_arguments));
+  arguments.insert(arguments.end(), {"-fbracket-depth", concat(deepest_brackets)});
   // Clang knows no 3.1, which is 3.0 with more that every device must have.
   const uint32_t version = std::min(language_version(request), 300U);
   arguments.push_back(concat("-cl-std=CL", version / 100, '.', version / 10 % 10));
@@ -90,6 +91,32 @@ class ClockWatcher : public clang::PPCallbacks {
   bool& repeatable_;
 };
 
+// Clang limits brackets only once macros are expanded, and before that copies a macro's arguments
+// at each level of their nesting.
+class NestingWatcher : public clang::PPCallbacks {
+ public:
+  void MacroExpands(const clang::Token& token, const clang::MacroDefinition&, clang::SourceRange,
+                    const clang::MacroArgs* arguments) override {
+    if (arguments == nullptr || arguments->getNumMacroArguments() == 0) return;
+    // They lie end to end, each closed by an eof.
+    const clang::Token* next = arguments->getUnexpArgument(0);
+    int depth = 0;
+    for (unsigned left = arguments->getNumMacroArguments(); left != 0; ++next) {
+      if (next->is(clang::tok::eof)) --left;
+      if (next->is(clang::tok::r_paren)) --depth;
+      if (next->is(clang::tok::l_paren) && ++depth > deepest_brackets) stop(token);
+    }
+  }
+
+ private:
+  // Not even a fatal diagnostic interrupts an expansion.
+  [[noreturn]] static void stop(const clang::Token& macro) {
+    llvm::errs() << "error: brackets nest more than " << deepest_brackets
+                 << " deep in the arguments of '" << macro.getIdentifierInfo()->getName() << "'\n";
+    std::exit(1);
+  }
+};
+
 // OpenCL reserves `long long` and `long double`, and Clang gives them 128 bits, which no device
 // has. Programs that write 1ULL or 1.0L mean the widest type that there is.
 void narrow_reserved_types(clang::TargetInfo& target) {
@@ -109,6 +136,7 @@ class Action : public clang::EmitLLVMOnlyAction {
     clang::Preprocessor& preprocessor = clang.getPreprocessor();
     preprocessor.setPredefines(preprocessor.getPredefines() + prelude_);
     preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(repeatable_));
+    preprocessor.addPPCallbacks(std::make_unique<NestingWatcher>());
     return EmitLLVMOnlyAction::BeginSourceFileAction(clang);
   }
 

@@ -1,6 +1,7 @@
 #include "compiler/program/server.hpp"
 
 #include <poll.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -35,6 +36,8 @@ constexpr uint64_t default_memory_limit_mebibytes = 8192;
 // Clang, LLVM and the translator print to standard error and may then end the process. It is a
 // file in memory here, so that their last words can go to the build log.
 void capture_output() {
+  // The application's limit on the size of files holds for this one too.
+  std::signal(SIGXFSZ, SIG_IGN);
   const util::File output(memfd_create("output", 0));
   dup2(output.descriptor(), STDOUT_FILENO);
   dup2(output.descriptor(), STDERR_FILENO);
@@ -62,14 +65,40 @@ void send_output() {
   _exit(1);
 }
 
+// Where the calling thread's stack runs out.
+class StackEnd {
+ public:
+  StackEnd() {
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
+    size_t size = 0;
+    pthread_attr_getstack(&attributes, &lowest_, &size);
+    pthread_attr_destroy(&attributes);
+  }
+
+  bool is_near(const void* address) const {
+    constexpr uintptr_t largest_frame = 1 << 16;
+    const auto number = [](const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); };
+    return number(address) - number(lowest_) + largest_frame < 2 * largest_frame;
+  }
+
+ private:
+  void* lowest_ = nullptr;
+};
+
 // For the calling thread. The handler has its own stack, as the fault may be an overflow.
 void report_crashes() {
   static std::byte handler_stack[1 << 17];
   const stack_t stack{.ss_sp = handler_stack, .ss_size = sizeof handler_stack};
   sigaltstack(&stack, nullptr);
   struct sigaction action {};
-  action.sa_flags = SA_ONSTACK | SA_RESETHAND;
-  action.sa_handler = [](int signal) { give_up({"it crashed: ", sigdescr_np(signal), "\n"}); };
+  static const StackEnd stack_end;
+  action.sa_flags = SA_ONSTACK | SA_RESETHAND | SA_SIGINFO;
+  action.sa_sigaction = [](int signal, siginfo_t* fault, void*) {
+    if (signal == SIGSEGV && stack_end.is_near(fault->si_addr))
+      give_up({"it ran out of stack: an expression or a statement nests too deeply\n"});
+    give_up({"it crashed: ", sigdescr_np(signal), "\n"});
+  };
   for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP})
     sigaction(signal, &action, nullptr);
   std::atexit([] { give_up({"\n"}); });

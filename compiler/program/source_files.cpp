@@ -37,16 +37,24 @@ class RecordingFiles : public vfs::ProxyFileSystem {
   llvm::StringMap<size_t> indices_;
 };
 
+// A file need not end in a newline, so the next one's mark may be anywhere but in a string.
+void append_without_marks(std::string& clean, std::string_view line) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  const size_t first_quote = std::min(line.find('"'), line.size());
+  std::string_view code = line.substr(0, first_quote);
+  for (size_t at; (at = code.find(mark)) != code.npos; code.remove_prefix(at + mark.size()))
+    clean += code.substr(0, at);
+  clean.append(code).append(line.substr(first_quote));
+}
+
 // A program is often several files laid end to end, each with its byte order mark, or with the NUL
 // that ended its string.
 std::string without_file_marks(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   std::string clean;
   clean.reserve(text.size());
   while (!text.empty()) {
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
     const size_t end = std::min(text.find_first_of(std::string_view("\n\0", 2)), text.size());
-    clean += text.substr(0, end);
+    append_without_marks(clean, text.substr(0, end));
     if (end < text.size() && text[end] == '\n') clean += '\n';
     text.remove_prefix(std::min(end + 1, text.size()));
   }

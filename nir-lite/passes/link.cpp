@@ -100,15 +100,57 @@ void require_definition(const Symbol& symbol) {
   if (symbol.linkage == Linkage::Import) fail(symbol.name, "is used but never defined");
 }
 
+// Every call gets inlined. That takes time quadratic in the depth of a chain of calls, and can make
+// a kernel exponentially large, so what is hopeless is refused before any of it is done.
+class InliningLimits {
+ public:
+  // Callees come first.
+  void check(const Function& function) {
+    if (costs_.contains(&function)) return;
+    Cost cost;
+    for (const Block* block : function.blocks()) {
+      for (const Value* value : *block) {
+        ++cost.instructions;
+        if (!value->is(Op::Call)) continue;
+        const Cost& callee = costs_.at(value->callee);
+        cost.instructions += callee.instructions;
+        cost.depth = std::max(cost.depth, callee.depth + 1);
+      }
+    }
+    if (cost.depth > deepest_calls)
+      fail(function.name, util::concat("nests calls more than ", deepest_calls, " deep"));
+    if (cost.instructions > most_instructions)
+      fail(function.name, util::concat("has more than ", most_instructions,
+                                       " instructions once its calls are inlined"));
+    costs_[&function] = cost;
+  }
+
+ private:
+  struct Cost {
+    uint64_t instructions = 0;
+    unsigned depth = 0;
+  };
+
+  static constexpr unsigned deepest_calls = 1000;
+  // Unoptimised, and so far above the limit that lower_kernel has for what remains of them.
+  static constexpr uint64_t most_instructions = 100'000'000;
+
+  std::unordered_map<const Function*, Cost> costs_;
+};
+
 void check_complete(const Module& module) {
   CallGraph graph;
+  InliningLimits limits;
   std::unordered_set<std::string_view> kernels;
   for (const auto& function : module.functions) {
     if (!function->kernel) continue;
     if (!kernels.insert(function->kernel->name).second)
       fail(function->kernel->name, "is defined twice");
     const Reach reach = graph.reach_of(*function);
-    for (const Function* callee : reach.functions) require_definition(*callee);
+    for (const Function* callee : reach.functions) {
+      require_definition(*callee);
+      limits.check(*callee);
+    }
     for (const Global* global : reach.globals) require_definition(*global);
   }
   for (const auto& global : module.globals)

@@ -1,6 +1,7 @@
 #include "nir-lite/spirv/kernels.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "nir-lite/ir/builder.hpp"
 #include "nir-lite/spirv/constants.hpp"
@@ -98,6 +99,18 @@ std::string vector_type_name(uint32_t hint) {
   return lanes > 1 ? util::concat(names[element], lanes) : std::string(names[element]);
 }
 
+// The host and the drivers divide by these two.
+abi::Extent3 checked_group_size(const abi::Extent3& size) {
+  if (std::ranges::count(size, uint64_t{0}) != 0) malformed("a required work-group size of 0");
+  return size;
+}
+
+uint32_t checked_sub_group_size(uint32_t size) {
+  constexpr uint32_t ballot_bits = 64;
+  if (!std::has_single_bit(size) || size > ballot_bits) unsupported("sub-groups of ", size);
+  return size;
+}
+
 void apply_mode(Source& source, abi::KernelInfo& kernel, const Instruction& in) {
   const auto operand = [&](size_t index) -> uint64_t {
     return in.opcode == spv::OpExecutionModeId ? integer_constant(source, in[index]) : in[index];
@@ -105,10 +118,14 @@ void apply_mode(Source& source, abi::KernelInfo& kernel, const Instruction& in) 
   const auto extent = [&] { return abi::Extent3{operand(2), operand(3), operand(4)}; };
   switch (in[1]) {
     case spv::ExecutionModeLocalSize:
-    case spv::ExecutionModeLocalSizeId: kernel.required_group_size = extent(); break;
+    case spv::ExecutionModeLocalSizeId:
+      kernel.required_group_size = checked_group_size(extent());
+      break;
     case spv::ExecutionModeLocalSizeHint:
     case spv::ExecutionModeLocalSizeHintId: kernel.group_size_hint = extent(); break;
-    case spv::ExecutionModeSubgroupSize: kernel.required_sub_group_size = in[2]; break;
+    case spv::ExecutionModeSubgroupSize:
+      kernel.required_sub_group_size = checked_sub_group_size(in[2]);
+      break;
     case spv::ExecutionModeSubgroupsPerWorkgroup:
     case spv::ExecutionModeSubgroupsPerWorkgroupId:
       kernel.required_sub_group_count = static_cast<uint32_t>(operand(2));

@@ -65,7 +65,8 @@ class Linker {
     for (const Elf64_Shdr& section : file_.sections()) starts_.push_back(place(section));
     for (const Elf64_Shdr& section : file_.sections()) {
       if (section.sh_type != SHT_RELA) continue;
-      const std::optional<uint64_t> start = starts_.at(section.sh_info);
+      if (section.sh_info >= starts_.size()) throw ElfError("relocations name no section");
+      const std::optional<uint64_t> start = starts_[section.sh_info];
       if (!start) continue;
       for (const Elf64_Rela& relocation : file_.relocations(section)) relocate(*start, relocation);
     }
@@ -102,8 +103,9 @@ class Linker {
 
   void relocate(uint64_t section_start, const Elf64_Rela& relocation) {
     const uint64_t place = section_start + relocation.r_offset;
-    const uint64_t target =
-        offset_of(symbols_.at(ELF64_R_SYM(relocation.r_info))) + relocation.r_addend;
+    const size_t symbol = ELF64_R_SYM(relocation.r_info);
+    if (symbol >= symbols_.size()) throw ElfError("a relocation's symbol is out of range");
+    const uint64_t target = offset_of(symbols_[symbol]) + relocation.r_addend;
     const auto write = [&](uint64_t value, size_t size) {
       std::memcpy(bytes_at(place, size), &value, size);
     };
@@ -128,6 +130,7 @@ class Linker {
       throw ElfError(util::concat("the kernel has unsupported properties ", kernel.properties,
                                   " or ", kernel.local_size, " bytes of LLVM's own local memory"));
     code_.entry = offset + kernel.entry_offset;
+    if (code_.entry >= code_.image.size()) throw ElfError("the kernel starts outside its code");
     code_.resources = {kernel.resources1, kernel.resources2, kernel.resources3};
     code_.user_registers = {.scratch_descriptor = (kernel.properties & ScratchDescriptor) != 0,
                             .arguments = (kernel.properties & Arguments) != 0,

@@ -58,7 +58,9 @@ class Linker {
     constexpr Relocation::Part parts[] = {Relocation::Part::Whole, Relocation::Part::Low,
                                           Relocation::Part::High};
     const uint64_t kind = ELF64_R_TYPE(relocation.r_info) - 1;
-    const auto& [name, symbol] = symbols_.at(ELF64_R_SYM(relocation.r_info));
+    const size_t index = ELF64_R_SYM(relocation.r_info);
+    if (index >= symbols_.size()) throw util::ElfError("a relocation's symbol is out of range");
+    const auto& [name, symbol] = symbols_[index];
     if (kind >= std::size(parts) || !starts_.contains(symbol.st_shndx) ||
         relocation.r_offset >= elf_.section(section).sh_size)
       throw nir::Error(util::concat("cannot resolve '", name, "' in IGC's output"));
