@@ -4,7 +4,6 @@
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -13,6 +12,7 @@
 #include <cstdlib>
 
 #include "compiler/build_info.hpp"
+#include "util/child.hpp"
 #include "util/debug.hpp"
 #include "util/location.hpp"
 #include "util/system.hpp"
@@ -38,8 +38,8 @@ std::vector<char*> compiler_environment() {
   return variables;
 }
 
-// Returns an errno value. The child has nothing of the application's but its environment.
-int spawn(std::string program, int socket, int error_pipe, pid_t& child) {
+// The child has nothing of the application's but its environment.
+util::ChildOutcome run_to_end(std::string program, int socket, int error_pipe) {
   std::string option = serve_option;
   char* const arguments[] = {program.data(), option.data(), nullptr};
   const std::vector<char*> environment = compiler_environment();
@@ -62,18 +62,11 @@ int spawn(std::string program, int socket, int error_pipe, pid_t& child) {
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
 
-  const int error =
-      posix_spawn(&child, program.c_str(), &files, &attributes, arguments, environment.data());
+  const util::ChildOutcome outcome =
+      util::run_unnoticed({program.c_str(), &files, &attributes, arguments, environment.data()});
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
-  return error;
-}
-
-// An application that has closed its standard streams must not find them reopened as ours.
-File above_standard_streams(int descriptor) {
-  File file(descriptor);
-  if (descriptor > STDERR_FILENO) return file;
-  return File(fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  return outcome;
 }
 
 ino_t inode_of(const File& file) {
@@ -120,23 +113,20 @@ std::optional<std::string> Connection::start() {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     return concat(program, ": ", util::last_error());
-  socket_ = above_standard_streams(ends[0]);
+  socket_ = File::adopt(ends[0]);
   socket_inode_ = inode_of(socket_);
-  const File far_socket = above_standard_streams(ends[1]);
+  const File far_socket = File::adopt(ends[1]);
   // For what the dynamic loader has to say about missing libraries.
   if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return concat(program, ": ", util::last_error());
-  const File complaints = above_standard_streams(ends[0]);
-  const File far_complaints = above_standard_streams(ends[1]);
+  const File complaints = File::adopt(ends[0]);
+  const File far_complaints = File::adopt(ends[1]);
 
-  pid_t child = 0;
-  errno = spawn(program, far_socket.descriptor(), far_complaints.descriptor(), child);
+  // The child forks and ends at once, so the compiler is never the application's to wait for.
+  const util::ChildOutcome outcome =
+      run_to_end(program, far_socket.descriptor(), far_complaints.descriptor());
+  errno = outcome.start_error;
   if (errno != 0) return concat(program, ": ", util::last_error());
-  // The child forks and ends at once, so the compiler is never the application's to wait for. If
-  // the application ignores SIGCHLD or reaps the child first, this fails and no harm is done.
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (status != 0) return concat(program, ": it ended at once\n", pending_text(complaints));
+  if (outcome.failed) return concat(program, ": it ended at once\n", pending_text(complaints));
   return std::nullopt;
 }
 

@@ -39,6 +39,7 @@ frontend_sources = files(
   'core/event_graph.cpp',
   'core/executable.cpp',
   'core/features.cpp',
+  'core/fork.cpp',
   'core/grid.cpp',
   'core/il.cpp',
   'core/image_format.cpp',
@@ -74,8 +75,9 @@ icd_dep = declare_dependency(
 icd = shared_library(
   'IndiumOpenCL',
   dependencies: [icd_dep, drivers_dep],
-  # The two refuse to work together unless they are from the same sources.
-  link_depends: ['exports.map', indium_compiler],
+  # The two refuse to work together unless they are from the same sources. ThreadSanitizer's
+  # library borrows the compiler of the ordinary build.
+  link_depends: ['exports.map', get_option('b_sanitize') == 'thread' ? [] : indium_compiler],
   soversion: 1,
   install: true,
 )

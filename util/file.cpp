@@ -14,8 +14,14 @@ File::~File() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
+File File::adopt(int descriptor) {
+  File file(descriptor);
+  if (!file || descriptor > STDERR_FILENO) return file;
+  return File(fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
 File File::open(const std::string& path, int flags) {
-  return File(::open(path.c_str(), flags | O_CLOEXEC, 0600));
+  return adopt(::open(path.c_str(), flags | O_CLOEXEC, 0600));
 }
 
 std::optional<Bytes> File::read_to_end() const {

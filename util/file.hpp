@@ -20,7 +20,10 @@ class File {
   }
   ~File();
 
-  // Adds O_CLOEXEC. A new file is private to its user.
+  // Moves a descriptor above the standard streams. An application that has closed those must not
+  // find them reopened as ours.
+  static File adopt(int descriptor);
+  // Adopts it too, and adds O_CLOEXEC. A new file is private to its user.
   static File open(const std::string& path, int flags);
 
   explicit operator bool() const { return descriptor_ >= 0; }

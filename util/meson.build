@@ -1,4 +1,5 @@
 util_sources = files(
+  'child.cpp',
   'debug.cpp',
   'debug_files.cpp',
   'elf_file.cpp',

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <cfenv>
 #include <ctime>
 #include <memory>
 
@@ -16,6 +17,8 @@ struct ThreadStart {
 void* thread_main(void* argument) {
   const std::unique_ptr<ThreadStart> start(static_cast<ThreadStart*>(argument));
   pthread_setname_np(pthread_self(), start->name);
+  // The creator may have asked for traps, or for another rounding.
+  std::fesetenv(FE_DFL_ENV);
   start->body();
   return nullptr;
 }

@@ -8,7 +8,13 @@ namespace indium::common {
 template <typename Step>
 void attempt(pipe::BatchResult& result, const Step& step) {
   const auto fail = [&](pipe::Status status, const char* reason) {
-    if (result.status == pipe::Status::Ok) result = {status, reason};
+    if (result.status != pipe::Status::Ok) return;
+    result = {status};
+    try {
+      result.reason = reason;
+    } catch (const std::bad_alloc&) {
+      // The status will have to do.
+    }
   };
   try {
     step();

@@ -146,7 +146,7 @@ void Pool::schedule(const std::shared_ptr<Stream>& stream) {
     stream->scheduled_ = false;
     scheduled_streams_.store(scheduled_streams_.load(relaxed) - 1, relaxed);
   } else if (Stream* blocker = stream->blocker()) {
-    blocker->dependents_.push_back(stream);
+    stream->next_dependent_ = std::exchange(blocker->first_dependent_, stream);
   } else {
     ready_.push_back(stream);
     if (ready_.size() == 1) publish_oldest_ready();
@@ -161,7 +161,11 @@ void Pool::retire(Lock& lock, const std::shared_ptr<Stream>& stream) {
     ++stream->alarm_;
     lock.ring_later(stream);
   }
-  for (const auto& dependent : std::exchange(stream->dependents_, {})) schedule(dependent);
+  for (auto next = std::move(stream->first_dependent_); next;) {
+    const std::shared_ptr<Stream> dependent = std::move(next);
+    next = std::move(dependent->next_dependent_);
+    schedule(dependent);
+  }
   schedule(stream);
 }
 
@@ -284,6 +288,8 @@ void Pool::work(Seat& seat) {
 
 // A waiter does only what brings its own fence nearer, lest it be stuck in another's long kernel.
 void Pool::assist(Lock& lock, Seat& seat, uint64_t stack, Stream& stream, uint64_t value) {
+  // The arithmetic around a kernel must not trap or leave flags in the application either.
+  const KernelFloatMode mode(false);
   const auto reached = [&] { return stream.value() >= value; };
   uint64_t deadline = 0;
   while (!reached()) {

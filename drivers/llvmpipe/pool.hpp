@@ -41,7 +41,9 @@ class Stream final : public pipe::Context,
   std::deque<pipe::Batch> queue_;
   uint64_t submitted_ = 0;
   bool scheduled_ = false;  // It is ready, running, or among another's dependents.
-  std::vector<std::shared_ptr<Stream>> dependents_;
+  // The streams that wait for this one, linked through themselves so that joining cannot fail.
+  std::shared_ptr<Stream> first_dependent_;
+  std::shared_ptr<Stream> next_dependent_;
   uint32_t helpers_ = 0;  // Threads inside the shared job.
   BatchRunner runner_;
 

@@ -238,14 +238,14 @@ void Shader::specialize(Specialization& specialization, Urgency urgency) const {
 void Shader::specialize_in_background(Specialization& specialization) {
   // It holds a process ID, so that a forked child does not wait for its parent's thread.
   static std::atomic<pid_t> compiling = 0;
+  std::function<void()> body = [shader = shared_from_this(), &specialization] {
+    shader->specialize(specialization, Urgency::Background);
+    compiling = 0;
+  };
   const pid_t self = getpid();
   if (compiling.exchange(self) == self) return;
   const bool started =
-      !specialization.requested.exchange(true) &&
-      start_thread("indium-compile", [shader = shared_from_this(), &specialization] {
-        shader->specialize(specialization, Urgency::Background);
-        compiling = 0;
-      });
+      !specialization.requested.exchange(true) && start_thread("indium-compile", std::move(body));
   if (!started) compiling = 0;
 }
 

@@ -30,10 +30,14 @@ Stack find_own_stack() {
 }  // namespace
 
 bool start_thread(const char* name, std::function<void()> body) {
-  return util::start_thread(name, worker_stack_size, [body = std::move(body)] {
-    sched_setaffinity(0, sizeof(AffinityMask), machine().affinity.sets);
-    body();
-  });
+  try {
+    return util::start_thread(name, worker_stack_size, [body = std::move(body)] {
+      sched_setaffinity(0, sizeof(AffinityMask), machine().affinity.sets);
+      body();
+    });
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
 }
 
 uint64_t stack_room() {

@@ -9,7 +9,10 @@ void event_info(const Event& event, cl_event_info name, const Reply& reply) {
       return reply.value<cl_command_queue>(event.queue() ? event.queue()->handle() : nullptr);
     case CL_EVENT_CONTEXT: return reply.value<cl_context>(event.context().handle());
     case CL_EVENT_COMMAND_TYPE: return reply.value<cl_command_type>(event.type());
-    case CL_EVENT_COMMAND_EXECUTION_STATUS: return reply.value<cl_int>(event.status());
+    case CL_EVENT_COMMAND_EXECUTION_STATUS:
+      // A forked child must not poll for ever.
+      if (event.status() > CL_COMPLETE) event.context().graph().check_not_torn();
+      return reply.value<cl_int>(event.status());
     case CL_EVENT_REFERENCE_COUNT: return reply.value<cl_uint>(event.reference_count());
     default: Reply::unknown(name);
   }

@@ -17,8 +17,14 @@ void* map(cl_command_type type, Queue& queue, Memory& memory, const Box& box, cl
 
   void* pointer = memory.host_memory() + box.offset;
   const Place place = memory.place(box);
-  submit(queue, map_command(type, place, flags), std::move(waits), ordering);
+  // Nothing may fail once the application has the command's event.
   memory.mappings.add(mapping_of(pointer, place, flags));
+  try {
+    submit(queue, map_command(type, place, flags), std::move(waits), ordering);
+  } catch (const std::exception&) {
+    memory.mappings.take(pointer);
+    throw;
+  }
   return pointer;
 }
 

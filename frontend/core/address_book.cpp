@@ -37,6 +37,7 @@ void AddressBook::add_buffer(const Device& device, uint64_t address,
 }
 
 void AddressBook::remove_buffer(const Device& device, uint64_t address) {
+  if (mutex_.is_lost()) return;  // The caller is a destructor.
   const std::lock_guard lock(mutex_);
   const auto entry = buffers_.find({&device.root(), address});
   // A newer buffer on the same host memory may have taken the entry.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <optional>
 
 #include "frontend/core/mappings.hpp"
@@ -42,7 +41,7 @@ class AddressBook {
  private:
   using DeviceAddress = std::pair<const Device*, uint64_t>;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::map<uint64_t, Allocation> allocations_;
   std::map<DeviceAddress, std::weak_ptr<Storage>> buffers_;
 };

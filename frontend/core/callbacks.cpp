@@ -1,11 +1,8 @@
 #include "frontend/core/callbacks.hpp"
 
-#include <unistd.h>
+#include <pthread.h>
 
-#include <atomic>
 #include <condition_variable>
-#include <deque>
-#include <memory>
 #include <mutex>
 #include <utility>
 
@@ -22,15 +19,32 @@ constexpr size_t stack_size = size_t{8} << 20;
 thread_local bool callbacks_allowed = false;
 thread_local int nesting = 0;
 
+void run_all(const Tasks& tasks) {
+  for (const Task& task : tasks) task.function(task.status);
+}
+
 class CallbackThread {
  public:
-  bool belongs_to_this_process() const { return process_ == getpid(); }
+  // Never destroyed. A forked child abandons its parent's tasks.
+  static CallbackThread& instance() {
+    static CallbackThread* const thread = [] {
+      auto* created = new CallbackThread;
+      pthread_atfork(nullptr, nullptr, [] { new (&instance()) CallbackThread; });
+      return created;
+    }();
+    return *thread;
+  }
 
-  void post(std::function<void()> task) {
+  bool start() {
     const std::lock_guard lock(mutex_);
-    tasks_.push_back(std::move(task));
-    // After a failed start, the next task tries again.
     if (!started_) started_ = util::start_thread("indium-callback", stack_size, [this] { run(); });
+    return started_;
+  }
+
+  void post(Tasks& tasks) {
+    start();  // A task may have been prepared before a fork.
+    const std::lock_guard lock(mutex_);
+    tasks_.splice(tasks_.end(), tasks);
     posted_.notify_one();
   }
 
@@ -38,38 +52,36 @@ class CallbackThread {
   [[noreturn]] void run() {
     for (;;) {
       try {
-        next_task()();
+        run_all(take_next());
       } catch (const std::exception&) {
         report_exception("callback");
       }
     }
   }
 
-  std::function<void()> next_task() {
+  Tasks take_next() {
     std::unique_lock lock(mutex_);
     posted_.wait(lock, [&] { return !tasks_.empty(); });
-    std::function<void()> task = std::move(tasks_.front());
-    tasks_.pop_front();
-    return task;
+    Tasks next;
+    next.splice(next.end(), tasks_, tasks_.begin());
+    return next;
   }
 
-  const pid_t process_ = getpid();
   std::mutex mutex_;
   std::condition_variable posted_;
-  std::deque<std::function<void()>> tasks_;
+  Tasks tasks_;
   bool started_ = false;
 };
 
-// Never destroyed. A forked child abandons its parent's.
-CallbackThread& callback_thread() {
-  static std::atomic<CallbackThread*> current;
-  CallbackThread* thread = current;
-  if (thread && thread->belongs_to_this_process()) return *thread;
-  auto fresh = std::make_unique<CallbackThread>();
-  return current.compare_exchange_strong(thread, fresh.get()) ? *fresh.release() : *thread;
-}
-
 }  // namespace
+
+Tasks prepare_task(std::function<void(cl_int status)> function, cl_int status) {
+  require(CallbackThread::instance().start(), CL_OUT_OF_RESOURCES,
+          "cannot start a thread for callbacks");
+  Tasks tasks;
+  tasks.push_back({std::move(function), status});
+  return tasks;
+}
 
 CallbackScope::CallbackScope(bool allowed)
     : was_allowed_(std::exchange(callbacks_allowed, allowed && nesting < max_nesting)) {
@@ -81,13 +93,14 @@ CallbackScope::~CallbackScope() {
   callbacks_allowed = was_allowed_;
 }
 
-void call_back(std::function<void()> callback) {
-  if (!callbacks_allowed) return defer(std::move(callback));
-  // The callback may make calls that wait, and so run device work.
+void call_back(Tasks tasks) {
+  if (tasks.empty()) return;
+  if (!callbacks_allowed) return defer(std::move(tasks));
+  // A callback may make calls that wait, and so run device work.
   const CallbackScope inside(false);
-  callback();
+  run_all(tasks);
 }
 
-void defer(std::function<void()> task) { callback_thread().post(std::move(task)); }
+void defer(Tasks tasks) { CallbackThread::instance().post(tasks); }
 
 }  // namespace indium::core

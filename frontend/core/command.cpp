@@ -6,6 +6,7 @@
 
 #include "frontend/core/limits.hpp"
 #include "frontend/core/printf.hpp"
+#include "util/float_mode.hpp"
 
 namespace indium::core {
 namespace {
@@ -104,6 +105,7 @@ void Command::Printer::print() const {
   const size_t size = std::min<size_t>(header.used, limits::printf_bytes);
   if (size == 0) return;
   buffer->invalidate(printf_header_size, size);
+  const util::DefaultFloatMode mode;
   const std::string text =
       format_printf({buffer->map() + printf_header_size, size}, program->info.printf_strings);
   std::fwrite(text.data(), 1, text.size(), stdout);

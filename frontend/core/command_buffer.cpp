@@ -39,6 +39,8 @@ cl_sync_point_khr CommandBuffer::record(const std::shared_ptr<MutableCommand>& l
   Command command = build(*launch, launch->state_);
   const std::lock_guard lock(mutex_);
   launch->index_ = commands_.size();
+  // Room comes first, so that a launch is never half recorded.
+  if (launches_.size() == launches_.capacity()) launches_.reserve(2 * launches_.size() + 1);
   const cl_sync_point_khr point = append(std::move(command));
   launches_.push_back(launch);
   return point;

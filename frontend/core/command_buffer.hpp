@@ -81,7 +81,7 @@ class CommandBuffer
   const std::shared_ptr<Queue> queue_;
   const Desc desc_;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   bool finalized_ = false;
   std::vector<Command> commands_;  // Sync points count these from 1.
   std::vector<std::shared_ptr<MutableCommand>> launches_;

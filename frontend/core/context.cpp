@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "frontend/core/callbacks.hpp"
 #include "frontend/core/limits.hpp"
 #include "util/debug.hpp"
 
@@ -67,9 +66,16 @@ void* Context::allocate_shared(Allocation allocation, uint64_t size, uint64_t al
   return pointer;
 }
 
-void Context::report_fault(const std::string& reason) const {
-  util::debug(util::Debug::Errors, "a command failed: ", reason);
-  if (on_fault_) defer([context = share(*this), reason] { context->on_fault_(reason.c_str()); });
+void Context::report_fault(const char* reason) const noexcept {
+  try {
+    util::debug(util::Debug::Errors, "a command failed: ", reason);
+    if (!on_fault_) return;
+    defer(prepare_task([context = share(*this), text = std::string(reason)](cl_int) {
+      context->on_fault_(text.c_str());
+    }));
+  } catch (const std::exception&) {
+    report_exception("context callback");  // The command's status still tells the application.
+  }
 }
 
 }  // namespace indium::core

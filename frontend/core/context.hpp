@@ -30,7 +30,7 @@ class Context : public ObjectOf<cl_context, Tag::Context, CL_INVALID_CONTEXT> {
   void* allocate_shared(Allocation allocation, uint64_t size, uint64_t alignment);
 
   // Tells the application why a command failed after it was enqueued.
-  void report_fault(const std::string& reason) const;
+  void report_fault(const char* reason) const noexcept;
 
  private:
   Devices devices_;

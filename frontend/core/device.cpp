@@ -31,6 +31,7 @@ int index_of_nearest(const Devices& devices, const Device& device) {
 }
 
 Platform::Platform() {
+  ForkWatch::start_counting();
   for (std::shared_ptr<pipe::Screen>& screen : pipe::load_screens())
     devices_.push_back(std::make_shared<Device>(std::move(screen)));
 }

@@ -1,11 +1,21 @@
 #include "frontend/core/event.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "frontend/core/callbacks.hpp"
 #include "frontend/core/queue.hpp"
 
 namespace indium::core {
+
+void Event::Line::push(Event& event) {
+  event.next_in_line_ = nullptr;
+  (first_ ? last_->next_in_line_ : first_) = &event;
+  last_ = &event;
+}
+
+Event* Event::Line::pop() {
+  return first_ ? std::exchange(first_, first_->next_in_line_) : nullptr;
+}
 
 Event::Event(std::shared_ptr<Context> context)
     : context_(std::move(context)), type_(CL_COMMAND_USER), status_(CL_SUBMITTED) {}
@@ -15,26 +25,40 @@ Event::Event(std::shared_ptr<Queue> queue, Command command, Events waits)
       queue_(std::move(queue)),
       type_(command.type()),
       has_epilogue_(command.epilogue != nullptr),
+      follows_all_(waits.empty() && (type_ == CL_COMMAND_MARKER || type_ == CL_COMMAND_BARRIER)),
       command_(std::move(command)),
       waits_(std::move(waits)),
       status_(CL_QUEUED) {
+  if (has_epilogue_) epilogue_ = prepare_task([this](cl_int) { run_epilogue(); });
   if (queue_->profiles()) times_.queued = queue_->device().screen().timestamp();
 }
 
+// It locks even if the event has ended, so that whoever ended it has let go before a fork.
 cl_int Event::wait() {
-  if (ended()) return status_;
   EventGraph& graph = context_->graph();
   auto lock = graph.lock();
-  graph.changed.wait(lock, [&] { return ended() || fence_tells_end(); });
+  graph.changed.wait(lock, [&] { return ended() || fence_tells_end() || graph.is_torn(); });
   lock.unlock();
+  graph.check_not_torn();
   if (!ended()) fence_point_.fence->wait(fence_point_.value);
+  require(ended(), CL_OUT_OF_RESOURCES, "the process forked while the command was ending");
   return status_;
 }
 
+bool Event::ends_with_fence() const {
+  try {
+    fence_point_.fence->wait(fence_point_.value);
+  } catch (const std::exception&) {
+    report_exception("command");
+  }
+  return ended();
+}
+
 void Event::add_callback(cl_int trigger, Callback callback) {
+  Tasks listener = prepare_task(std::move(callback), trigger);
   {
     const auto lock = context_->graph().lock();
-    listeners_.push_back({trigger, std::move(callback)});
+    listeners_.splice(listeners_.end(), listener);
     has_listeners_ = true;
   }
   const CallbackScope scope;
@@ -57,11 +81,10 @@ void Event::follow(Event& earlier) {
   ++blockers_;
 }
 
-void Event::schedule() {
-  if (--blockers_ == 0) submit();
-}
+// False, like submit(), if the driver refuses the command. The caller must then end it.
+bool Event::schedule() { return --blockers_ != 0 || submit(); }
 
-void Event::submit() {
+bool Event::submit() {
   try {
     pipe::Batch batch{
         .commands = command_.take_steps(), .timed = queue_->profiles(), .observer = share(*this)};
@@ -71,50 +94,54 @@ void Event::submit() {
     if (batch.timed) times_.submitted = queue_->device().screen().timestamp();
     status_ = CL_SUBMITTED;
     fence_point_ = queue_->stream_->submit(std::move(batch));
+    return true;
   } catch (const std::exception&) {
     fail_with_exception();
-    defer([self = share(*this)] { self->end(self->failure_); });
+    return false;
   }
 }
 
-void Event::unblock_dependents(Events& ready) {
+void Event::unblock_dependents(Line& ready) {
   std::erase_if(dependents_, [&](const std::shared_ptr<Event>& dependent) {
     if (!lets_submit(*dependent)) return false;
-    if (--dependent->blockers_ == 0) ready.push_back(dependent);
+    if (--dependent->blockers_ == 0) ready.push(*dependent);
     return true;
   });
 }
 
 // `ready` grows as it is walked, so a chain of any length needs no recursion.
-void Event::submit_all(Events& ready, Calls& calls) {
-  for (size_t i = 0; i < ready.size(); ++i) {
-    Event& event = *ready[i];
-    event.submit();
-    event.gather_due_callbacks(calls);
-    event.unblock_dependents(ready);
+void Event::submit_dependents(Sequel& sequel) {
+  Line ready;
+  unblock_dependents(ready);
+  while (Event* event = ready.pop()) {
+    if (!event->submit()) sequel.refused.push(*event);
+    event->gather_due_callbacks(sequel.callbacks);
+    event->unblock_dependents(ready);
   }
 }
 
-void Event::gather_due_callbacks(Calls& calls) {
+void Event::gather_due_callbacks(Tasks& due) {
   const cl_int status = status_;
-  std::erase_if(listeners_, [&](const Listener& listener) {
-    if (status > listener.trigger) return false;
-    calls.emplace_back([self = share(*this), callback = listener.callback,
-                        reported = status < 0 ? status : listener.trigger] { callback(reported); });
-    return true;
-  });
+  for (auto next = listeners_.begin(); next != listeners_.end();) {
+    const auto listener = next++;
+    if (status > listener->status) continue;
+    if (status < 0) listener->status = status;
+    listener->subject = share(*this);
+    due.splice(due.end(), listeners_, listener);
+  }
 }
 
 void Event::run_due_callbacks() {
-  Calls calls;
+  Tasks due;
   {
     const auto lock = context_->graph().lock();
-    gather_due_callbacks(calls);
+    gather_due_callbacks(due);
   }
-  for (auto& call : calls) call_back(std::move(call));
+  call_back(std::move(due));
 }
 
 bool Event::begin(bool is_running) {
+  if (context_->graph().is_torn()) return false;
   if (std::ranges::any_of(waits_, [](const auto& earlier) { return earlier->status() < 0; }))
     return false;
   try {
@@ -143,10 +170,17 @@ void Event::finished(const pipe::BatchResult& result) {
 
   const cl_int status = failure_ != CL_SUCCESS ? failure_ : error_code(result.status);
   if (status != CL_COMPLETE || !has_epilogue_) return end(status);
-  defer([self = share(*this)] {
-    self->command_.epilogue();
-    self->end(CL_COMPLETE);
-  });
+  epilogue_.front().subject = share(*this);
+  defer(std::move(epilogue_));
+}
+
+void Event::run_epilogue() {
+  try {
+    command_.epilogue();
+  } catch (const std::exception&) {
+    fail_with_exception();
+  }
+  end(failure_);
 }
 
 // Called while an exception is handled.
@@ -160,25 +194,32 @@ void Event::fail_with_exception() {
   }
 }
 
-void Event::end(cl_int status) {
-  // Whoever sees the event end and releases a memory object then holds its last reference.
+void Event::drop_command() {
   command_ = Command();
   waits_.clear();
+}
 
+void Event::end(cl_int status) {
+  Sequel sequel;
+  end_alone(status, sequel);
+  while (Event* refused = sequel.refused.pop()) refused->end_alone(refused->failure_, sequel);
+  call_back(std::move(sequel.callbacks));
+}
+
+void Event::end_alone(cl_int status, Sequel& sequel) {
   const std::shared_ptr<Event> self = share(*this);
+  // Whoever sees the event end and releases a memory object then holds its last reference.
+  drop_command();
+
   EventGraph& graph = context_->graph();
-  Events ready;
-  Calls calls;
   {
     const auto lock = graph.lock();
     status_ = status;
     if (queue_) queue_->unfinished_.erase(place_in_queue_);
-    gather_due_callbacks(calls);
-    unblock_dependents(ready);
-    submit_all(ready, calls);
+    gather_due_callbacks(sequel.callbacks);
+    submit_dependents(sequel);
   }
   graph.changed.notify_all();
-  for (auto& call : calls) call_back(std::move(call));
 }
 
 }  // namespace indium::core

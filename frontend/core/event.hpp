@@ -1,5 +1,7 @@
 // The event graph. A command goes to its driver as soon as all that it follows has either ended or
 // gone to the same device, where fences order them. Until then it waits here.
+//
+// Nobody could be told that ending a command had failed, so that allocates nothing.
 #pragma once
 
 #include <atomic>
@@ -39,42 +41,60 @@ class Event final : public ObjectOf<cl_event, Tag::Event, CL_INVALID_EVENT>,
 
   // Returns the final status. The caller may run device work meanwhile.
   cl_int wait();
+  // Waits for a submitted command's fence. False if that fails, or does not end the command.
+  bool ends_with_fence() const;
   void add_callback(cl_int trigger, Callback callback);
   void set_user_status(cl_int status);
 
  private:
   friend class Queue;
-  using Calls = std::vector<std::function<void()>>;
 
-  struct Listener {
-    cl_int trigger;
-    Callback callback;
+  // Commands in a row, linked through themselves. Their queues keep them alive.
+  class Line {
+   public:
+    void push(Event& event);
+    Event* pop();  // Null if it is empty.
+
+   private:
+    Event* first_ = nullptr;
+    Event* last_ = nullptr;
+  };
+
+  // What is left to do once the graph's lock is released.
+  struct Sequel {
+    Line refused;  // By their drivers.
+    Tasks callbacks;
   };
 
   bool ended() const { return status_ <= CL_COMPLETE; }
   bool fence_tells_end() const { return fence_point_.fence && !has_epilogue_; }
 
-  // These need the graph's lock. `calls` gathers callbacks for when it is released.
+  // These need the graph's lock.
   bool lets_submit(const Event& dependent) const;
   void follow(Event& earlier);
-  void schedule();
-  void submit();
-  void unblock_dependents(Events& ready);
-  static void submit_all(Events& ready, Calls& calls);
-  void gather_due_callbacks(Calls& calls);
+  bool schedule();
+  bool submit();
+  void unblock_dependents(Line& ready);
+  void submit_dependents(Sequel& sequel);
+  void gather_due_callbacks(Tasks& due);
 
   bool starting() override { return begin(true); }
   bool preparing() override { return begin(false); }
   bool begin(bool is_running);
   void finished(const pipe::BatchResult& result) override;
   void fail_with_exception();
+  void run_epilogue();
+  void drop_command();
   void end(cl_int status);
+  void end_alone(cl_int status, Sequel& sequel);
   void run_due_callbacks();
 
   const std::shared_ptr<Context> context_;
   const std::shared_ptr<Queue> queue_;
   const cl_command_type type_;
   const bool has_epilogue_ = false;
+  const bool follows_all_ = false;  // A marker or a barrier without a wait list.
+  Tasks epilogue_;
   Command command_;
   Events waits_;
   Times times_;
@@ -88,7 +108,8 @@ class Event final : public ObjectOf<cl_event, Tag::Event, CL_INVALID_EVENT>,
   size_t blockers_ = 1;  // Events that hold this one back, and one more until it is scheduled.
   Events dependents_;
   pipe::FencePoint fence_point_;
-  std::vector<Listener> listeners_;
+  Tasks listeners_;  // Each has the status that it waits for.
+  Event* next_in_line_ = nullptr;
   std::list<std::shared_ptr<Event>>::iterator place_in_queue_;
 };
 

@@ -1,54 +1,52 @@
 #include "frontend/core/event_graph.hpp"
 
-#include <pthread.h>
+#include <algorithm>
 
-#include <set>
-
-#include "frontend/core/error.hpp"
+#include "frontend/core/queue.hpp"
 
 namespace indium::core {
 
-// All graphs, for a forked child to inspect. Locking each before the fork could deadlock with the
-// drivers' own fork handlers, whose order is not ours to choose.
-class GraphList {
- public:
-  static GraphList& get() {
-    static GraphList& list = *new GraphList;
-    return list;
-  }
-
-  std::mutex mutex;
-  std::set<EventGraph*> graphs;
-
- private:
-  GraphList() {
-    pthread_atfork([] { get().mutex.lock(); }, [] { get().mutex.unlock(); },
-                   [] {
-                     for (EventGraph* graph : get().graphs) graph->recover_from_fork();
-                     get().mutex.unlock();
-                   });
-  }
-};
-
-EventGraph::EventGraph() {
-  const std::lock_guard lock(GraphList::get().mutex);
-  GraphList::get().graphs.insert(this);
-}
-
-EventGraph::~EventGraph() {
-  const std::lock_guard lock(GraphList::get().mutex);
-  GraphList::get().graphs.erase(this);
-}
-
 std::unique_lock<std::mutex> EventGraph::lock() {
-  require(!is_torn_, CL_OUT_OF_RESOURCES, "the process forked while the context was busy");
+  check_not_torn();
   return std::unique_lock(mutex_);
+}
+
+bool EventGraph::is_torn() {
+  watch_.check([&] { recover_from_fork(); });
+  return is_torn_;
+}
+
+void EventGraph::check_not_torn() {
+  require(!is_torn(), CL_OUT_OF_RESOURCES, "the process forked while the context was busy");
 }
 
 void EventGraph::recover_from_fork() {
   // The old one would wait for threads that the child does not have.
   new (&changed) std::condition_variable;
-  is_torn_ = !std::unique_lock(mutex_, std::try_to_lock);
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) is_torn_ = true;
+  try {
+    if (!is_torn_) resume_commands();
+  } catch (const std::exception&) {
+    is_torn_ = true;
+  }
+}
+
+// Drivers start no thread in a child until somebody waits, and the application may only poll.
+void EventGraph::resume_commands() {
+  Events inherited;
+  for (const std::weak_ptr<Queue>& each : queues)
+    if (const std::shared_ptr<Queue> queue = each.lock()) queue->list_submitted(inherited);
+  if (inherited.empty()) return;
+  defer(prepare_task([this, inherited = std::move(inherited)](cl_int) {
+    if (!std::ranges::all_of(inherited, &Event::ends_with_fence)) tear();
+  }));
+}
+
+void EventGraph::tear() {
+  const std::lock_guard lock(mutex_);
+  is_torn_ = true;
+  changed.notify_all();
 }
 
 }  // namespace indium::core

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <vector>
 
+#include "frontend/core/fork.hpp"
+
 namespace indium::core {
 
 class Queue;
@@ -12,24 +14,23 @@ class Queue;
 // Guards the links between a context's events, and its queues' lists of them.
 class EventGraph {
  public:
-  EventGraph();
-  ~EventGraph();
-  EventGraph(const EventGraph&) = delete;
-
-  // Throws in a child that was forked while another thread was changing the graph.
+  // Throws if the graph is torn.
   std::unique_lock<std::mutex> lock();
-  bool is_torn() const { return is_torn_; }
+  // True in a forked child that lacks a thread which was changing the graph or ending a command.
+  bool is_torn();
+  void check_not_torn();
 
   std::condition_variable changed;  // An event was submitted, or ended.
   std::vector<std::weak_ptr<Queue>> queues;
 
  private:
-  friend class GraphList;
-
   void recover_from_fork();
+  void resume_commands();
+  void tear();
 
   std::mutex mutex_;
-  bool is_torn_ = false;
+  ForkWatch watch_;
+  std::atomic<bool> is_torn_ = false;
 };
 
 }  // namespace indium::core

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mutex>
-
 #include "frontend/core/device.hpp"
 
 namespace indium::core {
@@ -24,7 +22,7 @@ class Executable {
  private:
   // Each has its own lock, so that compiling one kernel never delays another's launch.
   struct LazyShader {
-    std::mutex mutex;
+    Mutex mutex;
     std::shared_ptr<pipe::Shader> shader;
   };
 
@@ -32,7 +30,7 @@ class Executable {
   const std::shared_ptr<const pipe::Program> program_;
   const bool uniform_groups_;
   std::vector<LazyShader> shaders_;
-  std::mutex globals_mutex_;
+  Mutex globals_mutex_;
   std::shared_ptr<pipe::Resource> globals_;
 };
 

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "util/float_mode.hpp"
+
 namespace indium::core {
 namespace {
 
@@ -139,6 +141,7 @@ bool can_reinterpret(abi::ImageFormat a, abi::ImageFormat b) {
 }
 
 util::Bytes pack_color(abi::ImageFormat format, const void* color) {
+  const util::DefaultFloatMode mode;
   std::array<uint32_t, 4> words{};
   std::memcpy(words.data(), color, format.order == Order::Depth ? sizeof(float) : sizeof words);
   if (is_srgb(format.order))

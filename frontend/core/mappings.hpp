@@ -1,11 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "frontend/core/box.hpp"
+#include "frontend/core/fork.hpp"
 
 namespace indium::core {
 
@@ -38,7 +38,7 @@ class Mappings {
   }
 
  private:
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::vector<Mapping> list_;
 };
 

@@ -1,7 +1,5 @@
 #include "frontend/core/object.hpp"
 
-#include "frontend/core/callbacks.hpp"
-
 namespace indium::core {
 
 void Object::retain() {
@@ -23,19 +21,18 @@ cl_uint Object::reference_count() const {
   return references_;
 }
 
+// The object outlives its callbacks, so that no new one takes its handle before they have run.
 void Object::on_destruction(std::function<void()> callback) {
+  Tasks tasks = prepare_task([callback = std::move(callback)](cl_int) { callback(); });
   const std::lock_guard lock(mutex_);
-  destructor_callbacks_.push_back(std::move(callback));
+  if (destruction_.empty()) destruction_ = prepare_task([this](cl_int) { free_(this); });
+  destruction_.splice(destruction_.begin(), tasks);
 }
 
-// The object outlives its callbacks, so that no new one takes its handle before they have run.
-void Object::destroy(std::function<void()> free) {
-  if (destructor_callbacks_.empty()) return free();
+void Object::destroy() {
+  if (destruction_.empty()) return free_(this);
   tag = Tag::Destroyed;
-  call_back([this, free = std::move(free)] {
-    for (size_t i = destructor_callbacks_.size(); i-- > 0;) destructor_callbacks_[i]();
-    free();
-  });
+  call_back(std::move(destruction_));
 }
 
 }  // namespace indium::core

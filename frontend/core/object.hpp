@@ -3,10 +3,11 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <vector>
 
+#include "frontend/core/callbacks.hpp"
 #include "frontend/core/error.hpp"
+#include "frontend/core/fork.hpp"
 
 namespace indium::core {
 
@@ -51,8 +52,9 @@ class Object : public std::enable_shared_from_this<Object>, public HandleHeader 
 
   template <typename T, typename... Args>
   static std::shared_ptr<T> make_with_destructor_callbacks(Args&&... args) {
-    return {new T(std::forward<Args>(args)...),
-            [](T* object) { object->destroy([object] { delete object; }); }};
+    T* created = new T(std::forward<Args>(args)...);
+    created->free_ = [](Object* object) { delete static_cast<T*>(object); };
+    return {created, [](T* object) { object->destroy(); }};
   }
 
  protected:
@@ -60,12 +62,13 @@ class Object : public std::enable_shared_from_this<Object>, public HandleHeader 
   ~Object() { tag = Tag::Destroyed; }
 
  private:
-  void destroy(std::function<void()> free);
+  void destroy();
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   cl_uint references_ = 0;
   std::shared_ptr<Object> self_;
-  std::vector<std::function<void()>> destructor_callbacks_;
+  Tasks destruction_;  // The callbacks, if there are any, and then a call of free_.
+  void (*free_)(Object*) = nullptr;
 };
 
 // An object with its handle type, and the error for a handle that is not one of these.

@@ -73,7 +73,7 @@ class Program : public ObjectOf<cl_program, Tag::Program, CL_INVALID_PROGRAM> {
   std::string source_;
   std::optional<Il> il_;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   Builds builds_;
   const std::shared_ptr<void> pin_ = std::make_shared<char>();
 };

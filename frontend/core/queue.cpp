@@ -37,14 +37,20 @@ std::shared_ptr<Event> Queue::enqueue(Command command, Events waits) {
   command.allocate_printf_buffers(*device_);
   auto event = std::make_shared<Event>(share(*this), std::move(command), std::move(waits));
   pipe::FencePoint submitted;
-  {
+  bool accepted = false;
+  try {
     const auto lock = context_->graph().lock();
     order(*event);
     event->place_in_queue_ = unfinished_.insert(unfinished_.end(), event);
     if (event->type() == CL_COMMAND_BARRIER) barrier_ = event;
-    event->schedule();
+    accepted = event->schedule();
     submitted = event->fence_point_;
+  } catch (const std::exception&) {
+    // The events that it already follows will drop it under the lock, where no callback may run.
+    event->drop_command();
+    throw;
   }
+  if (!accepted) event->end(event->failure_);
   limit_backlog(submitted, backlog);
   return event;
 }
@@ -53,12 +59,14 @@ void Queue::order(Event& event) {
   for (const std::shared_ptr<Event>& earlier : event.waits_) event.follow(*earlier);
   if (unfinished_.empty()) return;
 
-  const bool waits_for_all = event.waits_.empty() && (event.type() == CL_COMMAND_MARKER ||
-                                                      event.type() == CL_COMMAND_BARRIER);
   if (!(flags_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {
     event.follow(*unfinished_.back());
-  } else if (waits_for_all) {
-    for (const std::shared_ptr<Event>& earlier : unfinished_) event.follow(*earlier);
+  } else if (event.follows_all_) {
+    // An earlier one of its kind stands for all before it, or a row of them would cost its square.
+    for (auto earlier = unfinished_.rbegin(); earlier != unfinished_.rend(); ++earlier) {
+      event.follow(**earlier);
+      if ((*earlier)->follows_all_) break;
+    }
   } else if (const std::shared_ptr<Event> barrier = barrier_.lock()) {
     event.follow(*barrier);
   }
@@ -71,7 +79,13 @@ void Queue::finish() {
     pending.assign(unfinished_.rbegin(), unfinished_.rend());
   }
   // Newest first: one wait then usually covers them all.
-  for (const std::shared_ptr<Event>& event : pending) event->wait();
+  for (const std::shared_ptr<Event>& event : pending)
+    if (event == pending.front() || !event->ended()) event->wait();
+}
+
+void Queue::list_submitted(Events& list) const {
+  for (const std::shared_ptr<Event>& event : unfinished_)
+    if (event->fence_point_.fence) list.push_back(event);
 }
 
 void Queue::check_faults() {

@@ -22,6 +22,8 @@ class Queue : public ObjectOf<cl_command_queue, Tag::Queue, CL_INVALID_COMMAND_Q
 
   std::shared_ptr<Event> enqueue(Command command, Events waits);
   void finish();
+  // Appends the commands that the device has. Needs the event graph's lock.
+  void list_submitted(Events& list) const;
   // Throws, once, if a command has failed by itself and not through its wait list. Few applications
   // look at events, so calls that block ask.
   void check_faults();

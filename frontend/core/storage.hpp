@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <span>
 
@@ -48,7 +47,7 @@ class Storage {
   void move_rows(const Device* device, const Box& box, Access access);
   void transfer(unsigned from, unsigned to, uint64_t offset, uint64_t size);
 
-  std::mutex mutex_;
+  Mutex mutex_;
   pipe::ResourceDesc desc_;
   std::vector<Replica> replicas_;  // The first provides host memory if the application did not.
   std::optional<Residency> residency_;  // Absent when there is only one copy.

@@ -11,14 +11,39 @@ api_test = executable(
 )
 test('api', api_test, env: opencl_test_env, depends: [icd, indium_compiler], timeout: 300)
 
+process_test_dep = declare_dependency(
+  link_with: static_library('test-process', 'process.cpp', dependencies: opencl_test_dep,
+                            override_options: test_options),
+  dependencies: [test_main_dep, opencl_test_dep, dependency('dl'), dependency('threads')],
+)
 guest_test = executable(
   'guest-test',
   'guest_test.cpp',
   cpp_args: '-DINDIUM_LIBRARY="@0@"'.format(icd.full_path()),
-  dependencies: [test_main_dep, opencl_test_dep, dependency('dl')],
+  dependencies: process_test_dep,
   override_options: test_options,
 )
-test('guest', guest_test, env: opencl_test_env, depends: [icd, indium_compiler], timeout: 300)
+load_test = executable('load-test', 'load_test.cpp', dependencies: process_test_dep,
+                       override_options: test_options)
+shortage_test = executable(
+  'shortage-test',
+  'shortage_test.cpp',
+  # It has an operator new of its own.
+  link_args: cpp.get_supported_link_arguments('-fno-sanitize-link-c++-runtime'),
+  dependencies: process_test_dep,
+  override_options: test_options,
+)
+foreach name, command : {
+  'guest': [guest_test, '~[fork]'],
+  'fork': [guest_test, '[fork]'],
+  'load': [load_test, '~[.]'],
+  'allocation': [shortage_test, '[new]'],
+  'address space': [shortage_test, '[address-space]'],
+  'private arrays': [shortage_test, '[private]'],
+}
+  test(name, command[0], args: command[1], env: opencl_test_env, depends: [icd, indium_compiler],
+       timeout: 300)
+endforeach
 
 # The same tests and some more, on devices that do not share the host's memory.
 if 'llvmpipe' in get_option('drivers')

@@ -1,0 +1,69 @@
+#include "tests/api/process.hpp"
+
+#include <dirent.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <stdexcept>
+
+namespace indium::test {
+namespace {
+
+constexpr unsigned patience_seconds = 240;
+
+[[noreturn]] void run_and_exit(const std::function<void()>& body) {
+  // Catch2's handlers would report a crash as if this were the parent.
+  for (const int number : {SIGINT, SIGILL, SIGFPE, SIGSEGV, SIGTERM, SIGABRT})
+    std::signal(number, SIG_DFL);
+  alarm(patience_seconds);
+  try {
+    body();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "in a child: %s\n", error.what());
+    _exit(1);
+  }
+  std::exit(0);
+}
+
+}  // namespace
+
+bool passes_in_child(const std::function<void()>& body) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) run_and_exit(body);
+  int status = -1;
+  waitpid(child, &status, 0);
+  if (WIFSIGNALED(status)) std::fprintf(stderr, "a child died: %s\n", strsignal(WTERMSIG(status)));
+  return status == 0;
+}
+
+void expect(bool condition, const char* text, int line) {
+  if (!condition) throw std::runtime_error("line " + std::to_string(line) + " expected " + text);
+}
+
+void wait_until(const std::function<bool()>& condition) {
+  while (!condition()) usleep(50);
+}
+
+std::vector<std::string> list_folder(const std::string& path) {
+  std::vector<std::string> names;
+  DIR* folder = opendir(path.c_str());
+  while (const dirent* entry = folder ? readdir(folder) : nullptr)
+    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+  if (folder) closedir(folder);
+  return names;
+}
+
+std::vector<std::string> read_lines(const std::string& path) {
+  std::vector<std::string> lines;
+  FILE* file = std::fopen(path.c_str(), "re");
+  for (char line[4096]; file && std::fgets(line, sizeof line, file);) lines.emplace_back(line);
+  if (file) std::fclose(file);
+  return lines;
+}
+
+}  // namespace indium::test

@@ -1,0 +1,26 @@
+// Runs a program without the host process seeing a child of its own.
+#pragma once
+
+#include <spawn.h>
+
+namespace indium::util {
+
+// The arguments of posix_spawn.
+struct ChildProgram {
+  const char* path;
+  const posix_spawn_file_actions_t* files;
+  const posix_spawnattr_t* attributes;
+  char* const* arguments;
+  char* const* environment;
+};
+
+struct ChildOutcome {
+  int start_error = 0;  // An errno value.
+  bool failed = false;  // It started, but did not exit with 0.
+};
+
+// Returns when the program has ended. That must be soon: this thread takes no signal meanwhile.
+// The host gets no SIGCHLD, and its own calls of wait() find nothing.
+ChildOutcome run_unnoticed(const ChildProgram& program);
+
+}  // namespace indium::util
