@@ -128,7 +128,8 @@ void build_info(const Build& build, cl_program_build_info name, const Reply& rep
   switch (name) {
     case CL_PROGRAM_BUILD_STATUS: return reply.value<cl_build_status>(build.status);
     case CL_PROGRAM_BUILD_OPTIONS: return reply.text(build.options);
-    case CL_PROGRAM_BUILD_LOG: return reply.text(build.log);
+    case CL_PROGRAM_BUILD_LOG:
+      return reply.text(build.log + (build.executable ? build.executable->late_log() : ""));
     case CL_PROGRAM_BINARY_TYPE: return reply.value<cl_program_binary_type>(binary_type(build));
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
       return reply.value<size_t>(build.executable ? build.executable->info().globals.size : 0);

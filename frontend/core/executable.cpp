@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "pipe/error.hpp"
+
 namespace indium::core {
 namespace {
 
@@ -33,8 +35,19 @@ Executable::Executable(const Device& device, std::shared_ptr<const pipe::Program
 const std::shared_ptr<pipe::Shader>& Executable::shader(size_t kernel) {
   LazyShader& lazy = shaders_[kernel];
   const std::lock_guard lock(lazy.mutex);
-  if (!lazy.shader) lazy.shader = root_.screen().create_shader(program_, kernel);
+  try {
+    if (!lazy.shader) lazy.shader = root_.screen().create_shader(program_, kernel);
+  } catch (const pipe::Error& error) {
+    const std::lock_guard log_lock(globals_mutex_);
+    late_log_ = "kernel " + info().kernels[kernel].name + ": " + error.what();
+    throw;
+  }
   return lazy.shader;
+}
+
+std::string Executable::late_log() {
+  const std::lock_guard lock(globals_mutex_);
+  return late_log_;
 }
 
 std::shared_ptr<pipe::Resource> Executable::globals() {

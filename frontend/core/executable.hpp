@@ -18,6 +18,8 @@ class Executable {
   const std::shared_ptr<pipe::Shader>& shader(size_t kernel);
   // Null if the program has no variables.
   std::shared_ptr<pipe::Resource> globals();
+  // For the build log: why the last kernel that could not get its machine code did not.
+  std::string late_log();
 
  private:
   // Each has its own lock, so that compiling one kernel never delays another's launch.
@@ -32,6 +34,7 @@ class Executable {
   std::vector<LazyShader> shaders_;
   Mutex globals_mutex_;
   std::shared_ptr<pipe::Resource> globals_;
+  std::string late_log_;  // Under the same lock.
 };
 
 }  // namespace indium::core
