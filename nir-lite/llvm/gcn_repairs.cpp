@@ -53,15 +53,20 @@ struct Operands {
 void keep_division_wide(Instruction& division) {
   const unsigned width = division.getType()->getScalarSizeInBits();
   const bool by_constant = llvm::isa<llvm::Constant>(division.getOperand(1));
-  if (width < 32 || (width == 32 && by_constant)) return;
+  if (width <= 32 && by_constant) return;
   const Operands operands(division);
   if (operands.bits > (width == 32 ? 24 : 32)) return;
   const bool is_signed =
       division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem;
+  // A short type is extended first, by its own sign, so only a value narrower still is at risk.
+  if (width < 32 && (!is_signed || operands.bits + 1 >= width)) return;
   const bool strains_float = operands.bits > 20 && operands.bits <= 24;
   if (!strains_float && (!operands.may_be_negative || (is_signed && by_constant))) return;
   Builder b(&division);
-  division.setOperand(0, hidden(b, division.getOperand(0)));
+  llvm::Type* type = division.getType();
+  llvm::Value* in_registers =
+      b.CreateSExt(division.getOperand(0), type->getWithNewBitWidth(std::max(width, 32U)));
+  division.setOperand(0, b.CreateTrunc(hidden(b, in_registers), type));
 }
 
 // When LLVM makes a multiply-add of operands wider than 32 bits, it miscounts the sign bits of the

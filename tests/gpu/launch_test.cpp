@@ -157,16 +157,17 @@ TEST_CASE("a kernel runs in the largest group that it reports") {
 TEST_CASE("divisions of narrow values that were widened are exact") {
   const Ints values = {-32768, -129, -128, -7, -1, 1, 3, 127, 32767, 8388605, 8388607, INT32_MIN};
   const size_t count = values.size();
-  const Buffer<int64_t> out(6 * count * count);
+  const Buffer<int64_t> out(7 * count * count);
   Program(R"(kernel void divide(global const int* in, global long* out) {
     int a = in[get_global_id(0)], b = in[get_global_id(1)];
-    out += 6 * get_global_linear_id();
+    out += 7 * get_global_linear_id();
     out[0] = (uint)(short)a / ((b & 15) + 1u);
     out[1] = (ulong)a % 1001;
     out[2] = (ulong)a / (ushort)(b | 1);
     out[3] = (char)a / (char)(b | 1);
     out[4] = (long)a / b;
     out[5] = (a & 0x7fffff) / (b & 0x7fffff | 1);
+    out[6] = ((char)a >> 4) / ((char)b >> 4 | 1);
   })",
           "-cl-std=CL3.0")
       .run("divide", {{count, count}}, Buffer<int>(values), out);
@@ -179,7 +180,8 @@ TEST_CASE("divisions of narrow values that were widened are exact") {
                        static_cast<int64_t>(wide % 1001),
                        static_cast<int64_t>(wide / static_cast<uint16_t>(b | 1)),
                        static_cast<int8_t>(a) / static_cast<int8_t>(b | 1), int64_t{a} / b,
-                       (a & 0x7fffff) / ((b & 0x7fffff) | 1)});
+                       (a & 0x7fffff) / ((b & 0x7fffff) | 1),
+                       (static_cast<int8_t>(a) >> 4) / (static_cast<int8_t>(b) >> 4 | 1)});
     }
   }
   CHECK(out.read() == expected);

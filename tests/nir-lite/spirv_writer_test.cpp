@@ -8,6 +8,10 @@
 #include "tests/nir-lite/expect_pass.hpp"
 #include "util/text.hpp"
 
+#if INDIUM_CATCH2_VERSION >= 3
+#include <catch2/matchers/catch_matchers_string.hpp>
+#endif
+
 namespace indium::nir {
 namespace {
 
