@@ -90,3 +90,22 @@ build() {
   fi
   ninja -C "$root/build" -j "$(nproc)" "$@" >&2
 }
+
+# Builds the given targets, or all, with Clang in build/asan (`address`) or build/tsan (`thread`).
+build_sanitized() {
+  local folder=$root/build/tsan sanitizers=thread flags=-gline-tables-only
+  if [ "$1" = address ]; then
+    folder=$root/build/asan
+    sanitizers=address,undefined
+    # The counters guide libFuzzer.
+    flags+=' -fno-sanitize-recover=undefined -fsanitize-coverage=inline-8bit-counters,pc-table'
+  fi
+  install_build_packages
+  choose_llvm
+  install_packages "clang-$llvm" "libclang-rt-$llvm-dev"
+  if [ ! -f "$folder/build.ninja" ]; then
+    CXX="ccache clang++-$llvm" meson setup "$folder" "$root" -Db_sanitize=$sanitizers \
+      -Db_lundef=false -Doptimization=1 -Dcpp_args="$flags" >&2
+  fi
+  ninja -C "$folder" -j "$(nproc)" "${@:2}" >&2
+}

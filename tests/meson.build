@@ -31,6 +31,7 @@ object_file_command = [
 subdir('util')
 subdir('nir-lite')
 subdir('compiler')
+subdir('fuzz')
 subdir('llvmpipe')
 subdir('api')
 subdir('kernels')

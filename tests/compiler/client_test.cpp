@@ -180,20 +180,11 @@ TEST_CASE_METHOD(Fixture, "a compiler that was killed is replaced") {
         }) == "ok0ok");
 }
 
-// Takes the preprocessor hours and ever more memory.
-std::string runaway_source() {
-  std::string source = "#define A0 1,\n";
-  for (int i = 1; i < 40; ++i)
-    source += "#define A" + std::to_string(i) + " A" + std::to_string(i - 1) + " A" +
-              std::to_string(i - 1) + '\n';
-  return source + "constant int t[] = {A39};";
-}
-
 TEST_CASE_METHOD(Fixture, "a runaway compile is stopped, and the next one works") {
   for (const char* limit : {"INDIUM_COMPILE_TIME", "INDIUM_COMPILE_MEMORY"}) {
     const std::string logs = in_child([&] {
       setenv(limit, "0", 1);
-      const std::string stopped = outcome(compile(runaway_source()));
+      const std::string stopped = outcome(compile(test::runaway_source()));
       unsetenv(limit);
       return stopped + outcome(compile(kernel + "//" + limit));
     });

@@ -67,4 +67,12 @@ std::string in_child(const std::function<std::string()>& action) {
   return status == 0 ? text : "the child ended with status " + std::to_string(status);
 }
 
+std::string runaway_source() {
+  std::string source = "#define A0 1,\n";
+  for (int i = 1; i < 40; ++i)
+    source += "#define A" + std::to_string(i) + " A" + std::to_string(i - 1) + " A" +
+              std::to_string(i - 1) + '\n';
+  return source + "constant int t[] = {A39};";
+}
+
 }  // namespace indium::test

@@ -30,6 +30,9 @@ class Scratch {
 // limits and descriptors are its own to change.
 std::string in_child(const std::function<std::string()>& action);
 
+// Takes the preprocessor hours and ever more memory.
+std::string runaway_source();
+
 inline bool contains(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
 }

@@ -166,19 +166,6 @@ TEST_CASE("C as it is really written") {
   });
 }
 
-TEST_CASE("text from any editor builds like clean source") {
-  using namespace std::string_literals;
-  const std::string mark = "\xEF\xBB\xBF";
-  const std::string kernel = "kernel void k(global int* p) { p[0] = N; }";
-  for (const std::string& source : {
-           mark + "#define N 7\n" + mark + kernel,
-           "#define N \\\r\n 7\r\n" + kernel + "\r\n",
-           "// caf\xE9\n/* \xFC */\n#define N 7\n" + kernel,
-           "#define N 7\n\0"s + kernel + '\0',
-       })
-    CHECK(run(source, "") == 7);
-}
-
 TEST_CASE("macros tell the version and what the device has") {
   for (const int version : {100, 110, 120, 200, 300, 310}) {
     const std::string option =

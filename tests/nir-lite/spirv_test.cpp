@@ -227,6 +227,10 @@ TEST_CASE("the reader says why it refuses a module") {
       {with_code("%a = OpLoad %huge %p", {"", R"(%many = OpConstant %long 0x4000000000000000
                                                  %huge = OpTypeArray %int %many)"}),
        "so large an array"},
+      {with_code("", {"OpEntryPoint Kernel %f \"f\"\nOpExecutionMode %f LocalSize 4 0 1"}),
+       "a required work-group size of 0"},
+      {with_code("", {"OpEntryPoint Kernel %f \"f\"\nOpExecutionMode %f SubgroupSize 3"}),
+       "sub-groups of 3"},
   };
   for (const auto& [text, reason] : cases) {
     const std::string message = refusal(test::assemble(text));

@@ -94,6 +94,14 @@ TEST_CASE("a damaged object is refused or loaded, and never crashes the loader")
   CHECK(refused > 100);
 }
 
+TEST_CASE("sizes and alignments that would overflow a sum are refused") {
+  const auto field = GENERATE(offsetof(Elf64_Shdr, sh_size), offsetof(Elf64_Shdr, sh_addralign));
+  Bytes object = read_file(ELF_FIXTURE);
+  const uint64_t second_section = ElfFile(object).header().e_shoff + sizeof(Elf64_Shdr);
+  std::fill_n(&object[second_section + field], sizeof(uint64_t), std::byte{0xff});
+  CHECK_THROWS_AS(ElfFile(object), ElfError);
+}
+
 uint32_t relocated(const Architecture& architecture, uint32_t word, const Relocation& relocation) {
   architecture.relocate(relocation, std::as_writable_bytes(std::span(&word, 1)));
   return word;
