@@ -102,7 +102,9 @@ build_sanitized() {
   fi
   install_build_packages
   choose_llvm
-  install_packages "clang-$llvm" "libclang-rt-$llvm-dev"
+  install_packages "clang-$llvm"
+  # Clang 15 brings its runtimes along.
+  [ "$llvm" = 15 ] || install_packages "libclang-rt-$llvm-dev"
   if [ ! -f "$folder/build.ninja" ]; then
     CXX="ccache clang++-$llvm" meson setup "$folder" "$root" -Db_sanitize=$sanitizers \
       -Db_lundef=false -Doptimization=1 -Dcpp_args="$flags" >&2
