@@ -105,11 +105,20 @@ void* clEnqueueMapImage(cl_command_queue queue, cl_mem handle, cl_bool blocking,
 
 cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem handle, void* pointer,
                                cl_uint num_waits, const cl_event* waits, cl_event* event) {
-  return enqueue(__func__, queue, {num_waits, waits, event}, [&](Queue& q) {
+  return guard(__func__, [&] {
+    Queue& q = unwrap<Queue>(queue);
+    const Ordering ordering{num_waits, waits, event};
+    Events after = checked_wait_list(q.context(), ordering);
     Memory& memory = unwrap_in<Memory>(q.context(), handle);
     const std::optional<Mappings::Mapping> mapping = memory.mappings.take(pointer);
     require(mapping.has_value(), CL_INVALID_VALUE, "the pointer is not a mapping of the object");
-    return unmap_command(CL_COMMAND_UNMAP_MEM_OBJECT, memory.whole().storage, *mapping);
+    try {
+      submit(q, unmap_command(CL_COMMAND_UNMAP_MEM_OBJECT, memory.whole().storage, *mapping),
+             std::move(after), ordering);
+    } catch (const std::exception&) {
+      memory.mappings.add(*mapping);  // The application may try again.
+      throw;
+    }
   });
 }
 

@@ -42,15 +42,16 @@ void use_library() {
 
 bool has_no_child() { return waitpid(-1, nullptr, WNOHANG | __WALL) == -1 && errno == ECHILD; }
 
-Strings loaded_compilers() {
-  Strings names;
-  auto add = [](dl_phdr_info* object, size_t, void* list) {
-    if (std::strstr(object->dlpi_name, "LLVM") || std::strstr(object->dlpi_name, "libclang-cpp"))
-      static_cast<Strings*>(list)->emplace_back(object->dlpi_name);
+// Loaded libraries whose paths have `part` in them.
+size_t count_loaded(const char* part) {
+  std::pair<const char*, size_t> search = {part, 0};
+  auto count = [](dl_phdr_info* object, size_t, void* data) {
+    auto& [wanted, found] = *static_cast<decltype(search)*>(data);
+    found += std::strstr(object->dlpi_name, wanted) != nullptr;
     return 0;
   };
-  dl_iterate_phdr(add, &names);
-  return names;
+  dl_iterate_phdr(count, &search);
+  return search.second;
 }
 
 // The lines that start with one of `keys`, from the status of each of the library's threads.
@@ -123,13 +124,18 @@ TEST_CASE("listing devices starts no thread or process") {
   }));
 }
 
-// A simulator brings an LLVM of its own.
 TEST_CASE("the library adds no LLVM to the process") {
   CHECK(passes_in_child([] {
-    const Strings before = loaded_compilers();
     forbid_cache();
+    const auto load_code = [] {
+      return info<size_t>(clGetKernelWorkGroupInfo, add_kernel(), device(),
+                          CL_KERNEL_WORK_GROUP_SIZE);
+    };
+    const auto count_compilers = [] { return count_loaded("LLVM") + count_loaded("clang-cpp"); };
+    EXPECT(load_code() > 0 && count_loaded("IndiumOpenCL") == 1 && count_compilers() == 0);
+    // A simulator loads an LLVM of its own once it has code to run.
     use_library();
-    EXPECT(loaded_compilers() == before);
+    EXPECT(count_compilers() == 0 || count_loaded("simulator.so") == 1);
   }));
 }
 
@@ -412,10 +418,8 @@ TEST_CASE("a forked child does not wait for a kernel that its parent is compilin
     EXPECT(pthread_create(&thread, nullptr, launch_once, nullptr) == 0);
     for (int round = 0; round < 5 && !launched; ++round) {
       usleep(500);
-      EXPECT(passes_in_child([] {
-        works_or_is_refused(false, [] { check(launch(queue(), add, 1)); });
-        _exit(0);  // A leak checker would miss the other thread's stack.
-      }));
+      EXPECT(passes_in_child(
+          [] { works_or_is_refused(false, [] { check(launch(queue(), add, 1)); }); }));
     }
     pthread_join(thread, nullptr);
     EXPECT(data.read() == Ints{1});

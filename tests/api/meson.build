@@ -25,14 +25,8 @@ guest_test = executable(
 )
 load_test = executable('load-test', 'load_test.cpp', dependencies: process_test_dep,
                        override_options: test_options)
-shortage_test = executable(
-  'shortage-test',
-  'shortage_test.cpp',
-  # It has an operator new of its own.
-  link_args: cpp.get_supported_link_arguments('-fno-sanitize-link-c++-runtime'),
-  dependencies: process_test_dep,
-  override_options: test_options,
-)
+shortage_test = executable('shortage-test', 'shortage_test.cpp', dependencies: process_test_dep,
+                           override_options: test_options)
 foreach name, command : {
   'guest': [guest_test, '~[fork]'],
   'fork': [guest_test, '[fork]'],

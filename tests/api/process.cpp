@@ -10,6 +10,16 @@
 #include <cstring>
 #include <stdexcept>
 
+namespace {
+
+int generation = 0;
+
+}  // namespace
+
+// The child of a process that uses the library lacks the threads whose stacks held some memory.
+extern "C" int ignores_leaks() asm("__lsan_is_turned_off");
+int ignores_leaks() { return generation > 1 ? 1 : 0; }
+
 namespace indium::test {
 namespace {
 
@@ -19,6 +29,7 @@ constexpr unsigned patience_seconds = 240;
   // Catch2's handlers would report a crash as if this were the parent.
   for (const int number : {SIGINT, SIGILL, SIGFPE, SIGSEGV, SIGTERM, SIGABRT})
     std::signal(number, SIG_DFL);
+  ++generation;
   alarm(patience_seconds);
   try {
     body();

@@ -25,10 +25,17 @@ void* allocate(size_t size, size_t alignment) {
 
 }  // namespace
 
-// The standard library's other forms call these.
+// The forms for arrays call these, unless a sanitizer has its own.
 void* operator new(size_t size) { return allocate(size, alignof(std::max_align_t)); }
 void* operator new(size_t size, std::align_val_t alignment) {
   return allocate(size, std::max(static_cast<size_t>(alignment), sizeof(void*)));
+}
+void* operator new(size_t size, const std::nothrow_t& /*unused*/) noexcept {
+  try {
+    return operator new(size);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
 }
 void operator delete(void* block) noexcept { std::free(block); }
 void operator delete(void* block, size_t /*size*/) noexcept { std::free(block); }
@@ -136,7 +143,9 @@ class Session {
     void* mapped = clEnqueueMapBuffer(first, data, CL_TRUE, CL_MAP_READ, 0, bytes, 0, nullptr,
                                       mapping.address(), &code);
     must(code);
-    must(clEnqueueUnmapMemObject(first, data, mapped, NO_EVENTS));
+    // A failure must leave the mapping for another try.
+    if (clEnqueueUnmapMemObject(first, data, mapped, NO_EVENTS) != CL_SUCCESS)
+      must(clEnqueueUnmapMemObject(first, data, mapped, NO_EVENTS));
     must(clEnqueueReadBuffer(second, copy, CL_TRUE, 0, bytes, result_.data(), NO_EVENTS));
   }
 
