@@ -77,7 +77,7 @@ void Commands::packet(Opcode opcode, std::span<const uint32_t> body) {
   const bool is_typed = opcode == Opcode::DispatchDirect || opcode == Opcode::AcquireMem;
   words_.push_back(type_3 | (body.size() - 1) << 16 | static_cast<uint32_t>(opcode) << 8 |
                    (is_typed ? shader_type_compute : 0));
-  words_.insert(words_.end(), body.begin(), body.end());
+  for (const uint32_t word : body) words_.push_back(word);
 }
 
 void Commands::set(Register first, const std::vector<uint32_t>& values) {

@@ -86,7 +86,7 @@ class Encoder {
  private:
   void emit(uint32_t command, const std::vector<uint32_t>& body) {
     words_.push_back(command | static_cast<uint32_t>(body.size() - 1));
-    words_.insert(words_.end(), body.begin(), body.end());
+    for (const uint32_t word : body) words_.push_back(word);
   }
 
   // Waits until all earlier work has ended and its writes have left the units.
