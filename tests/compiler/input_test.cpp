@@ -120,7 +120,7 @@ TEST_CASE("source past a limit fails the build, and the log names the limit") {
       {"#include <self.h>\n", "#include nested too deeply"},
       {kernel(repeat("~", 2'000'000) + "p[1]"), "nests too deeply"},
       {chain("typedef int S0;", "typedef struct { S$ s; } S@;", 256) +
-           "kernel void k(global S256* p) {}",
+           "kernel void k(global S256* p, S256 s) { p[1] = s; }",
        "Nesting Depth may not be larger than 255"},
       {chain("void f0() {}", "void f@() { f$(); }", 1000) + kernel("1", "f1000();"),
        "nests calls more than 1000 deep"},

@@ -58,6 +58,9 @@ constexpr Definition definitions[] = {
     // RADV 22.3 leaves this alone.
     {"DISPATCH_TUNNEL", 0xb9f4, {0, 0x7ff, 0x7ff}},
     {"CP_COHER_START_DELAY", 0x301ec, {0x3f, 0x3f, 0}, Need::Always},
+    // The table of border colours, which only samplers read.
+    {"TA_CS_BC_BASE_ADDR", 0x30e00, {all, all, all}},
+    {"TA_CS_BC_BASE_ADDR_HI", 0x30e04, {0xff, 0xff, 0xff}},
 };
 
 const Definition& definition_of(uint32_t address) {

@@ -35,6 +35,12 @@ struct ScalarOperation {
 
 using In = const Inputs&;
 
+u64 doubled_bits(u32 bits) {
+  u64 result = 0;
+  for (unsigned bit = 0; bit < 32; ++bit) result |= u64{field(bits, bit)} * 3 << 2 * bit;
+  return result;
+}
+
 // A name without a type stands for all of its types.
 constexpr ScalarOperation operations[] = {
     {"mov", [](In x) { return x.a; }},
@@ -85,6 +91,7 @@ constexpr ScalarOperation operations[] = {
     {"flbit_i32", [](In x) -> u64 { return leading_signs<i32>(x.a); }},
     {"sext_i32_i8", [](In x) -> u64 { return static_cast<int8_t>(x.a); }},
     {"sext_i32_i16", [](In x) -> u64 { return static_cast<i16>(x.a); }},
+    {"bitreplicate_b64", [](In x) { return doubled_bits(x.a); }},
     {"bitset0", [](In x) { return x.old & ~(u64{1} << (x.a & (x.width - 1))); }},
     {"bitset1", [](In x) { return x.old | u64{1} << (x.a & (x.width - 1)); }},
     {"bitcmp0", [](In x) { return x.flagged(0, !field(x.a, x.shift())); }},

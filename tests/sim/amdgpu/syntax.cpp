@@ -198,6 +198,9 @@ Disassembly disassemble(std::span<const uint32_t> words, unsigned lanes) {
   Disassembly result{.text = printed + (printed[0] == '\t')};
   // A decoding that LLVM tried and gave up can leave a comment behind.
   result.text.erase(std::min(result.text.find(" ;"), result.text.size()));
+  // LLVM 19 remarks on a register that the encoding cannot reach, which the decoder refuses too.
+  for (size_t start; (start = result.text.find("/*")) != std::string::npos;)
+    result.text.erase(start, result.text.find("*/", start) + 2 - start);
   const std::string_view text = result.text;
   const size_t joint = text.find("::");
   result.parts.push_back(parse(text.substr(0, joint), words.first(size / 4)));

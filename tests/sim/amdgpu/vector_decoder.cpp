@@ -115,12 +115,30 @@ class Decoder {
     }
   }
 
+  // On gfx11 the top bit of such a register number selects a half. LLVM 15 does not know that, and
+  // means a high register, so the bit is a mistake unless the client is known to mean the half.
+  void read_short_register(Operand& operand, Type type) const {
+    static const bool means_halves = numeric_setting("HIGH_HALVES", 0) != 0;
+    if (chip().generation != 11 || !is_short_ || operand.kind != Kind::Vector ||
+        type <= Type::Flag || bits_of(type) != 16 || operand.index < 128)
+      return;
+    if (!means_halves)
+      fail("on gfx11 this encoding cannot reach a 16-bit value in v", operand.index);
+    operand.index -= 128;
+    operand.high_half = true;
+  }
+
   void read_operands() {
     const Operation& operation = *base_.operation;
     auto next = syntax_.operands.begin();
-    if (operation.result != Type::None) base_.destination = *next++;
+    if (operation.result != Type::None) {
+      read_short_register(*next, operation.result);
+      base_.destination = *next++;
+    }
     if (operation.has_flag && !(base_.sets_exec && chip().generation >= 10))
       base_.flag_destination = *next++;
+    for (unsigned i = 0; i < operation.source_count && next + i != syntax_.operands.end(); ++i)
+      read_short_register(next[i], operation.sources[i]);
     std::vector<Operand> sources(next, syntax_.operands.end());
     restore_literals(sources);
     printed_sources_ = sources.size();
@@ -145,22 +163,21 @@ class Decoder {
     return false;
   }
 
-  // On gfx11 the top bit of such a register number selects a half, which LLVM 15 does not know.
-  void check_short_register(const Operand& operand, Type type) const {
-    if (chip().generation == 11 && is_short_ && operand.kind == Kind::Vector && type > Type::Flag &&
-        bits_of(type) == 16 && operand.index >= 128)
-      fail("on gfx11 this encoding cannot reach a 16-bit value in v", operand.index);
+  // LLVM prints no op_sel for the 16-bit instructions that it never gives one.
+  unsigned unprinted_selectors() const {
+    const Type result = base_.operation->result;
+    const bool has_field = chip().generation >= 10 && !is_short_ && !is_dual_ &&
+                           result != Type::None && bits_of(result) == 16;
+    return has_field ? field(syntax_.words[0], 11, 4) : 0;
   }
 
   void select_halves() {
-    const unsigned selectors = syntax_.take_bits("op_sel");
+    const unsigned selectors = syntax_.take_bits("op_sel", unprinted_selectors());
     for (unsigned i = 0; i < printed_sources_; ++i) {
       Source& source = base_.sources[i];
-      check_short_register(source.operand, source.type);
       if (field(selectors, i) || source.operand.high_half) source.part = high_half;
     }
     const Type result = base_.operation->result;
-    check_short_register(base_.destination, result);
     if (result == Type::None || bits_of(result) != 16) return;
     const bool is_high = selectors >> printed_sources_ != 0 || base_.destination.high_half;
     base_.part = is_high ? high_half : low_half;

@@ -17,7 +17,7 @@ State = dict[str, int]
 
 # NAME: (first bit, bits). What is left of a register keeps the register's name.
 FIELDS = {
-    "DISPATCH_INITIATOR": {"CS_W32_EN": (15, 1)},
+    "DISPATCH_INITIATOR": {"TUNNEL_ENABLE": (13, 1), "CS_W32_EN": (15, 1)},
     "PGM_RSRC1": {"VGPRS": (0, 6), "SGPRS": (6, 4), "DENORM_32": (16, 2), "IEEE_MODE": (23, 1)},
     "PGM_RSRC2": {"USER_SGPR": (1, 5)},
     "PGM_RSRC3": {"INST_PREF_SIZE": (4, 6)},
@@ -61,6 +61,19 @@ EXPLANATIONS: dict[str, tuple[str, Callable[[State, State], bool]]] = {
     "DISPATCH_TUNNEL": (
         "RADV 22.3 leaves it unset, later versions write zero",
         lambda ours, _: ours["DISPATCH_TUNNEL"] == 0,
+    ),
+    "TUNNEL_ENABLE": (
+        "RADV 25 lets a high-priority queue overtake others, and we have none",
+        lambda ours, _: ours["TUNNEL_ENABLE"] == 0,
+    ),
+    "PIPELINESTAT_ENABLE": ("RADV 25 turns on statistics for Vulkan's queries", always),
+    "TA_CS_BC_BASE_ADDR*": (
+        "RADV 25 sets the border colours' table, and we use no sampler",
+        always,
+    ),
+    "STATIC_THREAD_MGMT_SE[67]": (
+        "the chip has six shader engines, and RADV 25 masks the rest",
+        lambda ours, _: ours["STATIC_THREAD_MGMT_SE6"] == ours["STATIC_THREAD_MGMT_SE7"] != 0,
     ),
     "DISPATCH_INTERLEAVE": (
         "a tuning value, for which radeonsi has 256",

@@ -32,6 +32,7 @@ radv_test = executable('radv-test', 'radv_test.cpp', 'vulkan.cpp',
 radv_env = sim_env
 radv_env.set('VK_ICD_FILENAMES', radv_manifests[0])
 radv_env.set('VK_LOADER_LAYERS_DISABLE', '~implicit~')
+radv_env.set('INDIUM_SIM_HIGH_HALVES', '1')
 radv_env.set('MESA_SHADER_CACHE_DISABLE', 'true')
 foreach chip : simulated_chips
   test('RADV, ' + chip, sim, args: ['amdgpu:' + chip, radv_test], env: radv_env,
