@@ -48,27 +48,37 @@ def develop(each: Implementation, folder: Path, *options: str) -> tuple[str, "ar
     return log, array("f", picture.read_bytes()[-4_000_000:])[::101]
 
 
+def enable_darktable_device(each: Implementation, folder: Path) -> None:
+    """The first run disables a device that is a CPU."""
+    settings = folder / "darktable/darktablerc"
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    develop(each, folder)
+    settings.write_text(DISABLED_DEVICE.sub(r"\g<1>0 ", settings.read_text()))
+
+
+def develop_both_ways(each: Implementation, folder: Path) -> tuple[str, float]:
+    """Returns the log of an export, and its mean difference from darktable's own CPU code."""
+    log, picture = develop(each, folder)
+    _, expected = develop(each, folder, "--disable-opencl")
+    if "`demosaic' on GPU" not in log or "falling back" in log:
+        raise NoResult(f"darktable did not use the device:\n{log[-2000:]}")
+    return log, sum(abs(a - b) for a, b in zip(picture, expected, strict=True)) / len(picture)
+
+
 def darktable(each: Implementation, _programs: Path, folder: Path) -> Figures:
     """Develops a raw file with the default modules, and compares with darktable's own CPU code."""
     figures = {}
-    settings = folder / "darktable/darktablerc"
-    if not settings.exists():
-        settings.parent.mkdir(parents=True, exist_ok=True)
+    if not (folder / "darktable/darktablerc").exists():
+        folder.mkdir(parents=True, exist_ok=True)
         write_dng(folder / "picture.dng")
-        # The first run disables a device that is a CPU.
-        develop(each, folder)
-        settings.write_text(DISABLED_DEVICE.sub(r"\g<1>0 ", settings.read_text()))
+        enable_darktable_device(each, folder)
         log, _ = develop(each, folder)
         building = number_in(log, r"KERNEL LOADING TIME: +([\d.]+)")
         figures["darktable, cold kernel build"] = Figure(building, "s")
         exporting = number_in(log, r"pipeline processing took ([\d.]+)")
         figures["darktable, first export"] = Figure(exporting, "s")
 
-    log, picture = develop(each, folder)
-    _, expected = develop(each, folder, "--disable-opencl")
-    if "`demosaic' on GPU" not in log or "falling back" in log:
-        raise NoResult(f"darktable did not use the device:\n{log[-2000:]}")
-    error = sum(abs(a - b) for a, b in zip(picture, expected, strict=True)) / len(picture)
+    log, error = develop_both_ways(each, folder)
     if not error < 0.002:
         raise NoResult(f"darktable's picture is wrong by {error} on average")
     exporting = number_in(log, r"pipeline processing took ([\d.]+)")

@@ -6,14 +6,13 @@ import struct
 from array import array
 from pathlib import Path
 
-WIDTH, HEIGHT = 3000, 2000
 WHITE = 16383
 BYTE, TEXT, SHORT, LONG, RATIO, SIGNED_RATIO = 1, 2, 3, 4, 5, 10
 CODES = {BYTE: "B", TEXT: "B", SHORT: "H", LONG: "I", RATIO: "I", SIGNED_RATIO: "i"}
 HEADER_SIZE = 8
 
 
-def sensor_values() -> bytes:
+def sensor_values(width: int, height: int) -> bytes:
     """Noisy waves of colour behind a Bayer filter. Rows are windows on two long lines."""
     noise = random.Random(1)
 
@@ -22,20 +21,20 @@ def sensor_values() -> bytes:
             wave = math.sin(x / (70 + 45 * (first_channel + x % 2)))
             return int(WHITE * (0.2 + 0.15 * wave + 0.02 * noise.random()))
 
-        return array("H", map(value, range(WIDTH + 2 * HEIGHT))).tobytes()
+        return array("H", map(value, range(width + 2 * height))).tobytes()
 
     lines = [line(0), line(1)]
-    return b"".join(lines[y % 2][4 * y : 4 * y + 2 * WIDTH] for y in range(HEIGHT))
+    return b"".join(lines[y % 2][4 * y : 4 * y + 2 * width] for y in range(height))
 
 
-def tags(data_size: int) -> list[tuple[int, int, list[int]]]:
+def tags(width: int, height: int, data_size: int) -> list[tuple[int, int, list[int]]]:
     """DNG's tags, in the order of their numbers."""
     name = list(b"Indium\0")
     srgb = [3240, -1537, -499, -969, 1876, 42, 56, -204, 1057]
     return [
         (254, LONG, [0]),  # The main picture.
-        (256, LONG, [WIDTH]),
-        (257, LONG, [HEIGHT]),
+        (256, LONG, [width]),
+        (257, LONG, [height]),
         (258, SHORT, [16]),  # Bits.
         (259, SHORT, [1]),  # No compression.
         (262, SHORT, [32803]),  # A colour filter array.
@@ -43,7 +42,7 @@ def tags(data_size: int) -> list[tuple[int, int, list[int]]]:
         (272, TEXT, name),  # Model.
         (273, LONG, [HEADER_SIZE]),  # Where the data is.
         (277, SHORT, [1]),  # Samples in a pixel.
-        (278, LONG, [HEIGHT]),  # Rows in the one strip.
+        (278, LONG, [height]),  # Rows in the one strip.
         (279, LONG, [data_size]),
         (33421, SHORT, [2, 2]),  # The filter's size, and then its colours.
         (33422, BYTE, [0, 1, 1, 2]),
@@ -56,10 +55,10 @@ def tags(data_size: int) -> list[tuple[int, int, list[int]]]:
     ]
 
 
-def write_dng(path: Path) -> None:
-    body = sensor_values()
+def write_dng(path: Path, width: int = 3000, height: int = 2000) -> None:
+    body = sensor_values(width, height)
     entries = []
-    for tag, kind, values in tags(len(body)):
+    for tag, kind, values in tags(width, height, len(body)):
         value = struct.pack(f"<{len(values)}{CODES[kind]}", *values)
         if len(value) > 4:
             value, body = struct.pack("<I", HEADER_SIZE + len(body)), body + value
