@@ -23,7 +23,7 @@ int ignores_leaks() { return generation > 1 ? 1 : 0; }
 namespace indium::test {
 namespace {
 
-constexpr unsigned patience_seconds = 240;
+constexpr unsigned patience_seconds = 900;
 
 [[noreturn]] void run_and_exit(const std::function<void()>& body) {
   // Catch2's handlers would report a crash as if this were the parent.

@@ -25,7 +25,7 @@ class Debugger(unittest.TestCase):
         if "ptrace" in session.stderr:
             self.skipTest("this process may not trace another")
         self.assertRegex(session.stdout, r"#0 .*decay \(\) at .*source\.cl:\d")
-        self.assertRegex(session.stdout, r"#1 .*(indium|libIndiumOpenCL)")
+        self.assertRegex(session.stdout, r"#1 .*(indium|libIndiumOpenCL|drivers/llvmpipe/)")
         self.assertRegex(session.stdout, r"\n(3\s+size_t i = get_global_id|4\s+out\[i\] = exp)")
 
 

@@ -12,6 +12,8 @@ nvidia_test = executable(
   override_options: test_options,
 )
 fake_cuda = shared_library('cuda', 'fake_cuda.cpp', soversion: 1, dependencies: util_dep,
+                           # One function stands in for several, whatever their parameters.
+                           cpp_args: cpp.get_supported_arguments('-fno-sanitize=function'),
                            override_options: test_options)
 fake_cuda_env = opencl_test_env
 fake_cuda_env.set('INDIUM_ENABLE', ','.join(['nvidia'] + get_option('drivers')))
