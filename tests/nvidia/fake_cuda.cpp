@@ -51,6 +51,9 @@ struct State {
   std::recursive_mutex mutex;
   std::map<Address, Block> blocks;
   size_t used = 0;
+  // Never destroyed, since pending work may name them.
+  std::deque<OpaqueStream> streams;
+  std::deque<OpaqueEvent> events;
 };
 
 State& state() {
@@ -218,7 +221,10 @@ Result cuMemsetD32Async(Address to, uint32_t word, size_t count, Stream stream) 
                  [=] { std::fill_n(reinterpret_cast<uint32_t*>(bytes_at(to)), count, word); });
 }
 
-Result cuStreamCreate(Stream* stream, unsigned) { return answer(stream, new OpaqueStream); }
+Result cuStreamCreate(Stream* stream, unsigned) {
+  const auto lock = locked();
+  return answer(stream, &state().streams.emplace_back());
+}
 Result cuStreamQuery(Stream stream) {
   const auto lock = locked();
   stream->run_until(stream->end());
@@ -228,7 +234,10 @@ Result cuStreamWaitEvent(Stream stream, Event event, unsigned) {
   const auto lock = locked();
   return enqueue(stream, [point = *event] { point.stream->run_until(point.position); });
 }
-Result cuEventCreate(Event* event, unsigned) { return answer(event, new OpaqueEvent); }
+Result cuEventCreate(Event* event, unsigned) {
+  const auto lock = locked();
+  return answer(event, &state().events.emplace_back());
+}
 Result cuEventRecord(Event event, Stream stream) {
   const auto lock = locked();
   *event = {stream, stream->end() + 1};
