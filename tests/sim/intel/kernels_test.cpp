@@ -244,7 +244,8 @@ TEST_CASE("launches that depend on one another share a batch", "[.recorded]") {
 TEST_CASE("kernels that are wrong", "[.wrong]") {
   const Program program = build(R"(
     kernel void wrong(global int* p, int strays, ulong shift) {
-      if (get_local_id(0) >= 64 - strays) return;
+      // The driver would repair a return that depended on the ID.
+      if (atomic_inc(p + 1) >= 64 - strays) return;
       barrier(CLK_GLOBAL_MEM_FENCE);
       atomic_inc((global int*)((ulong)p + shift));
     })");
