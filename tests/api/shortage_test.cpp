@@ -1,4 +1,5 @@
 // When memory or threads run out, a call gives a right result or an error, and loses nothing.
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -71,7 +72,8 @@ class Session {
   // Whether all went well. The context's destruction shows that no object was lost.
   bool check_outcome() const {
     wait_until([&] { return calls_ == expected_calls_; });
-    if (code_ != CL_SUCCESS && !is_shortage(code_)) check(code_);
+    // A compiler that cannot be started is a failed build.
+    if (!is_shortage(code_) && code_ != CL_BUILD_PROGRAM_FAILURE) check(code_);
     if (code_ == CL_SUCCESS) EXPECT(std::ranges::count(result_, builds_ ? 8 : 3) == items);
     return code_ == CL_SUCCESS;
   }
@@ -265,6 +267,7 @@ TEST_CASE("the address space may end before a buffer, a kernel or a thread", "[a
 TEST_CASE("a huge private array works or is refused", "[private]") {
   const std::string between = GENERATE("0", "barrier(CLK_GLOBAL_MEM_FENCE)");
   CHECK(passes_in_child([&] {
+    mallopt(M_PERTURB, 0);  // Meson has malloc fill its blocks, and these have gigabytes.
     // Beyond any thread's stack, and then around the ends of 32 bits, counted in bytes or elements.
     for (const int power : {22, 24, 29, 30, 31, 32, 40, 58}) {
       try {
