@@ -44,6 +44,8 @@ def develop(each: Implementation, folder: Path, *options: str) -> tuple[str, "ar
     picture.unlink(missing_ok=True)
     places = ["--configdir", folder / "darktable", "--cachedir", folder / "darktable-cache"]
     command: list[str | Path] = ["darktable-cli", folder / "picture.dng", picture, "--core"]
+    # Or darktable would time the device once, and turn OpenCL off if it lost to the CPU code.
+    command += ["--conf", "opencl_checksum=OFF"]
     log = each.run([*command, *map(str, places), "-d", "opencl", "-d", "perf", *options], folder)
     return log, array("f", picture.read_bytes()[-4_000_000:])[::101]
 

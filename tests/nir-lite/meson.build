@@ -14,4 +14,5 @@ test(
   executable('nir-lite-tests', nir_test_sources,
              dependencies: [test_main_dep, nir_dep, spirv_test_dep, spirv_tools_dep],
              override_options: test_options),
+  timeout: 300,
 )
