@@ -45,6 +45,8 @@ Devices Platform::devices(cl_device_type type) const {
   constexpr cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU |
                                    CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR |
                                    CL_DEVICE_TYPE_CUSTOM;
+  // OpenCV keeps CL_DEVICE_TYPE_ALL in an int, and so sets the upper bits too.
+  if (type == ~cl_device_type{0}) type = CL_DEVICE_TYPE_ALL;
   require(type == CL_DEVICE_TYPE_ALL || (type != 0 && (type & ~known) == 0), CL_INVALID_DEVICE_TYPE,
           "unknown device type");
   Devices found;

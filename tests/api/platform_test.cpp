@@ -83,6 +83,7 @@ TEST_CASE("devices are listed by type") {
   CHECK(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_CUSTOM, 1, &found, &count) ==
         CL_DEVICE_NOT_FOUND);
   CHECK(count == 0);
+  CHECK(clGetDeviceIDs(platform(), ~cl_device_type{0}, 1, &found, nullptr) == CL_SUCCESS);
   CHECK(clGetDeviceIDs(platform(), 0, 1, &found, nullptr) == CL_INVALID_DEVICE_TYPE);
   CHECK(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ALL, 0, &found, nullptr) == CL_INVALID_VALUE);
   CHECK(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ALL, 1, nullptr, nullptr) == CL_INVALID_VALUE);
