@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 
 #include "drivers/llvmpipe/machine.hpp"
 #include "nir-lite/abi/launch_block.hpp"
@@ -15,6 +16,7 @@ namespace indium::llvmpipe {
 namespace {
 
 constexpr uint64_t huge_page = 2 << 20;
+constexpr uint64_t largest_cleared = 4096;
 
 // Arrays that all start on a huge page compete for the same cache sets, element for element. The
 // steps are whole pages, since a store just ahead of a load within a page would delay the load.
@@ -35,6 +37,8 @@ class Resource final : public pipe::Resource {
     if (data_ != nullptr) return;
     owned_ = Allocation(size_, std::max<uint64_t>(desc.alignment, abi::max_alignment));
     data_ = owned_.data();
+    // Programs such as FFmpeg count on a new buffer of counters being zero, as it is on most GPUs.
+    if (size_ <= largest_cleared) std::memset(data_, 0, size_);
   }
 
   uint64_t size() const override { return size_; }

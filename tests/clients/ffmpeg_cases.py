@@ -103,8 +103,8 @@ def name_of(case: Case) -> str:
 
 
 def main() -> None:
-    # tonemap_opencl reads a buffer that it never initialised. This makes malloc return zeros.
-    os.environ["GLIBC_TUNABLES"] = "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0"
+    # tonemap_opencl reads a buffer that it never initialised. This makes malloc return junk.
+    os.environ["GLIBC_TUNABLES"] = "glibc.malloc.perturb=254:glibc.malloc.tcache_count=0"
     for case in CASES:
         difference = frames(case, on_device=True) - frames(case, on_device=False)
         report_case(name_of(case), np.abs(difference).mean(), case.tolerance)

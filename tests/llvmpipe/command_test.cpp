@@ -364,5 +364,14 @@ TEST_CASE("large objects get code of their own before the launch") {
   CHECK(kernel.requests().back().urgency == Urgency::Foreground);
 }
 
+TEST_CASE("a small buffer does not hold what an earlier one did") {
+  constexpr uint64_t size = 532;
+  for (int round = 0; round < 20; round++) {
+    const auto buffer = screen().create_resource({size});
+    CHECK(std::count(buffer->map(), buffer->map() + size, std::byte{0}) == size);
+    std::memset(buffer->map(), 0xff, size);
+  }
+}
+
 }  // namespace
 }  // namespace indium::llvmpipe::test
