@@ -3,7 +3,10 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+
+#include "nir-lite/ir/ir.hpp"
 
 namespace indium::nir {
 namespace {
@@ -53,12 +56,28 @@ void keep_wrapping_loops(llvm::Function& function) {
   }
 }
 
+// LLVM would write only the low 32 bits of a frame's size.
+void refuse_huge_frame(const llvm::Function& function) {
+  constexpr uint64_t most_bytes = 512 << 10;  // What CUDA gives a thread.
+  const llvm::DataLayout& layout = function.getParent()->getDataLayout();
+  uint64_t bytes = 0;
+  for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+    const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (variable == nullptr) continue;
+    bytes += layout.getTypeAllocSize(variable->getAllocatedType());
+    if (bytes > most_bytes) throw Error("the kernel has more than 512 KiB of private memory");
+  }
+}
+
 }  // namespace
 
 void repair_for_ptx(llvm::Module& module) {
   expand_long_rotations(module);
-  for (llvm::Function& function : module)
-    if (!function.isDeclaration()) keep_wrapping_loops(function);
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    refuse_huge_frame(function);
+    keep_wrapping_loops(function);
+  }
 }
 
 }  // namespace indium::nir

@@ -75,6 +75,15 @@ class Ptx(unittest.TestCase):
                 self.assertTrue(instruction in kernels[name], f"{name} lacks {instruction}")
         self.assertFalse("__local_depot" in kernels["arguments"], "the arguments are copied")
 
+    def test_private_memory_past_the_limit_is_refused(self) -> None:
+        with tempfile.NamedTemporaryFile("w", suffix=".cl") as file:
+            print("kernel void k(global int* p) { int a[N]; a[*p] = 1; *p = a[p[1]]; }", file=file)
+            file.flush()
+            self.assemble(compile_to_ptx(Path(file.name), "-DN=100000"))
+            for count in [2**17 + 1, 2**30 + 1]:
+                with self.assertRaises(subprocess.CalledProcessError):
+                    compile_to_ptx(Path(file.name), f"-DN={count}")
+
     def test_division_is_exact_on_request(self) -> None:
         ptx = compile_to_ptx(FEATURES, "--kernel", "native_math", "--target", "sm_70 exact")
         self.assertIn("div.rn.f32", ptx["native_math"])
