@@ -16,15 +16,8 @@ void* map(cl_command_type type, Queue& queue, Memory& memory, const Box& box, cl
   Events waits = checked_wait_list(queue.context(), ordering);
 
   void* pointer = memory.host_memory() + box.offset;
-  const Place place = memory.place(box);
-  // Nothing may fail once the application has the command's event.
-  memory.mappings.add(mapping_of(pointer, place, flags));
-  try {
-    submit(queue, map_command(type, place, flags), std::move(waits), ordering);
-  } catch (const std::exception&) {
-    memory.mappings.take(pointer);
-    throw;
-  }
+  submit_map(type, queue, &memory.mappings, pointer, memory.place(box), flags, std::move(waits),
+             ordering);
   return pointer;
 }
 
@@ -35,23 +28,34 @@ void check_map_flags(cl_map_flags flags) {
           CL_INVALID_VALUE, "the map flags are unknown or contradict each other");
 }
 
-Command map_command(cl_command_type type, Place place, cl_map_flags flags) {
+void submit_map(cl_command_type type, Queue& queue, Mappings* mappings, const void* pointer,
+                const Place& place, cl_map_flags flags, Events waits, const Ordering& ordering) {
   Command command(type);
-  command.use_on_host(std::move(place),
+  command.use_on_host(place,
                       flags & CL_MAP_WRITE_INVALIDATE_REGION ? Access::Overwrite : Access::Read);
-  return command;
+  // Nothing may fail once the application has the command's event. No flags allow everything.
+  if (mappings) mappings->add({pointer, place.box, flags != CL_MAP_READ});
+  try {
+    submit(queue, std::move(command), std::move(waits), ordering);
+  } catch (const std::exception&) {
+    if (mappings) mappings->take(pointer);
+    throw;
+  }
 }
 
-// No flags at all is taken to allow everything.
-Mappings::Mapping mapping_of(const void* pointer, const Place& place, cl_map_flags flags) {
-  return {pointer, place.box, flags != CL_MAP_READ};
-}
-
-Command unmap_command(cl_command_type type, std::shared_ptr<Storage> storage,
-                      const Mappings::Mapping& mapping) {
-  Command command(type);
-  if (mapping.writes) command.use_on_host({std::move(storage), mapping.box}, Access::Overwrite);
-  return command;
+bool submit_unmap(cl_command_type type, Queue& queue, Mappings& mappings, const void* pointer,
+                  std::shared_ptr<Storage> storage, Events waits, const Ordering& ordering) {
+  const std::optional<Mappings::Mapping> mapping = mappings.take(pointer);
+  if (!mapping) return false;
+  try {
+    Command command(type);
+    if (mapping->writes) command.use_on_host({std::move(storage), mapping->box}, Access::Overwrite);
+    submit(queue, std::move(command), std::move(waits), ordering);
+  } catch (const std::exception&) {
+    mappings.add(*mapping);  // The application may try again.
+    throw;
+  }
+  return true;
 }
 
 Command migrate(cl_command_type type, std::span<const Place> places, cl_mem_migration_flags flags) {
@@ -110,15 +114,9 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem handle, void* poin
     const Ordering ordering{num_waits, waits, event};
     Events after = checked_wait_list(q.context(), ordering);
     Memory& memory = unwrap_in<Memory>(q.context(), handle);
-    const std::optional<Mappings::Mapping> mapping = memory.mappings.take(pointer);
-    require(mapping.has_value(), CL_INVALID_VALUE, "the pointer is not a mapping of the object");
-    try {
-      submit(q, unmap_command(CL_COMMAND_UNMAP_MEM_OBJECT, memory.whole().storage, *mapping),
-             std::move(after), ordering);
-    } catch (const std::exception&) {
-      memory.mappings.add(*mapping);  // The application may try again.
-      throw;
-    }
+    require(submit_unmap(CL_COMMAND_UNMAP_MEM_OBJECT, q, memory.mappings, pointer,
+                         memory.whole().storage, std::move(after), ordering),
+            CL_INVALID_VALUE, "the pointer is not a mapping of the object");
   });
 }
 

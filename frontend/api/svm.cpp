@@ -97,24 +97,30 @@ cl_int clEnqueueSVMMemFill(cl_command_queue queue, void* pointer, const void* pa
 
 cl_int clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer,
                        size_t size, cl_uint num_waits, const cl_event* waits, cl_event* event) {
-  return enqueue(__func__, queue, {num_waits, waits, event, blocking}, [&](Queue& q) {
+  return guard(__func__, [&] {
+    Queue& q = unwrap<Queue>(queue);
+    const Ordering ordering{num_waits, waits, event, blocking};
+    Events after = checked_wait_list(q.context(), ordering);
     const Place place = checked_shared_place(q, pointer, size);
     require(size != 0, CL_INVALID_VALUE, "the size is zero");
     check_map_flags(flags);
-    if (const std::optional<Allocation> allocation = q.context().addresses().find(pointer))
-      allocation->mappings->add(mapping_of(pointer, place, flags));
-    return map_command(CL_COMMAND_SVM_MAP, place, flags);
+    const std::optional<Allocation> allocation = q.context().addresses().find(pointer);
+    submit_map(CL_COMMAND_SVM_MAP, q, allocation ? allocation->mappings.get() : nullptr, pointer,
+               place, flags, std::move(after), ordering);
   });
 }
 
 cl_int clEnqueueSVMUnmap(cl_command_queue queue, void* pointer, cl_uint num_waits,
                          const cl_event* waits, cl_event* event) {
-  return enqueue(__func__, queue, {num_waits, waits, event}, [&](Queue& q) {
+  return guard(__func__, [&] {
+    Queue& q = unwrap<Queue>(queue);
+    const Ordering ordering{num_waits, waits, event};
+    const Events after = checked_wait_list(q.context(), ordering);
     checked_shared_place(q, pointer, 0);
     const std::optional<Allocation> allocation = q.context().addresses().find(pointer);
-    const auto mapping = allocation ? allocation->mappings->take(pointer) : std::nullopt;
-    return mapping ? unmap_command(CL_COMMAND_SVM_UNMAP, allocation->storage, *mapping)
-                   : Command(CL_COMMAND_SVM_UNMAP);
+    if (!allocation || !submit_unmap(CL_COMMAND_SVM_UNMAP, q, *allocation->mappings, pointer,
+                                     allocation->storage, after, ordering))
+      submit(q, Command(CL_COMMAND_SVM_UNMAP), after, ordering);
   });
 }
 

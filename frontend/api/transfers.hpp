@@ -1,6 +1,7 @@
 // Checks a transfer's parameters and builds its command, to enqueue or to record.
 #pragma once
 
+#include "frontend/api/enqueue.hpp"
 #include "frontend/core/memory.hpp"
 #include "frontend/core/queue.hpp"
 
@@ -59,10 +60,12 @@ Command write_from_host(cl_command_type type, const Queue& queue, Memory& memory
                         const void* pointer, const Box& host_box);
 
 void check_map_flags(cl_map_flags flags);
-Command map_command(cl_command_type type, Place place, cl_map_flags flags);
-Mappings::Mapping mapping_of(const void* pointer, const Place& place, cl_map_flags flags);
-Command unmap_command(cl_command_type type, std::shared_ptr<Storage> storage,
-                      const Mappings::Mapping& mapping);
+// These keep `mappings` as it was if they fail. Memory of the host's own has none.
+void submit_map(cl_command_type type, Queue& queue, Mappings* mappings, const void* pointer,
+                const Place& place, cl_map_flags flags, Events waits, const Ordering& ordering);
+// False, with nothing done, if `pointer` is not among them.
+bool submit_unmap(cl_command_type type, Queue& queue, Mappings& mappings, const void* pointer,
+                  std::shared_ptr<Storage> storage, Events waits, const Ordering& ordering);
 Command migrate(cl_command_type type, std::span<const Place> places, cl_mem_migration_flags flags);
 
 }  // namespace indium::api

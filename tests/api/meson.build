@@ -52,16 +52,12 @@ if 'llvmpipe' in get_option('drivers')
     output: 'discrete.icd',
     configuration: {'LIBRARY': discrete_icd.full_path()},
   )
-  test(
-    'api-discrete',
-    api_test,
-    args: '*,[discrete]',
-    env: {
-      'OCL_ICD_VENDORS': meson.current_build_dir(),
-      'INDIUM_ENABLE': 'discrete,llvmpipe',
-      'INDIUM_CACHE_DIR': meson.project_build_root() / 'test-cache',
-    },
-    depends: [discrete_icd, indium_compiler],
-    timeout: 300,
-  )
+  discrete_env = {
+    'OCL_ICD_VENDORS': meson.current_build_dir(),
+    'INDIUM_ENABLE': 'discrete,llvmpipe',
+    'INDIUM_CACHE_DIR': meson.project_build_root() / 'test-cache',
+  }
+  test('api-discrete', api_test, args: '*,[discrete]', env: discrete_env,
+       depends: [discrete_icd, indium_compiler], timeout: 300)
+  test('unmap-discrete', shortage_test, args: '[unmap]', env: discrete_env, depends: discrete_icd)
 endif

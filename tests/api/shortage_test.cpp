@@ -248,6 +248,32 @@ TEST_CASE("any allocation may fail while the first threads start", "[new]") {
   }
 }
 
+TEST_CASE("an SVM unmap that failed can be tried again", "[new][unmap]") {
+  CHECK(passes_in_child([] {
+    if (!has_svm()) return;
+    auto* shared = static_cast<int*>(clSVMAlloc(context(), CL_MEM_READ_WRITE, sizeof(int), 0));
+    const auto gate = user_event();
+    int granted = 0;
+    for (cl_int code = CL_OUT_OF_HOST_MEMORY; code != CL_SUCCESS; ++granted) {
+      check(clEnqueueSVMMap(queue(), CL_TRUE, CL_MAP_WRITE, shared, sizeof(int), NO_EVENTS));
+      *shared = granted;
+      // The gate keeps the failure out of the driver's threads.
+      const cl_event wait = gate;
+      next_allocation = -granted;
+      failures_in_a_row = 1;
+      code = clEnqueueSVMUnmap(queue(), shared, 1, &wait, nullptr);
+      failures_in_a_row = 0;
+      check(code == CL_SUCCESS ? clSetUserEventStatus(gate, CL_COMPLETE)
+                               : clEnqueueSVMUnmap(queue(), shared, NO_EVENTS));
+      int seen = -1;
+      check(clEnqueueSVMMemcpy(queue(), CL_TRUE, &seen, shared, sizeof seen, NO_EVENTS));
+      EXPECT(seen == granted);
+    }
+    EXPECT(granted > 1);
+    clSVMFree(context(), shared);
+  }));
+}
+
 TEST_CASE("the address space may end before a buffer, a kernel or a thread", "[address-space]") {
   REQUIRE(passes_in_child([] { expect_success(true); }));  // Fills the cache.
   for (rlim_t room = 0; room < 64 << 20; room += std::clamp<rlim_t>(room / 4, 64 << 10, 2 << 20)) {
