@@ -4,7 +4,9 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
-  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2'],
+  # Without b_ndebug, Meson 1.4 turns on libstdc++'s assertions, which abort the host process.
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2',
+                    'b_ndebug=true'],
 )
 
 cpp = meson.get_compiler('cpp')

@@ -93,7 +93,7 @@ build() {
 
 # Builds the given targets, or all, with Clang in build/asan (`address`) or build/tsan (`thread`).
 build_sanitized() {
-  local folder=$root/build/tsan sanitizers=thread flags=-gline-tables-only
+  local folder=$root/build/tsan sanitizers=thread flags='-gline-tables-only -D_GLIBCXX_ASSERTIONS'
   if [ "$1" = address ]; then
     folder=$root/build/asan
     sanitizers=address,undefined
