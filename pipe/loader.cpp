@@ -1,31 +1,17 @@
 #include "pipe/loader.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <map>
 
 #include "util/debug.hpp"
-#include "util/file.hpp"
+#include "util/foreign_call.hpp"
 #include "util/system.hpp"
 
 namespace indium::pipe {
 namespace {
 
 using util::Debug;
-
-// The libraries that drivers load keep descriptors. Where the application has closed a standard
-// stream, these stand in for it meanwhile.
-std::vector<util::File> occupy_standard_streams() {
-  std::vector<util::File> stand_ins;
-  for (;;) {
-    util::File file(open("/", O_PATH | O_CLOEXEC));
-    if (!file || file.descriptor() > STDERR_FILENO) return stand_ins;
-    stand_ins.push_back(std::move(file));
-  }
-}
 
 // Gathers the devices that the entries of INDIUM_ENABLE select, probing each driver at most once.
 class Selection {
@@ -89,7 +75,7 @@ class Selection {
 
 Screens load_screens(std::span<const Driver* const> drivers) {
   const char* list = std::getenv("INDIUM_ENABLE");
-  const std::vector<util::File> stand_ins = occupy_standard_streams();
+  const util::ForeignCall call;
   Selection selection(drivers);
   for (std::string_view entry : util::split(list != nullptr ? list : INDIUM_DEFAULT_DRIVERS, ','))
     selection.add(entry);

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cfenv>
+#include <cstdint>
 
 namespace indium::util {
 
 // Rounds to nearest, keeps subnormals and never traps, whatever the application has chosen. Then it
-// gives this thread its own mode and exception flags back. Too slow for a launch.
+// gives this thread its own mode and exception flags back.
 class DefaultFloatMode {
  public:
   DefaultFloatMode() {
@@ -18,6 +19,21 @@ class DefaultFloatMode {
 
  private:
   std::fenv_t own_{};
+};
+
+// The same, but quick enough for a launch, since it leaves out x87's long double.
+class QuickFloatMode {
+ public:
+  explicit QuickFloatMode(bool flush_denormals = false);
+  ~QuickFloatMode();
+  QuickFloatMode(const QuickFloatMode&) = delete;
+  QuickFloatMode& operator=(const QuickFloatMode&) = delete;
+
+ private:
+  uint64_t control_ = 0;
+#if defined(__aarch64__)
+  uint64_t status_ = 0;
+#endif
 };
 
 }  // namespace indium::util

@@ -6,10 +6,12 @@ util_sources = files(
   'elf_library.cpp',
   'elf_loader.cpp',
   'elf_relocation.cpp',
-  'system.cpp',
   'file.cpp',
+  'float_mode.cpp',
+  'foreign_call.cpp',
   'hash.cpp',
   'location.cpp',
+  'system.cpp',
   'thread.cpp',
 )
 xxhash_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)

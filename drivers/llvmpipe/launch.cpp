@@ -5,8 +5,7 @@
 #include "drivers/llvmpipe/job.hpp"
 #include "drivers/llvmpipe/machine.hpp"
 #include "drivers/llvmpipe/shader.hpp"
-#include "drivers/llvmpipe/thread.hpp"
-#include "util/text.hpp"
+#include "util/float_mode.hpp"
 
 namespace indium::llvmpipe {
 namespace {
@@ -42,7 +41,7 @@ class LaunchJob final : public Job {
     std::byte* local =
         scratch.reserve(local_bytes_ + private_bytes_ + 3 * memory_margin) + memory_margin;
     std::byte* private_memory = local + local_bytes_ + memory_margin;
-    const KernelFloatMode mode(shader_.may_flush_denormals());
+    const util::QuickFloatMode mode(shader_.may_flush_denormals());
     for_each_run(
         grid_, first_unit, count,
         [&](const abi::Extent3& first, const abi::Extent3& size, uint64_t length) {
@@ -59,17 +58,10 @@ class LaunchJob final : public Job {
  private:
   void size_private_memory() {
     const uint64_t group_items = volume(grid_.enqueued_local_size);
-    // The system would grant more than it has, and kill the process when the kernel used it.
-    const uint64_t limit = machine().memory / std::min<uint64_t>(units, machine().threads);
-    for (const Kernel* kernel : {code_.full, code_.edge}) {
-      const KernelCode& code = kernel->code();
-      if (code.private_per_item > limit || code.private_bytes(group_items) > limit) {
-        throw pipe::Error(pipe::Status::OutOfResources,
-                          util::concat(shader_.info().name, " needs too much private memory: ",
-                                       code.private_per_item, " bytes for each work-item"));
-      }
-      private_bytes_ = std::max(private_bytes_, code.private_bytes(group_items));
-    }
+    const uint64_t threads = std::min<uint64_t>(units, machine().threads);
+    for (const Kernel* kernel : {code_.full, code_.edge})
+      private_bytes_ =
+          std::max(private_bytes_, shader_.private_bytes(*kernel, group_items, threads));
   }
 
   void copy_block(const util::Bytes& block) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "drivers/llvmpipe/machine.hpp"
+#include "util/float_mode.hpp"
 
 namespace indium::llvmpipe {
 namespace {
@@ -289,7 +290,7 @@ void Pool::work(Seat& seat) {
 // A waiter does only what brings its own fence nearer, lest it be stuck in another's long kernel.
 void Pool::assist(Lock& lock, Seat& seat, uint64_t stack, Stream& stream, uint64_t value) {
   // The arithmetic around a kernel must not trap or leave flags in the application either.
-  const KernelFloatMode mode(false);
+  const util::QuickFloatMode mode;
   const auto reached = [&] { return stream.value() >= value; };
   uint64_t deadline = 0;
   while (!reached()) {

@@ -85,7 +85,10 @@ Shader::Shader(std::shared_ptr<const pipe::Program> program, size_t kernel, Targ
                       .draft = policy_ != Policy::Never,
                       .survey = policy_ != Policy::Never},
                      Urgency::Foreground)),
-      ignores_groups_(first_->code().ignores_groups && !has_required_size(info_)) {}
+      ignores_groups_(first_->code().ignores_groups && !has_required_size(info_)) {
+  // The call that enqueues a hopeless kernel fails, which programs heed more than an event.
+  private_bytes(*first_, 1, 1);
+}
 
 Shader::Policy Shader::read_policy() {
   const std::string_view name = util::setting("INDIUM_LLVMPIPE_SPECIALIZE");
@@ -105,6 +108,18 @@ pipe::ShaderLimits Shader::limits() const {
           .preferred_group_multiple = std::min<uint32_t>(code.gang_width, items),
           .sub_group_size = code.sub_group_size,
           .private_size = code.private_per_item};
+}
+
+uint64_t Shader::private_bytes(const Kernel& kernel, uint64_t group_items, uint64_t threads) const {
+  // The system would grant more than it has, and kill the process when the kernel used it.
+  const uint64_t limit = machine().memory / threads;
+  const KernelCode& code = kernel.code();
+  if (code.private_per_item > limit || code.private_bytes(group_items) > limit) {
+    throw pipe::Error(pipe::Status::OutOfResources,
+                      util::concat(info_.name, " needs too much private memory: ",
+                                   code.private_per_item, " bytes for each work-item"));
+  }
+  return code.private_bytes(group_items);
 }
 
 Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, bool large_objects) {

@@ -73,6 +73,8 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   // Waits for the compiler only when no variant at hand would be right. May cut the grid into other
   // groups, which it writes to the block too. Throws pipe::Error.
   Choice choose(abi::HiddenFields& grid, std::byte* block, bool large_objects);
+  // For each of the threads that run a variant at once. Throws pipe::Error if they cannot have it.
+  uint64_t private_bytes(const Kernel& kernel, uint64_t group_items, uint64_t threads) const;
   // A guess at one thread's time, from the last launch.
   uint64_t expected_ns(uint64_t items) const;
   // Learns from a finished launch, and starts to specialise the kernel if that made it hot.

@@ -34,20 +34,4 @@ inline void relax() {
 #endif
 }
 
-// Gives this thread the floating-point mode that kernels expect, and then its own back, together
-// with its exception flags.
-class KernelFloatMode {
- public:
-  explicit KernelFloatMode(bool flush_denormals);
-  ~KernelFloatMode();
-  KernelFloatMode(const KernelFloatMode&) = delete;
-  KernelFloatMode& operator=(const KernelFloatMode&) = delete;
-
- private:
-  uint64_t control_ = 0;
-#if defined(__aarch64__)
-  uint64_t status_ = 0;
-#endif
-};
-
 }  // namespace indium::llvmpipe

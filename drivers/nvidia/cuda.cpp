@@ -9,7 +9,7 @@
 namespace indium::nvidia::cuda {
 namespace {
 
-bool is_forked_child = false;
+bool has_forked = false;
 
 constexpr Api refusals{
 #define CUDA(name, symbol, ...) [](__VA_ARGS__) { return Result::NotInitialized; },
@@ -23,7 +23,7 @@ Api load() {
 #define CUDA(name, symbol, ...) library.bind(#symbol, functions.name);
 #include "drivers/nvidia/cuda.def"
 #undef CUDA
-  pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+  pthread_atfork(nullptr, nullptr, [] { has_forked = true; });
   return functions;
 }
 
@@ -31,11 +31,13 @@ Api load() {
 
 const Api& api() {
   static const Api functions = load();
-  return is_forked_child ? refusals : functions;
+  return has_forked ? refusals : functions;
 }
 
+bool is_forked_child() { return has_forked; }
+
 void refuse_forked_child() {
-  if (is_forked_child)
+  if (has_forked)
     throw pipe::Error(pipe::Status::DeviceLost, "a forked child cannot use its parent's GPU");
 }
 

@@ -87,8 +87,9 @@ struct Api {
 
 // Opens libcuda.so.1 on first use. Throws pipe::Error.
 const Api& api();
-// Throws pipe::Error in a forked child, where every function of the API fails too. CUDA itself
-// would crash there.
+// There every function of the API fails, since CUDA itself would crash.
+bool is_forked_child();
+// Throws pipe::Error in a forked child.
 void refuse_forked_child();
 
 // Throws pipe::Error for a failure. `doing` completes "cannot ...".

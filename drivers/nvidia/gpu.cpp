@@ -4,6 +4,8 @@
 #include <chrono>
 #include <thread>
 
+#include "util/foreign_call.hpp"
+
 namespace indium::nvidia {
 namespace {
 
@@ -33,7 +35,7 @@ cuda::Context Gpu::context() {
   const std::lock_guard lock(mutex_);
   cuda::Context made = context_;
   if (made != nullptr) return made;
-  const util::SignalsBlocked blocked;  // For the threads that CUDA starts.
+  const util::ForeignCall call;
   check(api().create_context(&made, 0, device_), "open the GPU");
   api().pop_context(&made);
   return context_ = made;
@@ -45,6 +47,7 @@ Current::~Current() {
 }
 
 Owned<cuda::Stream> create_stream() {
+  const util::ForeignCall call;
   cuda::Stream stream = nullptr;
   check(api().create_stream(&stream, cuda::stream_non_blocking), "create a stream");
   return Owned<cuda::Stream>(stream);
@@ -57,6 +60,7 @@ Owned<cuda::Event> create_event(bool timed) {
 }
 
 Owned<std::byte*> allocate_pinned(uint64_t size) {
+  const util::ForeignCall call;
   void* memory = nullptr;
   check(api().allocate_host(&memory, size, cuda::host_portable_and_mapped), "pin host memory");
   return Owned<std::byte*>(static_cast<std::byte*>(memory));

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "drivers/nvidia/cuda.hpp"
+#include "util/float_mode.hpp"
 #include "util/thread.hpp"
 
 namespace indium::nvidia {
@@ -39,6 +40,7 @@ class Current {
   Current& operator=(const Current&) = delete;
 
  private:
+  util::QuickFloatMode float_mode_;  // CUDA computes on the calling thread.
   bool pushed_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "pipe/error.hpp"
 #include "util/bytes.hpp"
+#include "util/foreign_call.hpp"
 #include "util/text.hpp"
 
 namespace indium::nvidia {
@@ -40,6 +41,7 @@ class Resource final : public pipe::Resource {
 
   // Apart from the constructor, so that the destructor undoes a failure halfway.
   void allocate(const pipe::ResourceDesc& desc) {
+    const util::ForeignCall call;
     const Current current(gpu_);
     switch (desc.placement) {
       case Placement::Device:

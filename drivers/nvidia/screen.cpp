@@ -7,7 +7,6 @@
 #include "drivers/nvidia/stream.hpp"
 #include "nir-lite/abi/image_formats.hpp"
 #include "util/debug.hpp"
-#include "util/thread.hpp"
 
 namespace indium::nvidia {
 namespace {
@@ -61,9 +60,7 @@ class Screen final : public pipe::Screen {
   const pipe::Caps& caps() const override { return caps_; }
   uint64_t timestamp() const override { return now_ns(); }
 
-  std::shared_ptr<pipe::Context> create_context() override {
-    return std::make_shared<Stream>(gpu_, staging_);
-  }
+  std::shared_ptr<pipe::Context> create_context() override { return Stream::open(gpu_, staging_); }
 
   std::shared_ptr<pipe::Resource> create_resource(const pipe::ResourceDesc& desc) override {
     return nvidia::create_resource(gpu_, staging_, desc);
@@ -81,7 +78,6 @@ class Screen final : public pipe::Screen {
 };
 
 pipe::Screens probe() {
-  const util::SignalsBlocked blocked;  // For the threads that CUDA starts.
   check(api().init(0), "start CUDA");
   int count = 0;
   check(api().device_count(&count), "count the GPUs");

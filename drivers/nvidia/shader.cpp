@@ -8,6 +8,7 @@
 #include "drivers/common/grid.hpp"
 #include "drivers/nvidia/abi.hpp"
 #include "util/debug.hpp"
+#include "util/foreign_call.hpp"
 #include "util/serial.hpp"
 
 namespace indium::nvidia {
@@ -54,6 +55,7 @@ Shader::Shader(Gpu& gpu, const pipe::Program& program, size_t kernel) : gpu_(gpu
   const std::string& name = program.info.kernels.at(kernel).name;
   const Target target{gpu.architecture(), common::wants_exact_division(program)};
   const util::Bytes ptx = common::compile_kernel(program, kernel, "nvidia", to_text(target));
+  const util::ForeignCall call;
   const Current current(gpu);
   cuda::Module loaded = nullptr;
   check(api().load_module(&loaded, machine_code(ptx, name, gpu.architecture()).data()),

@@ -36,6 +36,11 @@ void stand_by(const Patience& patience, uint64_t ns) {
 
 }  // namespace
 
+std::shared_ptr<pipe::Context> Stream::open(Gpu& gpu, Staging& staging) {
+  auto stream = std::make_shared<Stream>(gpu, staging);
+  return {static_cast<pipe::Context*>(stream.get()), [stream](pipe::Context*) { stream->close(); }};
+}
+
 Stream::Stream(Gpu& gpu, Staging& staging) : gpu_(gpu), staging_(staging) {
   const Current current(gpu_);
   stream_ = create_stream();
@@ -63,9 +68,17 @@ pipe::FencePoint Stream::submit(pipe::Batch batch) {
 }
 
 void Stream::wait(uint64_t value) {
+  if (cuda::is_forked_child()) return;
   if (awaited_ < value) awaited_ = value;
   for (const Patience patience; retired_ < value;)
     if (!advance(value) && retired_ < value) patience.pause();
+}
+
+void Stream::close() {
+  if (cuda::is_forked_child()) return;
+  const std::lock_guard lock(mutex_);
+  is_closed_ = true;
+  submitted_changed_.notify_one();
 }
 
 void Stream::work() {
@@ -89,10 +102,10 @@ void Stream::work() {
 bool Stream::sleep(uint64_t seen, uint64_t ns) {
   const bool has_work = std::max<uint64_t>(retired_, awaited_) < seen;
   std::unique_lock lock(mutex_);
-  const bool woken =
-      submitted_changed_.wait_for(lock, has_work ? std::chrono::nanoseconds(ns) : thread_lifetime,
-                                  [&] { return submitted_ != seen; });
-  return has_thread_ = woken || has_work || std::max<uint64_t>(retired_, awaited_) < seen;
+  submitted_changed_.wait_for(lock, has_work ? std::chrono::nanoseconds(ns) : thread_lifetime,
+                              [&] { return submitted_ != seen || (is_closed_ && !has_work); });
+  return has_thread_ =
+             submitted_ != seen || has_work || std::max<uint64_t>(retired_, awaited_) < seen;
 }
 
 bool Stream::advance(uint64_t last) {

@@ -20,6 +20,9 @@ class Stream final : public pipe::Context,
                      public pipe::Fence,
                      public std::enable_shared_from_this<Stream> {
  public:
+  // Once the result is let go, the stream's thread waits for no further batch.
+  static std::shared_ptr<pipe::Context> open(Gpu& gpu, Staging& staging);
+
   Stream(Gpu& gpu, Staging& staging);
   ~Stream() override;
 
@@ -36,6 +39,7 @@ class Stream final : public pipe::Context,
     bool is_last = false;      // It ends when the stream is idle.
   };
 
+  void close();
   void work();
   // Until a batch after number `seen` comes. False when the thread is to end.
   bool sleep(uint64_t seen, uint64_t ns);
@@ -55,6 +59,7 @@ class Stream final : public pipe::Context,
   std::condition_variable submitted_changed_;
   std::deque<Job> jobs_;  // From number retired_ + 1 on.
   bool has_thread_ = false;
+  bool is_closed_ = false;
   std::atomic<uint64_t> submitted_ = 0;
   std::atomic<uint64_t> awaited_ = 0;  // Up to here, threads that wait see to the batches.
   std::atomic<uint64_t> issued_ = 0;

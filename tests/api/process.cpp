@@ -56,6 +56,17 @@ void expect(bool condition, const char* text, int line) {
   if (!condition) throw std::runtime_error("line " + std::to_string(line) + " expected " + text);
 }
 
+void works_or_is_refused(bool must_work, const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const std::runtime_error& error) {
+    const std::string text = error.what();
+    if (must_work ||
+        !(text.starts_with("OpenCL error -5 ") || text.starts_with("OpenCL error -14 ")))
+      throw;
+  }
+}
+
 void wait_until(const std::function<bool()>& condition) {
   while (!condition()) usleep(50);
 }

@@ -18,6 +18,10 @@ bool passes_in_child(const std::function<void()>& body);
 #define EXPECT(condition) expect(condition, #condition, __LINE__)
 void expect(bool condition, const char* text, int line);
 
+// Lets `body` fail with the error for a lost device or context, unless it must work. A forked child
+// may be refused a GPU, and a context that another thread was changing.
+void works_or_is_refused(bool must_work, const std::function<void()>& body);
+
 // For what another thread does. A child that waits in vain runs out of time.
 void wait_until(const std::function<bool()>& condition);
 

@@ -226,7 +226,8 @@ TEST_CASE("each thread has local and private memory of its own, with margins") {
 TEST_CASE("a launch that cannot have its memory fails with a status") {
   FakeKernel kernel;
   SECTION("private") {
-    kernel.code.private_per_item = uint64_t{1} << GENERATE(40, 62);
+    // One thread could have it.
+    kernel.code.private_per_item = screen().caps().global_memory / KernelCode::private_slots(1);
     CHECK(run(kernel.launch({64, 1, 1}, {1, 1, 1})).status == pipe::Status::OutOfResources);
   }
   SECTION("local") {
@@ -362,6 +363,12 @@ TEST_CASE("large objects get code of their own before the launch") {
   CHECK(run(launch).status == pipe::Status::Ok);
   CHECK(kernel.requests().back().target.large_objects);
   CHECK(kernel.requests().back().urgency == Urgency::Foreground);
+}
+
+TEST_CASE("a kernel whose private memory can never fit is refused before any launch") {
+  FakeKernel kernel;
+  kernel.code.private_per_item = uint64_t{1} << GENERATE(40, 62);
+  CHECK_THROWS_AS(kernel.shader(), pipe::Error);
 }
 
 TEST_CASE("a small buffer does not hold what an earlier one did") {

@@ -1,6 +1,8 @@
 // A libcuda.so.1 with two GPUs that move memory and run no kernels. Their memory is out of the
 // host's reach, and a stream runs only when it is asked how far it has come, so a missing copy or
-// wait shows as wrong data.
+// wait shows as wrong data. Like the real one, it computes in its caller's floating-point mode, and
+// keeps a descriptor.
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include <cstring>
@@ -61,7 +63,11 @@ State& state() {
   return only;
 }
 
-auto locked() { return std::unique_lock(state().mutex); }
+auto locked() {
+  volatile float inexact = 1;
+  inexact = inexact / 3;
+  return std::unique_lock(state().mutex);
+}
 
 Address map_pages(size_t size, int protection) {
   return reinterpret_cast<Address>(
@@ -143,7 +149,10 @@ Result cuLinkComplete(Linker, void** code, size_t* size) {
   return answer(code, machine_code);
 }
 Result cuFuncGetAttribute(int* value, FunctionAttribute, Function) { return answer(value, 256); }
-Result cuInit(unsigned) { return success; }
+Result cuInit(unsigned) {
+  const auto lock = locked();
+  return success;
+}
 Result cuGetErrorString(Result, const char** text) { return answer(text, "refused"); }
 Result cuDeviceGetCount(int* count) { return answer(count, 2); }
 Result cuDeviceGet(Device* device, int index) { return answer(device, index); }
@@ -162,10 +171,12 @@ Result cuDeviceGetAttribute(int* value, DeviceAttribute attribute, Device) {
 }
 
 Result cuCtxCreate_v2(Context* context, unsigned, Device) {
+  const auto lock = locked();
+  open("/dev/null", O_RDONLY | O_CLOEXEC);
   return answer(context, reinterpret_cast<Context>(&state()));
 }
 Result cuCtxPushCurrent_v2(Context) { return success; }
-Result cuCtxPopCurrent_v2(Context* context) { return cuCtxCreate_v2(context, 0, 0); }
+Result cuCtxPopCurrent_v2(Context* context) { return answer(context, nullptr); }
 
 Result cuMemAlloc_v2(Address* address, size_t size) {
   return add_block(*address = map_pages(size, PROT_NONE), size);
