@@ -72,6 +72,7 @@ class Estimator {
       ++demand_.instructions;
       ++size_counts[std::bit_width(bits - 1)];
       demand_.work_bits += bits;
+      if (value->is(Op::Math)) demand_.math_bits += weight(value) * bits;
       if (value->is(Op::Load) && !is_scattered(value)) {
         ++demand_.streams;
         demand_.stream_bits += bits;
@@ -154,7 +155,7 @@ class Estimator {
     }
     demand_.shares_atomic |=
         value->is(Op::AtomicUpdate) && divergence_.shape(value->operand(0)).is_uniform();
-    demand_.serial |= value->is(Op::Math) || (value->is(Writes) && !value->is(Op::Store));
+    demand_.serial |= value->is(Writes) && !value->is(Op::Store);
     if (!value->is(Op::Extract))
       demand_.vector_cycles +=
           weight(value) * register_bits(value) / target_.register_bits / vector_issue_rate;

@@ -16,13 +16,14 @@ struct Demand {
   // The rest is about the instructions that become vector ones.
   unsigned instructions = 0;
   double work_bits = 0;    // Summed over them.
+  double math_bits = 0;    // The same for what math functions will become.
   unsigned streams = 0;    // Loads of consecutive addresses.
   double stream_bits = 0;  // Summed over those.
   unsigned narrowest_bits = 1024;
   unsigned typical_bits = 32;  // The commonest size, rounded up to a power of two.
   unsigned peak_bits = 0;      // Live at once.
   unsigned chain = 0;          // The longest latency, in cycles.
-  bool serial = false;         // Something runs lane by lane or in a library, whatever the width.
+  bool serial = false;         // Something runs lane by lane, whatever the width.
   bool is_irregular = false;   // It has scattered accesses, or is a divergent loop.
   bool shares_atomic = false;  // One atomic update serves the gang, however wide.
 };

@@ -275,6 +275,10 @@ class Vectorizer {
                      b.binary(Op::Or, variables_.read(waiting, b.block()), lanes.mask));
 
     const bool only_arrivals = loop_of(to) != nullptr && loop_of(to)->header == to;
+    // Lanes that stay in a loop will overwrite what they leave at its exit. Writing for them too
+    // spares it the mask of those that leave.
+    Value* writers =
+        schedule_.loops.contains(loop_of(from), to) ? lanes.mask : blocks_[from].active.mask;
     for (const Value* phi : to->phis()) {
       const Value* value = phi->incoming(from);
       if (value->is(Op::Undef)) continue;
@@ -283,7 +287,7 @@ class Vectorizer {
         Value* brought = is_exact ? lanes_.at(value, part) : lanes_.wide(value);
         // An exact phi gets all its lanes by one edge, which need not be this one.
         if (!only_arrivals && !(is_exact && lanes.some)) {
-          Value* chosen = is_exact ? any(lanes.mask) : lanes_.spread(lanes.mask, phi->type.lanes);
+          Value* chosen = is_exact ? any(lanes.mask) : lanes_.spread(writers, phi->type.lanes);
           brought = b.select(chosen, brought, variables_.read(brought_[phi][part], b.block()));
         }
         variables_.write(brought_[phi][part], b.block(), brought);

@@ -13,6 +13,7 @@ namespace {
 constexpr unsigned reorder_window = 48;
 // Machine instructions beyond which a wider gang costs more to compile and fetch than it gains.
 constexpr double code_budget = 4000;
+constexpr double math_code_budget = 1600;
 // The estimates are rough, and vector code that loses, loses little.
 constexpr double scalar_handicap = 1.3;
 // The estimates for irregular code may be wrong by this factor.
@@ -77,6 +78,12 @@ unsigned ideal_width(const Divergence& divergence, const Loop* loop, const Deman
     if (registers(hot.narrowest_bits, width) <= 1) return true;
     if (hot.shares_atomic) return width <= 4 * native;
     if (hot.serial) return width <= 2 * native;
+    if (hot.math_bits != 0) {
+      // Each function is a long chain, and long to compile.
+      const bool is_short = registers(whole.work_bits + whole.math_bits, width) <= math_code_budget;
+      const bool is_divergent = loop != nullptr && divergence.is_divergent(loop);
+      return width <= (is_short && !is_divergent ? 4 : 2) * native;
+    }
     // Two registers' worth make a cache line.
     if (registers(hot.narrowest_bits, width) <= 2) return true;
     if (loop == nullptr && hot.instructions < reorder_window) return false;
