@@ -6,6 +6,7 @@
 #include "drivers/llvmpipe/machine.hpp"
 #include "drivers/llvmpipe/shader.hpp"
 #include "util/float_mode.hpp"
+#include "util/thread.hpp"
 
 namespace indium::llvmpipe {
 namespace {
@@ -32,8 +33,8 @@ class LaunchJob final : public Job {
     copy_block(launch.block);
     code_ = shader_.choose(grid_, block_, has_large_objects(launch));
     units = volume(grid_.group_count);
-    stack_size = std::max(code_.full->code().stack_size, code_.edge->code().stack_size);
-    size_private_memory();
+    if (code_.challenger != nullptr) trial_.emplace(code_.turn, units);
+    size_memory();
   }
 
   // Scratch memory holds: margin, local memory, margin, private memory, margin.
@@ -42,26 +43,36 @@ class LaunchJob final : public Job {
         scratch.reserve(local_bytes_ + private_bytes_ + 3 * memory_margin) + memory_margin;
     std::byte* private_memory = local + local_bytes_ + memory_margin;
     const util::QuickFloatMode mode(shader_.may_flush_denormals());
-    for_each_run(
-        grid_, first_unit, count,
-        [&](const abi::Extent3& first, const abi::Extent3& size, uint64_t length) {
-          const Kernel* kernel = size == grid_.enqueued_local_size ? code_.full : code_.edge;
-          kernel->run(block_,
-                      {first, size, length, local, local_bytes_, private_memory, private_bytes_});
-        });
+    const auto run_groups = [&](uint64_t start, uint64_t groups, const Kernel* full) {
+      for_each_run(grid_, start, groups,
+                   [&](const abi::Extent3& first, const abi::Extent3& size, uint64_t length) {
+                     const Kernel* kernel = size == grid_.enqueued_local_size ? full : code_.edge;
+                     kernel->run(block_, {first, size, length, local, local_bytes_, private_memory,
+                                          private_bytes_});
+                   });
+    };
+    if (!trial_) return run_groups(first_unit, count, code_.full);
+    trial_->share(first_unit, count, [&](uint64_t start, uint64_t groups, bool is_challenger) {
+      const uint64_t start_ns = util::now_ns();
+      run_groups(start, groups, is_challenger ? code_.challenger : code_.full);
+      return util::now_ns() - start_ns;
+    });
   }
 
   void finished(uint64_t busy_ns) override {
-    if (items_ != 0) shader_.record(code_, items_, busy_ns);
+    if (items_ != 0) shader_.record(code_, trial_ ? &*trial_ : nullptr, items_, busy_ns);
   }
 
  private:
-  void size_private_memory() {
+  void size_memory() {
     const uint64_t group_items = volume(grid_.enqueued_local_size);
     const uint64_t threads = std::min<uint64_t>(units, machine().threads);
-    for (const Kernel* kernel : {code_.full, code_.edge})
+    for (const Kernel* kernel : {code_.full, code_.edge, code_.challenger}) {
+      if (kernel == nullptr) continue;
+      stack_size = std::max(stack_size, kernel->code().stack_size);
       private_bytes_ =
           std::max(private_bytes_, shader_.private_bytes(*kernel, group_items, threads));
+    }
   }
 
   void copy_block(const util::Bytes& block) {
@@ -76,6 +87,7 @@ class LaunchJob final : public Job {
   abi::HiddenFields grid_{};
   uint64_t items_ = 0;
   Choice code_;
+  std::optional<Trial> trial_;
   uint64_t local_bytes_;
   uint64_t private_bytes_ = 0;
   std::unique_ptr<std::byte[]> storage_;

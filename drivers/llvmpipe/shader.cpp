@@ -153,9 +153,17 @@ Choice Shader::choose_specialized(const abi::HiddenFields& grid, std::byte* bloc
   if (found->kernel.get() == nullptr && (any_size || is_uniform(grid)) &&
       prefers_to_specialize(large_objects))
     found->kernel.set(compile(found->assumptions, Urgency::Foreground));
-  const bool challenges = found->challenger.get() != nullptr && found->contest.wants_challenger() &&
-                          expected_ns(volume(grid.global_size)) < longest_trial_ns;
-  return {.full = (challenges ? found->challenger : found->kernel).get(), .specialization = found};
+  Choice choice{.full = found->kernel.get(), .specialization = found};
+  const Kernel* challenger = found->challenger.get();
+  if (challenger == nullptr) return choice;
+  const std::optional<int> turn = found->contest.turn();
+  if (turn && expected_ns(volume(grid.global_size)) < longest_trial_ns) {
+    choice.challenger = challenger;
+    choice.turn = *turn;
+  } else if (found->contest.challenger_leads()) {
+    choice.full = challenger;
+  }
+  return choice;
 }
 
 uint64_t Shader::expected_ns(uint64_t items) const {
@@ -163,13 +171,12 @@ uint64_t Shader::expected_ns(uint64_t items) const {
   return ns > 0 && ns < 1e18F ? static_cast<uint64_t>(ns) : unknown_duration;
 }
 
-void Shader::record(const Choice& choice, uint64_t items, uint64_t busy_ns) {
+void Shader::record(const Choice& choice, const Trial* trial, uint64_t items, uint64_t busy_ns) {
   const float ns_per_item = static_cast<float>(busy_ns + 1) / static_cast<float>(items);
   ns_per_item_.store(ns_per_item, std::memory_order_relaxed);
   Specialization* candidate = choice.specialization;
   if (candidate == nullptr) return;
-  if (const Kernel* challenger = candidate->challenger.get())
-    candidate->contest.record(choice.full == challenger, ns_per_item);
+  if (candidate->challenger.get() != nullptr) candidate->contest.record(trial, items, busy_ns);
   if (candidate->requested.load(std::memory_order_relaxed)) return;
   if ((candidate->busy_ns += busy_ns) > expected_compile_ns(*choice.full))
     specialize_in_background(*candidate);

@@ -58,6 +58,8 @@ struct Choice {
   const Kernel* full = nullptr;  // For groups of the enqueued size.
   const Kernel* edge = nullptr;  // For any other group.
   Specialization* specialization = nullptr;
+  const Kernel* challenger = nullptr;  // It shares the full groups, if the launch is a trial.
+  int turn = 0;                        // The trial's.
 };
 
 class Shader final : public pipe::Shader, public std::enable_shared_from_this<Shader> {
@@ -78,7 +80,7 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   // A guess at one thread's time, from the last launch.
   uint64_t expected_ns(uint64_t items) const;
   // Learns from a finished launch, and starts to specialise the kernel if that made it hot.
-  void record(const Choice& choice, uint64_t items, uint64_t busy_ns);
+  void record(const Choice& choice, const Trial* trial, uint64_t items, uint64_t busy_ns);
 
  private:
   enum class Policy : uint8_t { WhenHot, Always, Never };

@@ -114,7 +114,14 @@ GangWidth choose_gang_width(const Function& function, const GangTarget& target,
   if (hot.instructions == 0) return {native};
 
   unsigned width = ideal_width(divergence, loop, hot, whole, target);
-  if (width == 1) return {};
+  if (width == 1) {
+    // A work-item's own vectors fill the registers. Whether a second one hides more latency than
+    // its spills cost depends on the core.
+    const bool is_doubtful =
+        hot.work_bits / target.register_bits / vector_issue_rate < widest_doubt * hot.chain &&
+        hot.instructions > reorder_window && whole.work_bits / target.register_bits <= code_budget;
+    return {contrary && is_doubtful ? 2U : 1U, is_doubtful};
+  }
 
   const double vector_to_scalar = (typical_trips * hot.vector_cycles + whole.vector_cycles) /
                                   (typical_trips * hot.scalar_cycles + whole.scalar_cycles);

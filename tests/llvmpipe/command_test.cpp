@@ -160,22 +160,73 @@ TEST_CASE("a grid is cut along the kernel's own axis, and into tiles if it wants
   CHECK_FALSE(cut_into_squares(grid, {64, 2, 1, 0}));
 }
 
-TEST_CASE("a contest keeps the faster variant, and soon drops one that is much slower") {
-  // Returns how often the challenger ran, while the work in a launch keeps changing.
-  const auto play = [](float challenger_cost) {
-    Contest contest;
-    int runs = 0;
-    for (int launch = 0; launch < 100; ++launch) {
-      const bool challenges = contest.wants_challenger();
-      contest.record(challenges, (challenges ? challenger_cost : 1) * (100.0F + launch));
-      runs += challenges ? 1 : 0;
+// Plays launches whose groups cost `work(launch, group)`, and returns how many were trials.
+template <typename Work>
+int play(Contest& contest, int launches, uint64_t groups, double challenger_cost,
+         const Work& work) {
+  int trials = 0;
+  for (int launch = 0; launch < launches; ++launch) {
+    uint64_t busy_ns = 0;
+    const auto run = [&](uint64_t first, uint64_t count, bool is_challenger) {
+      double ns = 0;
+      for (uint64_t group = first; group < first + count; ++group)
+        ns += (is_challenger ? challenger_cost : 1) * work(launch, group);
+      busy_ns += static_cast<uint64_t>(ns);
+      return static_cast<uint64_t>(ns);
+    };
+    std::optional<Trial> trial;
+    if (const std::optional<int> turn = contest.turn()) {
+      ++trials;
+      trial.emplace(*turn, groups).share(0, groups, run);
+    } else {
+      run(0, groups, contest.challenger_leads());
     }
-    return runs;
+    contest.record(trial ? &*trial : nullptr, 64 * groups, busy_ns);
+  }
+  return trials;
+}
+
+TEST_CASE("a contest keeps the faster variant, and soon drops one that is much slower") {
+  const uint64_t groups = GENERATE(1, 3, 1000);
+  const auto [cost, trials] = GENERATE(table<double, int>({{3, 4}, {1, 8}, {0.9, 8}, {0.3, 4}}));
+  Contest contest;
+  CHECK(play(contest, 100, groups, cost, [](int launch, uint64_t) { return 1e3 + launch; }) ==
+        trials);
+  CHECK(contest.challenger_leads() == (cost < 1));
+}
+
+TEST_CASE("a contest is not misled by launches or groups that differ in their work") {
+  const double cost = GENERATE(0.8, 1.2);
+  const int heavy = GENERATE(0, 1);
+  Contest contest;
+  play(contest, 20, 200, cost, [&](int launch, uint64_t group) {
+    return (launch % 2 == heavy ? 5000.0 : 100.0) * static_cast<double>(group);
+  });
+  CHECK(!contest.turn());
+  CHECK(contest.challenger_leads() == (cost < 1));
+}
+
+TEST_CASE("a contest starts over when launches become much longer") {
+  Contest contest;
+  play(contest, 20, 200, 2, [](int, uint64_t) { return 100.0; });
+  CHECK(play(contest, 20, 200, 0.5, [](int, uint64_t) { return 300.0; }) == 0);
+  CHECK(play(contest, 20, 200, 0.5, [](int, uint64_t) { return 1e5; }) == 4);
+  CHECK(contest.challenger_leads());
+}
+
+TEST_CASE("a launch that two variants share runs each group once") {
+  FakeKernel kernel;
+  kernel.code.is_doubtful = true;
+  kernel.variants_are_cached = true;
+  std::vector<std::atomic<int>> runs(1003);
+  kernel.body = [&](const Call& call) {
+    for (uint64_t i = 0; i < call.run.count; ++i) ++runs[call.run.first_group[0] + i];
   };
-  CHECK(play(3) == 2);
-  CHECK(play(1) == 4);
-  CHECK(play(0.9) == 96);
-  CHECK(play(0.3) == 98);
+  for (int launch = 1; launch <= 10; ++launch) {
+    REQUIRE(run(kernel.launch({8 * runs.size() - 3, 1, 1}, {8, 1, 1})).status == pipe::Status::Ok);
+    CHECK(std::count(runs.begin(), runs.end(), launch) == 1003);
+  }
+  CHECK(std::ranges::any_of(kernel.requests(), [](const Request& r) { return r.target.contrary; }));
 }
 
 TEST_CASE("a grid is recut into rows of whole gangs, or spread out if it is small") {
