@@ -3,6 +3,7 @@ amdgpu_programs = [icd, indium_compiler, sim_amdgpu, selftest]
 amdgpu_runs = {
   'gfx900 self-test': ['amdgpu:gfx900', selftest, 'amdgpu'],
   'gfx900 reset': ['amdgpu:gfx900', 'env', 'INDIUM_SIM_HANG=1', gpu_test, '[reset]'],
+  'gfx900 private arrays': ['amdgpu:gfx900', shortage_test, '[private],[unmap]'],
   'gfx1030 launches': ['amdgpu:gfx1030', gpu_test, '~[large]~[.]'],
   'gfx1035 memory': ['amdgpu:gfx1030', 'env', 'INDIUM_SIM_CHIP=gfx1035', api_test, '-#',
                      '[#memory_test]'],

@@ -32,13 +32,19 @@ int64_t memory_in_use() {
   return static_cast<int64_t>(bytes);
 }
 
-// The first round fills what is kept for reuse. The others must add nothing to it.
-void expect_flat_memory(int rounds, const std::function<void()>& round) {
-  round();
+void expect_growth_below(int64_t limit, int64_t before) {
+  const int64_t growth = memory_in_use() - before;
+  if (growth >= limit)
+    throw std::runtime_error("memory grew by " + std::to_string(growth) + " bytes");
+}
+
+// The first rounds fill what is kept for reuse. The others must add nothing to it.
+void expect_flat_memory(int rounds, const std::function<void()>& round, int first_rounds = 1) {
+  for (int i = 0; i < first_rounds; ++i) round();
   const int64_t memory = memory_in_use();
   const size_t descriptors = list_folder("/proc/self/fd").size();
   for (int i = 1; i < rounds; ++i) round();
-  EXPECT(memory_in_use() - memory < slack);
+  expect_growth_below(slack, memory);
   constexpr size_t most_compilers = 8;
   EXPECT(list_folder("/proc/self/fd").size() <= descriptors + most_compilers);
 }
@@ -134,14 +140,16 @@ TEST_CASE("many threads share a context") {
     constexpr int repeats = 20;
     const Buffer<char> totals(threads * 4096);
     const auto shared = new_queue();
-    expect_flat_memory(10, [&] {
+    const auto round = [&] {
       std::atomic<int> calls = 0;
       in_threads(threads, [&](int thread) {
         build_and_run(thread % 4);
         for (int i = 0; i < repeats; ++i) mix_commands(shared, totals, thread, calls);
       });
       wait_until([&] { return calls == 2 * threads * repeats; });
-    });
+    };
+    // What is kept depends on how many threads have met, which takes some rounds to peak.
+    expect_flat_memory(10, round, 10);
   }));
 }
 
@@ -154,10 +162,10 @@ TEST_CASE("a million enqueues need no more memory than a few thousand") {
     const int64_t before = memory_in_use();
     for (int i = 1; i < 1'000'000; ++i) {
       check(launch(queue(), add, 1));
-      if (i % 50'000 == 0) EXPECT(memory_in_use() - before < backlog);
+      if (i % 50'000 == 0) expect_growth_below(backlog, before);
     }
     EXPECT(data.read() == Ints{1'000'000});
-    EXPECT(memory_in_use() - before < slack);
+    expect_growth_below(slack, before);
   }));
 }
 
@@ -195,8 +203,7 @@ TEST_CASE("100,000 held commands take memory in proportion, and give it back in 
         const auto enqueue =
             i % 3 == 0 ? clEnqueueBarrierWithWaitList : clEnqueueMarkerWithWaitList;
         check(enqueue(own, waits, waits != 0 ? &previous : nullptr, events[i].address()));
-        if (i % 5000 == 0)
-          EXPECT(memory_in_use() - before < slack + count * 8 + i * bytes_for_each);
+        if (i % 5000 == 0) expect_growth_below(slack + count * 8 + i * bytes_for_each, before);
       }
       Random random(1);
       for (int64_t i = 0; i < count / 2; ++i) events[random.below(count - 1)] = {};
@@ -205,7 +212,7 @@ TEST_CASE("100,000 held commands take memory in proportion, and give it back in 
       check(clFinish(own));
       EXPECT(status(events.back()) == CL_COMPLETE);
     }
-    EXPECT(memory_in_use() - before < slack + count * 8);
+    expect_growth_below(slack + count * 8, before);
   }));
 }
 

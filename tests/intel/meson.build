@@ -21,6 +21,7 @@ intel_runs = {
   'skl reset': ['intel:skl', 'env', 'INDIUM_SIM_HANG=1', gpu_test, '[reset]'],
   'skl generated kernels': ['intel:skl', 'env', 'GENERATOR_SEEDS=1', generator_tests],
   'skl early returns': ['intel:skl', lanes_tests, '*have returned*'],
+  'tgl private arrays': ['intel:tgl', shortage_test, '[private]'],
   'tgl self-test': ['intel:tgl', selftest, 'intel'],
   'tgl language': ['intel:tgl', language_tests, 'generic pointers,*power of two*'],
   'tgl generated kernels': ['intel:tgl', 'env', 'GENERATOR_SEEDS=1', 'GENERATOR_FIRST_SEED=1',

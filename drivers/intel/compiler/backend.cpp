@@ -1,6 +1,8 @@
 // intel's compiler half: a kernel becomes SPIR-V again, which Intel's graphics compiler takes.
 #include "compiler/backend.hpp"
 
+#include <algorithm>
+
 #include "drivers/intel/compiler/adapt.hpp"
 #include "drivers/intel/compiler/igc.hpp"
 #include "drivers/intel/compiler/zebin.hpp"
@@ -45,6 +47,16 @@ bool has_halves(const nir::Function& kernel) {
   return false;
 }
 
+// IGC would report only the low bits of the size. No chip could run such a kernel.
+void refuse_huge_private_memory(const nir::Function& kernel) {
+  constexpr uint64_t most_bytes = 16 << 20;
+  uint64_t bytes = 0;
+  for (const nir::Block* block : kernel.blocks())
+    for (const nir::Value* value : *block)
+      if (value->is(nir::Op::Alloca)) bytes += std::min(value->attributes.size, most_bytes);
+  if (bytes >= most_bytes) throw nir::Error("the kernel has 16 MiB of private memory or more");
+}
+
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,
                     nir::PassRunner& passes) {
   if (output == Output::LlvmIr) throw nir::Error("the intel driver makes no LLVM IR");
@@ -60,6 +72,7 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   const uint32_t block_size = kernel.kernel->launch_block_size();
   const bool counts_returns = NIR_PASS(passes, attend_barriers_after_returning, kernel);
   const Parameters parameters = lower_for_igc(kernel, lowered.sub_group_size, passes);
+  refuse_huge_private_memory(kernel);
 
   if (output == Output::Nir) return util::to_bytes(nir::print(kernel));
   if (util::debugging(util::Debug::Nir)) util::print_line(nir::print(kernel));

@@ -15,9 +15,13 @@ namespace {
 
 using BufferList = std::vector<std::shared_ptr<GpuBuffer>>;
 
+struct Ring {
+  uint64_t submitted = 0;
+  std::map<uint64_t, Fence> fences;  // By sequence number. Those that ended well are forgotten.
+};
+
 struct Context {
-  // Fence n of a ring has the sequence number n + 1.
-  std::vector<Fence> rings[compute_rings];
+  Ring rings[compute_rings];
   bool guilty = false;
 };
 
@@ -172,13 +176,14 @@ class AmdgpuClient : public Client {
     }
   }
 
-  // Null if nothing has been submitted.
+  // Null if there is nothing to wait for.
   Fence fence_of(const drm_amdgpu_cs_chunk_dep& name) const {
     check_ring(name.ip_type, name.ip_instance, name.ring);
-    const std::vector<Fence>& ring = contexts_.at(name.ctx_id)->rings[name.ring];
-    const uint64_t sequence = name.handle == UINT64_MAX ? ring.size() : name.handle;
-    if (sequence > ring.size()) refuse(EINVAL, "submission ", sequence, " has not been made");
-    return sequence == 0 ? nullptr : ring[sequence - 1];
+    const Ring& ring = contexts_.at(name.ctx_id)->rings[name.ring];
+    const uint64_t sequence = name.handle == UINT64_MAX ? ring.submitted : name.handle;
+    if (sequence > ring.submitted) refuse(EINVAL, "submission ", sequence, " has not been made");
+    const auto found = ring.fences.find(sequence);
+    return found != ring.fences.end() ? found->second : nullptr;
   }
 
   Fence fence_of(uint32_t syncobj, uint64_t point) const {
@@ -270,12 +275,12 @@ class AmdgpuClient : public Client {
     const std::shared_ptr<Context> context = contexts_.at(request.in.ctx_id);
     if (context->guilty) refuse(ECANCELED, "the context caused a reset");
     const auto submission = std::make_shared<Submission>(read_submission(request.in));
-    std::vector<Fence>& ring = context->rings[submission->ring];
-    const uint64_t sequence = ring.size() + 1;
+    Ring& ring = context->rings[submission->ring];
+    const uint64_t sequence = ring.submitted + 1;
 
     const auto job = [this, keep = shared_from_this(), submission, context, &ring, sequence,
                       finished = caches_.last_step()] {
-      ring[sequence - 1]->failed = context->guilty;
+      ring.fences.at(sequence)->failed = context->guilty;
       if (context->guilty) return;
       run(*submission, &ring, finished);
       if (submission->user_fence)
@@ -283,7 +288,9 @@ class AmdgpuClient : public Client {
     };
     const Fence fence =
         submit({&ring, submission->waits, job, [context] { context->guilty = true; }});
-    ring.push_back(fence);
+    std::erase_if(ring.fences,
+                  [](const auto& each) { return each.second->signalled && !each.second->failed; });
+    ring.fences[++ring.submitted] = fence;
     for (const auto& listed : submission->buffers) listed->last_use = fence;
     for (const auto& signal : submission->signals)
       syncobjs.at(signal.handle)->attach(fence, signal.point);
