@@ -40,7 +40,7 @@ class Test:
 
 @dataclass
 class Expectations:
-    """Lines of `OUTCOME PATTERN  # reason`. The first that matches decides; else a test passes."""
+    """Lines of `OUTCOME[|OUTCOME] PATTERN  # reason`. The first match decides, or else `pass`."""
 
     rules: list[tuple[str, str]] = field(default_factory=list)
 
@@ -49,7 +49,7 @@ class Expectations:
         expectations = Expectations()
         for number, line in enumerate(path.read_text().splitlines() if path.exists() else [], 1):
             outcome, _, pattern = line.split("#")[0].strip().partition(" ")
-            if outcome in OUTCOMES and pattern:
+            if set(outcome.split("|")) <= set(OUTCOMES) and pattern:
                 expectations.rules.append((outcome, pattern.strip()))
             elif outcome:
                 sys.exit(f"{path}:{number}: expected one of {', '.join(OUTCOMES)} and a pattern")
@@ -58,6 +58,9 @@ class Expectations:
     def of(self, test: Test) -> str:
         matches = (outcome for outcome, pattern in self.rules if fnmatchcase(test.label, pattern))
         return next(matches, "pass")
+
+    def allow(self, test: Test, outcome: str | None) -> bool:
+        return outcome in self.of(test).split("|")
 
 
 class Journal:
@@ -121,7 +124,7 @@ class Run:
 
     def is_due(self, test: Test) -> bool:
         if self.options.retry:
-            return self.journal.outcome(test) != self.expected.of(test)
+            return not self.expected.allow(test, self.journal.outcome(test))
         return not self.options.report and not (self.options.resume and self.journal.outcome(test))
 
     def execute(self, test: Test) -> tuple[str, float]:
@@ -161,7 +164,7 @@ class Run:
             for number, done in enumerate(as_completed(running), 1):
                 test, (outcome, seconds) = running[done], done.result()
                 self.journal.record(test, outcome, seconds)
-                if sys.stdout.isatty() or outcome != self.expected.of(test):
+                if sys.stdout.isatty() or not self.expected.allow(test, outcome):
                     print(f"[{number}/{len(tests)}] {outcome} {test.label}", flush=True)
 
     def report(self, tests: list[Test]) -> bool:
@@ -171,7 +174,7 @@ class Run:
         for test in tests:
             outcome = self.journal.outcome(test) or "not run"
             counts[test.suite][outcome] += 1
-            if outcome not in ("not run", self.expected.of(test)):
+            if outcome != "not run" and not self.expected.allow(test, outcome):
                 surprises.append(f"{test.label}: {outcome}, not {self.expected.of(test)}")
         total = counts["total"] = sum(counts.values(), Counter())
         columns = [*OUTCOMES[:3], *(name for name in [*OUTCOMES[3:], "not run"] if total[name])]
