@@ -91,6 +91,9 @@ build() {
   ninja -C "$root/build" -j "$(nproc)" "$@" >&2
 }
 
+# Clang 15's leak check now and then misreads a thread-local block that it tracks, and crashes.
+asan_options=intercept_tls_get_addr=0
+
 # Builds the given targets, or all, with Clang in build/asan (`address`) or build/tsan (`thread`).
 build_sanitized() {
   local folder=$root/build/tsan sanitizers=thread flags='-gline-tables-only -D_GLIBCXX_ASSERTIONS'
