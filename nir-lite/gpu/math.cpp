@@ -98,13 +98,13 @@ class Library {
     return {builder_, builder_.call(&libclc_.routine(mangled), arguments)};
   }
 
+  // The formula comes before the branch, so that the sine and cosine of one angle share it.
   Expr sine(Fn function, Expr x) {
+    const Expr near = x.type() == f64       ? near_double_sine(x, function == Fn::Cos)
+                      : function == Fn::Sin ? near_sine(x)
+                                            : near_cosine(x);
     return branch(
-        abs(x) > near_angle_limit, [&] { return call(function, {x}); },
-        [&] {
-          if (x.type() == f64) return near_double_sine(x, function == Fn::Cos);
-          return function == Fn::Sin ? near_sine(x) : near_cosine(x);
-        });
+        abs(x) > near_angle_limit, [&] { return call(function, {x}); }, [&] { return near; });
   }
 
   Expr atan2(Expr y, Expr x) {

@@ -84,6 +84,13 @@ class Ptx(unittest.TestCase):
                 with self.assertRaises(subprocess.CalledProcessError):
                     compile_to_ptx(Path(file.name), f"-DN={count}")
 
+    def test_the_sine_and_cosine_of_one_angle_share_their_formula(self) -> None:
+        rounder = "0f4B400000"  # Each reduction of an angle adds this once.
+        for body in ["p[1] = sin(*p)", "p[1] = sin(*p) * cos(*p)", "p[1] = sincos(*p, p + 2)"]:
+            with self.subTest(body), tempfile.NamedTemporaryFile("w", suffix=".cl") as file:
+                print(f"kernel void k(global float* p) {{ {body}; }}", file=file, flush=True)
+                self.assertEqual(compile_to_ptx(Path(file.name))["k"].count(rounder), 1)
+
     def test_division_is_exact_on_request(self) -> None:
         ptx = compile_to_ptx(FEATURES, "--kernel", "native_math", "--target", "sm_70 exact")
         self.assertIn("div.rn.f32", ptx["native_math"])
