@@ -140,6 +140,40 @@ TEST_CASE("float atomics add, subtract and find extremes") {
   CHECK(cells.read() == std::vector{499500.5F, -250.0F, -994.0F, 999.0F});
 }
 
+TEST_CASE("relaxed atomics of 64 bits take effect when their results are unused") {
+  if (!supports("cl_khr_int64_extended_atomics")) return;
+  constexpr cl_long unit = cl_long{1} << 32;
+  const Buffer<cl_long> cells({0, 5, -5, -1, 1, -1, 0, 0});
+  Program(R"(
+    #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+    kernel void test(global long* p) {
+      long i = get_global_id(0), x = (i - 100) << 32;
+      atom_add(p, i << 32); atom_min(p + 1, x); atom_max(p + 2, x);
+      atom_min((global ulong*)p + 3, x); atom_max((global ulong*)p + 4, x);
+      atom_and(p + 5, ~(1L << (32 + i % 8))); atom_or(p + 6, 1L << (32 + i % 9));
+      atom_xor(p + 7, (i + 1) << 32);
+    })")
+      .run("test", {{256}}, cells);
+  CHECK(cells.read() == std::vector<cl_long>{32640 * unit, -100 * unit, 155 * unit, 0, -unit,
+                                             ~(255 * unit), 511 * unit, 256 * unit});
+}
+
+TEST_CASE("relaxed float sums take effect when their results are unused") {
+  if (!supports("cl_ext_float_atomics")) return;
+  const auto check = [](auto start, const std::string& type) {
+    const Buffer<decltype(start)> cells({start, 0});
+    Program(R"(kernel void test(global ATOMIC* p) {
+        atomic_fetch_add_explicit(p, get_global_id(0), memory_order_relaxed, memory_scope_device);
+        atomic_fetch_add_explicit(p + 1, 0x1p-140f, memory_order_relaxed, memory_scope_device);
+      })",
+            "-cl-std=CL3.0 -DATOMIC=atomic_" + type)
+        .run("test", {{256}}, cells);
+    CHECK(cells.read() == std::vector<decltype(start)>{32640.5, 0x1p-132});
+  };
+  check(0.5F, "float");
+  if (supports("__opencl_c_ext_fp64_global_atomic_add")) check(0.5, "double");
+}
+
 // A work-item's place in its sub-group.
 struct Lane {
   int item;

@@ -34,6 +34,12 @@ def compile_to_ptx(source: Path, *options: str) -> dict[str, str]:
     return {re.findall(r"\.entry cl_(\w+)", ptx)[0]: ptx for ptx in modules}
 
 
+def compile_text(source: str) -> dict[str, str]:
+    with tempfile.NamedTemporaryFile("w", suffix=".cl") as file:
+        print(source, file=file, flush=True)
+        return compile_to_ptx(Path(file.name))
+
+
 class Ptx(unittest.TestCase):
     def assemble(self, kernels: dict[str, str]) -> None:
         self.assertTrue(kernels)
@@ -87,9 +93,20 @@ class Ptx(unittest.TestCase):
     def test_the_sine_and_cosine_of_one_angle_share_their_formula(self) -> None:
         rounder = "0f4B400000"  # Each reduction of an angle adds this once.
         for body in ["p[1] = sin(*p)", "p[1] = sin(*p) * cos(*p)", "p[1] = sincos(*p, p + 2)"]:
-            with self.subTest(body), tempfile.NamedTemporaryFile("w", suffix=".cl") as file:
-                print(f"kernel void k(global float* p) {{ {body}; }}", file=file, flush=True)
-                self.assertEqual(compile_to_ptx(Path(file.name))["k"].count(rounder), 1)
+            with self.subTest(body):
+                ptx = compile_text(f"kernel void k(global float* p) {{ {body}; }}")["k"]
+                self.assertEqual(ptx.count(rounder), 1)
+
+    def test_an_unused_atomic_is_a_reduction_unless_a_fence_may_acquire_it(self) -> None:
+        for body, instruction in {
+            "atomic_inc(p)": "red.global.add.u32",
+            "p[1] = atomic_inc(p)": "atom.global.add.u32",
+            "atomic_inc(p); mem_fence(CLK_GLOBAL_MEM_FENCE)": "atom.global.add.u32",
+            "atomic_fetch_add((global atomic_int*)p, 1)": "atom.global.add.u32",
+        }.items():
+            with self.subTest(body):
+                ptx = compile_text(f"kernel void k(global int* p) {{ {body}; }}")["k"]
+                self.assertEqual(re.findall(r"(?:red|atom)\.global\S+", ptx), [instruction])
 
     def test_division_is_exact_on_request(self) -> None:
         ptx = compile_to_ptx(FEATURES, "--kernel", "native_math", "--target", "sm_70 exact")

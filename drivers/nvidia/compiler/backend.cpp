@@ -34,6 +34,7 @@ void lower_for_ptx(nir::Function& kernel, nir::PassRunner& passes) {
   NIR_PASS(passes, keep_subnormal_sums, kernel);
   clean_up(kernel, passes);
   // From here on there are calls, which nir-lite's optimiser cannot see through.
+  NIR_PASS(passes, use_reductions, kernel);
   NIR_PASS(passes, use_special_functions, kernel, special_function);
   NIR_PASS(passes, lower_math, kernel, &library);
   NIR_PASS(passes, pass_launch_block, kernel, Space::Private);

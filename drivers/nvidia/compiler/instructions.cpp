@@ -16,6 +16,7 @@ using builtins::Expr;
 char register_class(Type type) {
   if (type.is_bool()) return 'b';
   if (type == f32) return 'f';
+  if (type == f64) return 'd';
   if (type == i16) return 'h';
   return type.bits == 64 ? 'l' : 'r';
 }
@@ -83,6 +84,31 @@ Value* widen_halves(Builder& b, const Value& resize) {
   return Expr(b, b.compose(lanes)).to(resize.type).value();
 }
 
+const char* reduction_name(Combine combine) {
+  switch (combine) {
+    case Combine::Add: return "add.u";
+    case Combine::FAdd: return "add.f";
+    case Combine::And: return "and.b";
+    case Combine::Or: return "or.b";
+    case Combine::Xor: return "xor.b";
+    case Combine::SMin: return "min.s";
+    case Combine::SMax: return "max.s";
+    case Combine::UMin: return "min.u";
+    case Combine::UMax: return "max.u";
+    default: return nullptr;
+  }
+}
+
+Value* reduction(Builder& b, const Value& update) {
+  const char* name = reduction_name(update.attributes.combine);
+  if (name == nullptr || !update.uses().empty() || update.type.bits < 32 ||
+      update.operand(0)->type.space != Space::Global)
+    return nullptr;
+  ptx(b, util::concat("red.global.", name, unsigned{update.type.bits}, " [$0], $1"), void_type,
+      {update.operand(0), update.operand(1)}, Effect::Ordered);
+  return b.undef(update.type);
+}
+
 class Selector {
  public:
   Value* select(Builder& b, const Value& value) {
@@ -137,6 +163,17 @@ std::optional<Expr> special_function(const Attributes& how, Expr x) {
     case MathFunction::Cos: return approximate("cos", x);
     default: return std::nullopt;
   }
+}
+
+// The assembler would do this itself, but not for code that goes through CUDA's linker.
+bool use_reductions(Function& kernel) {
+  // A later fence acquires what an atomic has read, and a reduction does not count as reading.
+  for (const Block* block : kernel.blocks())
+    for (const Value* value : *block)
+      if (value->is(Op::Fence)) return false;
+  return rewrite(kernel, [](Builder& b, Value* value) {
+    return value->is(Op::AtomicUpdate) ? reduction(b, *value) : nullptr;
+  });
 }
 
 bool select_instructions(Function& function) {

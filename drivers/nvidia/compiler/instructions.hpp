@@ -9,6 +9,9 @@ namespace indium::nvidia {
 std::optional<nir::builtins::Expr> special_function(const nir::Attributes& how,
                                                     nir::builtins::Expr x);
 
+// Atomic updates whose results are unused become reductions, which send no value back.
+bool use_reductions(nir::Function& kernel);
+
 // Takes work-item queries, ballots, 32-bit shuffles, barriers, fences, is_space, and relaxed scalar
 // divisions and square roots.
 bool select_instructions(nir::Function& function);
