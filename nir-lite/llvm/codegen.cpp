@@ -230,17 +230,22 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
   const int64_t optimizing = microseconds_since(clock);
 
   auto llvm_ir = [&] { return take_message(LLVMPrintModuleToString(module.get())); };
+  auto generate = [&](LLVMModuleRef code, LLVMCodeGenFileType type) {
+    std::string output = compile(code, target.get(), type);
+    if (machine.gpu && !is_gcn(machine)) return reduce_rotation_amounts(output);
+    return output;
+  };
   auto assembly = [&] {
     // Generating code changes the module.
     const auto copy = own(LLVMCloneModule(module.get()), LLVMDisposeModule);
-    return compile(copy.get(), target.get(), LLVMAssemblyFile);
+    return generate(copy.get(), LLVMAssemblyFile);
   };
   if (form == CodeForm::LlvmIr) return {util::to_bytes(llvm_ir())};
   if (util::debugging(util::Debug::Llvm)) util::print_line(llvm_ir());
   if (util::debugging(util::Debug::Asm)) util::print_line(assembly());
 
-  const std::string object = compile(module.get(), target.get(),
-                                     form == CodeForm::Object ? LLVMObjectFile : LLVMAssemblyFile);
+  const std::string object =
+      generate(module.get(), form == CodeForm::Object ? LLVMObjectFile : LLVMAssemblyFile);
   if (!diagnostics.errors.empty()) throw Error(diagnostics.errors);
   util::debug(util::Debug::Time, function.name, ": LLVM optimised in ", optimizing,
               " us and made code in ", microseconds_since(clock), " us");

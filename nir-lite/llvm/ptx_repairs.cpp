@@ -1,39 +1,17 @@
 #include "nir-lite/llvm/gpu_repairs.hpp"
 
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Dominators.h>
-#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
 #include "nir-lite/ir/ir.hpp"
+#include "util/text.hpp"
 
 namespace indium::nir {
 namespace {
-
-// LLVM 15 forgets to reduce the amount of a 64-bit rotation in PTX.
-void expand_long_rotations(llvm::Module& module) {
-  for (llvm::Function& function : module) {
-    const bool left = function.getIntrinsicID() == llvm::Intrinsic::fshl;
-    if (!left && function.getIntrinsicID() != llvm::Intrinsic::fshr) continue;
-    if (function.getReturnType()->getScalarSizeInBits() != 64) continue;
-    for (llvm::User* user : llvm::make_early_inc_range(function.users())) {
-      auto* call = llvm::cast<llvm::Instruction>(user);
-      if (llvm::isa<llvm::Constant>(call->getOperand(2))) continue;
-      llvm::IRBuilder<> b(call);
-      llvm::Value* amount = b.CreateAnd(call->getOperand(2), 63);
-      llvm::Value* rest = b.CreateXor(amount, 63);
-      // In two steps, or the code generator would see the rotation again.
-      llvm::Value* high =
-          left ? call->getOperand(0) : b.CreateFreeze(b.CreateShl(call->getOperand(0), 1));
-      llvm::Value* low =
-          left ? b.CreateFreeze(b.CreateLShr(call->getOperand(1), 1)) : call->getOperand(1);
-      high = b.CreateShl(high, left ? amount : rest);
-      call->replaceAllUsesWith(b.CreateOr(high, b.CreateLShr(low, left ? rest : amount)));
-      call->eraseFromParent();
-    }
-  }
-}
 
 bool ends_by_wrapping(const llvm::BasicBlock* block) {
   const auto* branch = llvm::dyn_cast<llvm::BranchInst>(block->getTerminator());
@@ -72,12 +50,28 @@ void refuse_huge_frame(const llvm::Function& function) {
 }  // namespace
 
 void repair_for_ptx(llvm::Module& module) {
-  expand_long_rotations(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     refuse_huge_frame(function);
     keep_wrapping_loops(function);
   }
+}
+
+// LLVM 15 writes one as `shl %lhs, X, N; sub %amt2, 64, N; shr %rhs, X, %amt2`, or the mirror
+// image. Its code generator also makes rotations of other things, such as `~(1 << n)`, so the text
+// is the only place to catch them all.
+std::string reduce_rotation_amounts(std::string_view ptx) {
+  constexpr std::string_view subtraction = ";\n\tsub.u32 \t%amt2, 64, ";
+  std::string repaired;
+  for (size_t at = 0; (at = ptx.find(subtraction)) != std::string_view::npos;) {
+    const size_t shift = ptx.rfind('\n', at) + 1;
+    const size_t amount = ptx.rfind(' ', at) + 1;
+    repaired +=
+        util::concat(ptx.substr(0, shift), "\tand.b32 \t%amt2, ", ptx.substr(amount, at - amount),
+                     ", 63;\n", ptx.substr(shift, amount - shift), "%amt2", subtraction, "%amt2");
+    ptx.remove_prefix(ptx.find(';', at + subtraction.size()));
+  }
+  return repaired += ptx;
 }
 
 }  // namespace indium::nir

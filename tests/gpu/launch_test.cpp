@@ -187,6 +187,28 @@ TEST_CASE("divisions of narrow values that were widened are exact") {
   CHECK(out.read() == expected);
 }
 
+TEST_CASE("long shifts that amount to rotations take their counts modulo 64") {
+  constexpr uint64_t x = 0x8123456789abcdee;
+  const Ints counts = {0, 1, 31, 32, 63, 64, 65, 200, -1, -64, INT32_MIN + 5};
+  const Buffer<uint64_t> out(5 * counts.size());
+  Program(R"(kernel void turn(global const int* counts, ulong x, global ulong* out) {
+    int n = counts[get_global_id(0)];
+    out += 5 * get_global_id(0);
+    out[0] = ~(1UL << n);
+    out[1] = x & ~(1UL << (n + 1));
+    out[2] = x << (n + 2) | x >> -(n + 2);
+    out[3] = x >> (n + 3) | x << -(n + 3);
+    out[4] = rotate(x, (ulong)n + 4);
+  })")
+      .run("turn", {{counts.size()}}, Buffer<int>(counts), x, out);
+  std::vector<uint64_t> expected;
+  for (const int n : counts)
+    expected.insert(expected.end(),
+                    {std::rotl(~uint64_t{1}, n), x & std::rotl(~uint64_t{1}, n + 1),
+                     std::rotl(x, n + 2), std::rotr(x, n + 3), std::rotl(x, n + 4)});
+  CHECK(out.read() == expected);
+}
+
 TEST_CASE("square roots are correctly rounded") {
   const auto wrong_roots = [](const auto& values, const std::string& type) {
     const Buffer buffer(values);

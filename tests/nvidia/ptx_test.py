@@ -108,6 +108,14 @@ class Ptx(unittest.TestCase):
                 ptx = compile_text(f"kernel void k(global int* p) {{ {body}; }}")["k"]
                 self.assertEqual(re.findall(r"(?:red|atom)\.global\S+", ptx), [instruction])
 
+    def test_long_rotations_reduce_their_amounts(self) -> None:
+        for value in ["~(1UL << p[1])", "rotate(*p, p[1])", "*p >> p[1] | *p << -p[1]"]:
+            with self.subTest(value):
+                kernels = compile_text(f"kernel void k(global ulong* p) {{ *p = {value}; }}")
+                self.assemble(kernels)
+                amount = re.findall(r"sh[lr]\.b64\s+\S+, \S+, (%\w+);", kernels["k"])[0]
+                self.assertRegex(kernels["k"], rf"and\.b32\s+{amount}, \S+, 63;")
+
     def test_division_is_exact_on_request(self) -> None:
         ptx = compile_to_ptx(FEATURES, "--kernel", "native_math", "--target", "sm_70 exact")
         self.assertIn("div.rn.f32", ptx["native_math"])
