@@ -69,12 +69,38 @@ void keep_division_wide(Instruction& division) {
   division.setOperand(0, b.CreateTrunc(hidden(b, in_registers), type));
 }
 
+// LLVM 15 takes the signed 24-bit multiply for an unsigned product of two words that fit it. Mixing
+// in a hidden zero makes a factor's low half unknown, and leaves it uniform if it was.
+void keep_product_unsigned(Instruction& product) {
+  if (LLVM_VERSION_MAJOR > 15) return;
+  const llvm::DataLayout& layout = product.getModule()->getDataLayout();
+  llvm::Type* type = product.getType();
+  const unsigned half = type->getScalarSizeInBits() / 2;
+  const auto known = [&](const llvm::Value* value) {
+    return llvm::computeKnownBits(value, layout);
+  };
+  if (llvm::all_of(product.operand_values(), [&](const llvm::Value* factor) {
+        return known(factor).countMaxActiveBits() < 32;
+      }))
+    return;
+  Builder b(&product);
+  auto* signature = llvm::FunctionType::get(b.getIntNTy(half), {b.getIntNTy(half)}, false);
+  llvm::CallInst* call =
+      b.CreateCall(llvm::InlineAsm::get(signature, "", "=s,0", false), {b.getIntN(half, 0)});
+  call->setDoesNotAccessMemory();
+  llvm::Value* zero = call;
+  if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type))
+    zero = b.CreateVectorSplat(vector->getNumElements(), zero);
+  for (llvm::Use& factor : product.operands()) {
+    const bool is_signed = known(factor).countMaxActiveBits() > half;
+    factor.set(b.CreateXor(factor, b.CreateIntCast(zero, type, is_signed)));
+    if (half == 32) break;  // Each product of words has a part of the first factor.
+  }
+}
+
 // When LLVM makes a multiply-add of operands wider than 32 bits, it miscounts the sign bits of the
 // sum's low half, and may drop a shift of that. These are the same instructions, spelt out.
 void split_long_product(Instruction& product) {
-  if (product.getType()->getScalarSizeInBits() != 64) return;
-  if (const Operands operands(product); operands.bits <= (operands.may_be_negative ? 31 : 32))
-    return;
   Builder b(&product);
   llvm::Type* wide = product.getType();
   const auto half = [&](unsigned operand, unsigned shift) {
@@ -89,6 +115,18 @@ void split_long_product(Instruction& product) {
   llvm::Value* lows = b.CreateMul(left, b.CreateZExt(low[1], wide));
   product.replaceAllUsesWith(b.CreateAdd(lows, b.CreateShl(b.CreateZExt(cross, wide), 32)));
   product.eraseFromParent();
+  if (auto* instruction = llvm::dyn_cast<Instruction>(lows)) keep_product_unsigned(*instruction);
+}
+
+void repair_product(Instruction& product) {
+  const unsigned width = product.getType()->getScalarSizeInBits();
+  if (width == 128) keep_product_unsigned(product);
+  if (width != 64) return;
+  const Operands operands(product);
+  if (operands.bits > (operands.may_be_negative ? 31 : 32))
+    split_long_product(product);
+  else if (!operands.may_be_negative)
+    keep_product_unsigned(product);
 }
 
 // LLVM 19 makes a half of a float product with one multiply-add, whose +0 spoils a -0.
@@ -146,7 +184,7 @@ void repair_for_gcn(llvm::Module& module, const GpuKernel& kernel) {
       if (each.isIntDivRem())
         keep_division_wide(each);
       else if (each.getOpcode() == Instruction::Mul)
-        split_long_product(each);
+        repair_product(each);
       else if (each.getOpcode() == Instruction::FPTrunc)
         keep_product_apart(each);
       else

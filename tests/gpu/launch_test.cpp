@@ -2,50 +2,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <bit>
-#include <cmath>
-
 #include "drivers/common/grid.hpp"
 #include "tests/api/fixture.hpp"
 #include "tests/support/random.hpp"
 
 namespace indium::test {
-namespace {
-
-double nearest_half(double x) {
-  if (x == 0 || !std::isfinite(x)) return x;
-  const int unit = std::max(std::ilogb(x), -14) - 10;
-  const double rounded = std::ldexp(std::nearbyint(std::ldexp(x, -unit)), unit);
-  return std::abs(rounded) > 65504 ? std::copysign(INFINITY, x) : rounded;
-}
-
-// Counts those that differ in more than which NaN they are.
-template <typename T, typename Formula>
-size_t count_wrong(const std::vector<T>& found, const Formula& formula) {
-  size_t wrong = 0;
-  for (size_t index = 0; index < found.size(); ++index) {
-    const T right = formula(index);
-    wrong += std::isnan(right)
-                 ? !std::isnan(found[index])
-                 : right != found[index] || std::signbit(right) != std::signbit(found[index]);
-  }
-  return wrong;
-}
-
-// Random bits, with subnormals, squares and the special values among them.
-template <typename T, typename Bits>
-std::vector<T> awkward_values() {
-  std::vector<T> values = {0, -T{0}, INFINITY, -INFINITY, NAN, std::numeric_limits<T>::max()};
-  Random random(1);
-  for (int index = 0; index < 4000; ++index) {
-    const auto bits = static_cast<Bits>(random.next());
-    values.insert(values.end(), {std::bit_cast<T>(bits), std::bit_cast<T>(Bits{bits >> 12}),
-                                 static_cast<T>(index * index)});
-  }
-  return values;
-}
-
-}  // namespace
 
 TEST_CASE("a grid's parts hold each work-item once, and keep to the limits") {
   const abi::HiddenFields grid{
@@ -152,104 +113,6 @@ TEST_CASE("a kernel runs in the largest group that it reports") {
   const Buffer<int> data(counting(size));
   kernel.run({{size}, {size}}, data);
   CHECK(data.read() == Ints(size, std::stoi(count)));
-}
-
-TEST_CASE("divisions of narrow values that were widened are exact") {
-  const Ints values = {-32768, -129, -128, -7, -1, 1, 3, 127, 32767, 8388605, 8388607, INT32_MIN};
-  const size_t count = values.size();
-  const Buffer<int64_t> out(7 * count * count);
-  Program(R"(kernel void divide(global const int* in, global long* out) {
-    int a = in[get_global_id(0)], b = in[get_global_id(1)];
-    out += 7 * get_global_linear_id();
-    out[0] = (uint)(short)a / ((b & 15) + 1u);
-    out[1] = (ulong)a % 1001;
-    out[2] = (ulong)a / (ushort)(b | 1);
-    out[3] = (char)a / (char)(b | 1);
-    out[4] = (long)a / b;
-    out[5] = (a & 0x7fffff) / (b & 0x7fffff | 1);
-    out[6] = ((char)a >> 4) / ((char)b >> 4 | 1);
-  })",
-          "-cl-std=CL3.0")
-      .run("divide", {{count, count}}, Buffer<int>(values), out);
-  std::vector<int64_t> expected;
-  for (const int b : values) {
-    for (const int a : values) {
-      const auto wide = static_cast<uint64_t>(a);
-      expected.insert(expected.end(),
-                      {static_cast<uint32_t>(static_cast<int16_t>(a)) / ((b & 15) + 1U),
-                       static_cast<int64_t>(wide % 1001),
-                       static_cast<int64_t>(wide / static_cast<uint16_t>(b | 1)),
-                       static_cast<int8_t>(a) / static_cast<int8_t>(b | 1), int64_t{a} / b,
-                       (a & 0x7fffff) / ((b & 0x7fffff) | 1),
-                       (static_cast<int8_t>(a) >> 4) / (static_cast<int8_t>(b) >> 4 | 1)});
-    }
-  }
-  CHECK(out.read() == expected);
-}
-
-TEST_CASE("long shifts that amount to rotations take their counts modulo 64") {
-  constexpr uint64_t x = 0x8123456789abcdee;
-  const Ints counts = {0, 1, 31, 32, 63, 64, 65, 200, -1, -64, INT32_MIN + 5};
-  const Buffer<uint64_t> out(5 * counts.size());
-  Program(R"(kernel void turn(global const int* counts, ulong x, global ulong* out) {
-    int n = counts[get_global_id(0)];
-    out += 5 * get_global_id(0);
-    out[0] = ~(1UL << n);
-    out[1] = x & ~(1UL << (n + 1));
-    out[2] = x << (n + 2) | x >> -(n + 2);
-    out[3] = x >> (n + 3) | x << -(n + 3);
-    out[4] = rotate(x, (ulong)n + 4);
-  })")
-      .run("turn", {{counts.size()}}, Buffer<int>(counts), x, out);
-  std::vector<uint64_t> expected;
-  for (const int n : counts)
-    expected.insert(expected.end(),
-                    {std::rotl(~uint64_t{1}, n), x & std::rotl(~uint64_t{1}, n + 1),
-                     std::rotl(x, n + 2), std::rotr(x, n + 3), std::rotl(x, n + 4)});
-  CHECK(out.read() == expected);
-}
-
-TEST_CASE("square roots are correctly rounded") {
-  const auto wrong_roots = [](const auto& values, const std::string& type) {
-    const Buffer buffer(values);
-    Program("kernel void root(global T* p) { p += get_global_id(0); *p = sqrt(*p); }",
-            "-cl-fp32-correctly-rounded-divide-sqrt -DT=" + type)
-        .run("root", {{values.size()}}, buffer);
-    return count_wrong(buffer.read(), [&](size_t index) { return std::sqrt(values[index]); });
-  };
-  CHECK(wrong_roots(awkward_values<float, uint32_t>(), "float") == 0);
-  if (supports("cl_khr_fp64"))
-    CHECK(wrong_roots(awkward_values<double, uint64_t>(), "double") == 0);
-}
-
-TEST_CASE("quotients and square roots of halves are correctly rounded") {
-  if (!supports("cl_khr_fp16")) return;
-  const Buffer<float> out(4 << 16);
-  Program(R"(#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-    kernel void divide(global float4* out) {
-      uint i = get_global_id(0);
-      half a = as_half((ushort)i), b = as_half((ushort)(i % 64 == 0 ? i << 4 : i * 40503 >> 3));
-      out[i] = (float4)(a, b, a / b, sqrt(a));
-    })")
-      .run("divide", {{1 << 16}}, out);
-  const std::vector<float> found = out.read();
-  CHECK(count_wrong(found, [&](size_t index) {
-          const double a = found[index / 4 * 4];
-          const double b = found[index / 4 * 4 + 1];
-          return nearest_half(std::array{a, b, a / b, std::sqrt(a)}[index % 4]);
-        }) == 0);
-}
-
-TEST_CASE("where subnormals may be flushed, quotients of large and small floats stay exact") {
-  const Buffer<float> data({0x1.8p-120F, 0x1.4p-125F, 0x1.8p120F, 0x1.4p127F, 0x1p-140F, 1});
-  const std::vector<float> in = data.read();
-  Program("kernel void divide(global float2* p) { p += get_global_id(0); p->x /= p->y; }",
-          "-cl-denorms-are-zero -cl-fp32-correctly-rounded-divide-sqrt")
-      .run("divide", {{3}}, data);
-  const std::vector<float> out = data.read();
-  CHECK(out[0] == in[0] / in[1]);
-  CHECK(out[2] == in[2] / in[3]);
-  CHECK((out[4] == 0 || out[4] == in[4]));
 }
 
 TEST_CASE("a forked child is refused the GPU, and leaves its parent's memory alone") {

@@ -4,6 +4,7 @@ gpu_transfer_tests = static_library('gpu-transfer-tests', 'transfer_test.cpp',
                                     override_options: test_options)
 gpu_test = executable(
   'gpu-test',
+  'arithmetic_test.cpp',
   'launch_test.cpp',
   link_whole: gpu_transfer_tests,
   dependencies: [test_main_dep, opencl_test_dep, driver_common_dep],
