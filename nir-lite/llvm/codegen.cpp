@@ -232,7 +232,7 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
   auto llvm_ir = [&] { return take_message(LLVMPrintModuleToString(module.get())); };
   auto generate = [&](LLVMModuleRef code, LLVMCodeGenFileType type) {
     std::string output = compile(code, target.get(), type);
-    if (machine.gpu && !is_gcn(machine)) return reduce_rotation_amounts(output);
+    if (machine.gpu && !is_gcn(machine)) return repair_ptx_text(output);
     return output;
   };
   auto assembly = [&] {

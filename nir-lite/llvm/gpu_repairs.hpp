@@ -13,7 +13,7 @@ void repair_for_ptx(llvm::Module& module);
 // Needs loops in LLVM's simplified form.
 void repair_for_gcn(llvm::Module& module, const GpuKernel& kernel);
 
-// Makes every 64-bit rotation in PTX take its amount modulo 64.
-std::string reduce_rotation_amounts(std::string_view ptx);
+// Replaces the instructions that LLVM writes wrongly, or that the PTX assembler mistranslates.
+std::string repair_ptx_text(std::string_view ptx);
 
 }  // namespace indium::nir

@@ -5,6 +5,7 @@ nir_llvm_dep = declare_dependency(
     'emit.cpp',
     'gcn_repairs.cpp',
     'ptx_repairs.cpp',
+    'ptx_text_repairs.cpp',
     'source_lines.cpp',
     dependencies: [nir_dep, llvm_dep],
     # GCC mistakes how LLVM allocates its variables.

@@ -8,7 +8,6 @@
 #include <llvm/IR/Module.h>
 
 #include "nir-lite/ir/ir.hpp"
-#include "util/text.hpp"
 
 namespace indium::nir {
 namespace {
@@ -55,23 +54,6 @@ void repair_for_ptx(llvm::Module& module) {
     refuse_huge_frame(function);
     keep_wrapping_loops(function);
   }
-}
-
-// LLVM 15 writes one as `shl %lhs, X, N; sub %amt2, 64, N; shr %rhs, X, %amt2`, or the mirror
-// image. Its code generator also makes rotations of other things, such as `~(1 << n)`, so the text
-// is the only place to catch them all.
-std::string reduce_rotation_amounts(std::string_view ptx) {
-  constexpr std::string_view subtraction = ";\n\tsub.u32 \t%amt2, 64, ";
-  std::string repaired;
-  for (size_t at = 0; (at = ptx.find(subtraction)) != std::string_view::npos;) {
-    const size_t shift = ptx.rfind('\n', at) + 1;
-    const size_t amount = ptx.rfind(' ', at) + 1;
-    repaired +=
-        util::concat(ptx.substr(0, shift), "\tand.b32 \t%amt2, ", ptx.substr(amount, at - amount),
-                     ", 63;\n", ptx.substr(shift, amount - shift), "%amt2", subtraction, "%amt2");
-    ptx.remove_prefix(ptx.find(';', at + subtraction.size()));
-  }
-  return repaired += ptx;
 }
 
 }  // namespace indium::nir

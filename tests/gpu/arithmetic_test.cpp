@@ -134,6 +134,32 @@ TEST_CASE("long shifts that amount to rotations take their counts modulo 64") {
   CHECK(out.read() == expected);
 }
 
+TEST_CASE("masked arithmetic shifts of longs keep their sign bits") {
+  const std::vector<int64_t> values = {INT64_MIN, -(int64_t{1} << 50) - 3, -259, -8, -1, 0, 259};
+  const Buffer<int64_t> out(4 * values.size());
+  Program(R"(kernel void shift(global const volatile long* in, global long4* out) {
+    size_t i = get_global_id(0);
+    out[i] = (long4)(in[i] / 8, in[i] % 4, (uint)(in[i] >> 49), (uint)((ulong)in[i] >> 49));
+  })")
+      .run("shift", {{values.size()}}, Buffer<int64_t>(values), out);
+  std::vector<int64_t> expected;
+  for (const int64_t x : values)
+    expected.insert(expected.end(), {x / 8, x % 4, x >> 49 & UINT32_MAX, x >> 49 & 0x7fff});
+  CHECK(out.read() == expected);
+}
+
+TEST_CASE("the least short wraps when it is negated") {
+  const Buffer<int> data({INT16_MIN, INT16_MIN, INT16_MIN, INT16_MIN});
+  Program(R"(kernel void negate(global volatile int* p) {
+    p[0] = (short)-(short)p[0];
+    p[1] = (short)abs((short)p[1]);
+    p[2] = sub_sat((short)0, (short)p[2]);
+    p[3] = sub_sat((short)15, (short)-(short)p[3]);
+  })")
+      .run("negate", {{1}}, data);
+  CHECK(data.read() == Ints{INT16_MIN, INT16_MIN, INT16_MAX, INT16_MAX});
+}
+
 TEST_CASE("square roots are correctly rounded") {
   const auto wrong_roots = [](const auto& values, const std::string& type) {
     const Buffer buffer(values);

@@ -116,6 +116,19 @@ class Ptx(unittest.TestCase):
                 amount = re.findall(r"sh[lr]\.b64\s+\S+, \S+, (%\w+);", kernels["k"])[0]
                 self.assertRegex(kernels["k"], rf"and\.b32\s+{amount}, \S+, 63;")
 
+    def test_instructions_that_would_go_wrong_are_replaced(self) -> None:
+        for body, unwanted, wanted in [
+            ("*p /= 8", "bfe.u64", r"shr\.s64.*, 63;\s+and\.b64.*, 7;"),
+            ("*p = (uint)(*p >> 49)", "bfe.u64", r"shr\.s64.*, 49;\s+and\.b64.*, 4294967295;"),
+            ("*p = sub_sat((short)0, (short)*p)", "neg.s16", r"neg\.s32"),
+            ("*p = (short)abs((short)*p)", "abs.s16", r"abs\.s32"),
+        ]:
+            with self.subTest(body):
+                kernels = compile_text(f"kernel void k(global volatile long* p) {{ {body}; }}")
+                self.assemble(kernels)
+                self.assertNotIn(unwanted, kernels["k"])
+                self.assertRegex(kernels["k"], wanted)
+
     def test_division_is_exact_on_request(self) -> None:
         ptx = compile_to_ptx(FEATURES, "--kernel", "native_math", "--target", "sm_70 exact")
         self.assertIn("div.rn.f32", ptx["native_math"])
