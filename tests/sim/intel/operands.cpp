@@ -128,6 +128,17 @@ void modify(const Operand& operand, unsigned count, Lanes<T>& values) {
   }
 }
 
+// A modifier has no bit to spare for 32 or 64 bits, so the least integer stays as it is.
+template <typename T>
+void wrap_least(Type type, unsigned count, Lanes<T>& values) {
+  with_type(type, [&]<typename From>(From) {
+    if constexpr (std::is_integral_v<From> && std::is_signed_v<From> && sizeof(From) >= 4)
+      for (unsigned i = 0; i < count; ++i)
+        if (static_cast<Wide>(values[i]) == -Wide{std::numeric_limits<From>::min()})
+          values[i] = -values[i];
+  });
+}
+
 }  // namespace
 
 double half_to_double(uint16_t bits) {
@@ -160,7 +171,9 @@ void read(const Thread& thread, const Instruction& instruction, const Operand& o
   if constexpr (std::is_same_v<T, double>)
     if (const double limit = flush_limit(thread, operand.type); limit != 0)
       for (unsigned i = 0; i < count; ++i) values[i] = flushed(values[i], limit);
-  if (operand.is_modified()) modify(operand, count, values);
+  if (!operand.is_modified()) return;
+  modify(operand, count, values);
+  if (!operand.is_accumulator()) wrap_least(operand.type, count, values);
 }
 
 template <typename T>
