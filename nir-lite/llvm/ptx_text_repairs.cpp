@@ -1,5 +1,5 @@
-// The code generator makes these instructions out of many things, so the text is the only place to
-// catch them all.
+// Steers round faults of LLVM 15's code generator and of CUDA 13.0's assembler. The code generator
+// makes these instructions out of many things, so the text is the only place to catch them all.
 #include <charconv>
 
 #include "nir-lite/llvm/gpu_repairs.hpp"
@@ -26,28 +26,59 @@ std::string reduce_rotation_amounts(std::string_view ptx) {
 }
 
 // 0 for a register.
-unsigned number(std::string_view operand) {
-  unsigned value = 0;
+int64_t number(std::string_view operand) {
+  int64_t value = 0;
   std::from_chars(operand.data(), operand.data() + operand.size(), value);
   return value;
 }
 
-std::string repair_instruction(std::string_view line) {
-  // The assembler of CUDA 13.0 keeps a 17th bit of these, so -32768 becomes +32768.
-  const bool is_short = line.starts_with("\tneg.s16") || line.starts_with("\tabs.s16");
-  if (!is_short && !line.starts_with("\tbfe.u64")) return std::string(line);
-  auto operands = util::split(line.substr(line.find('%')), ' ');
-  for (std::string_view& operand : operands) operand.remove_suffix(1);
-  if (is_short)
-    return concat("\t{ .reg .b32 %wide; cvt.s32.s16 %wide, ", operands[1], "; ", line.substr(1, 3),
-                  ".s32 %wide, %wide; cvt.u16.u32 ", operands[0], ", %wide; }");
+using Operands = std::vector<std::string_view>;
 
-  // A field that passes the top bit was a masked arithmetic shift, as in `x / 8`: a logical shift
-  // would have lost its mask. LLVM 15 fills it with zeros.
-  const unsigned start = number(operands[2]), length = number(operands[3]);
-  if (start + length <= 64) return std::string(line);
-  return concat("\tshr.s64 \t", operands[0], ", ", operands[1], ", ", start, ";\n\tand.b64 \t",
-                operands[0], ", ", operands[0], ", ", UINT64_MAX >> (64 - length), ";");
+// What should stand for an instruction, or nothing. $0 to $9 are its operands.
+std::string replacement(std::string_view name, const Operands& operands) {
+  // LLVM fills a field that passes the top bit with zeros. It was a masked arithmetic shift, as in
+  // `x / 8`: a logical shift would have lost its mask.
+  if (name == "bfe.u64" && number(operands[2]) + number(operands[3]) > 64)
+    return concat("shr.s64 $0, $1, $2; and.b64 $0, $0, ", UINT64_MAX >> (64 - number(operands[3])));
+  // LLVM makes a product of a widening shift, even if the factor does not fit. A true product by
+  // that number has become a shift and a negation by then.
+  if (name == "mul.wide.s32" && number(operands[2]) == INT32_MIN)
+    return "cvt.s64.s32 $0, $1; shl.b64 $0, $0, 31";
+  if (name == "mul.wide.s16" && number(operands[2]) == INT16_MIN)
+    return "cvt.s32.s16 $0, $1; shl.b32 $0, $0, 15";
+
+  // The assembler keeps a 17th bit of these, so -32768 becomes +32768.
+  const std::string_view operation = name.substr(0, 3);
+  if (name == "neg.s16" || name == "abs.s16")
+    return concat(".reg .b32 %t; cvt.s32.s16 %t, $1; ", operation,
+                  ".s32 %t, %t; cvt.u16.u32 $0, %t");
+  // It forgets that the least integer stays negative.
+  if (name == "abs.s32") return ".reg .b32 %t; neg.s32 %t, $1; max.s32 $0, $1, %t";
+  if (name == "abs.s64") return ".reg .b64 %t; neg.s64 %t, $1; max.s64 $0, $1, %t";
+  // For sm_90 it merges a comparison of the result into these, and gets its answer wrong.
+  if (name == "min.s16" || name == "min.u16" || name == "max.s16" || name == "max.u16")
+    return concat(".reg .pred %t; setp.", operation == "min" ? "lt" : "gt", name.substr(3),
+                  " %t, $1, $2; selp.b16 $0, $1, $2, %t");
+  return "";
+}
+
+std::string repair_line(std::string_view line) {
+  const size_t first_register = line.find('%');
+  if (!line.starts_with('\t') || first_register == std::string_view::npos) return std::string(line);
+  Operands operands = util::split(line.substr(first_register), ' ');
+  for (std::string_view& operand : operands) operand.remove_suffix(1);
+  const std::string pattern =
+      replacement(line.substr(1, line.find_first_of(" \t", 1) - 1), operands);
+  if (pattern.empty()) return std::string(line);
+
+  std::string repaired = "\t{ ";
+  for (size_t at = 0; at < pattern.size(); ++at) {
+    if (pattern[at] == '$')
+      repaired += operands[pattern[++at] - '0'];
+    else
+      repaired += pattern[at];
+  }
+  return repaired + "; }";
 }
 
 }  // namespace
@@ -56,7 +87,7 @@ std::string repair_ptx_text(std::string_view ptx) {
   std::string repaired;
   while (!ptx.empty()) {
     const std::string_view line = ptx.substr(0, ptx.find('\n'));
-    repaired += repair_instruction(line) + '\n';
+    repaired += repair_line(line) + '\n';
     ptx.remove_prefix(std::min(line.size() + 1, ptx.size()));
   }
   return reduce_rotation_amounts(repaired);

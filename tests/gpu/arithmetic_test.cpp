@@ -148,16 +148,41 @@ TEST_CASE("masked arithmetic shifts of longs keep their sign bits") {
   CHECK(out.read() == expected);
 }
 
-TEST_CASE("the least short wraps when it is negated") {
-  const Buffer<int> data({INT16_MIN, INT16_MIN, INT16_MIN, INT16_MIN});
+TEST_CASE("the least integers wrap when they are negated") {
+  const Buffer<int> data({INT16_MIN, INT16_MIN, INT16_MIN, INT16_MIN, INT32_MIN, INT32_MIN});
   Program(R"(kernel void negate(global volatile int* p) {
     p[0] = (short)-(short)p[0];
     p[1] = (short)abs((short)p[1]);
     p[2] = sub_sat((short)0, (short)p[2]);
     p[3] = sub_sat((short)15, (short)-(short)p[3]);
+    p[4] = add_sat(p[0], (int)abs(p[4]));
+    p[5] = add_sat((long)p[0], (long)abs(upsample(p[5], p[4] & 1u))) >> 32;
   })")
       .run("negate", {{1}}, data);
-  CHECK(data.read() == Ints{INT16_MIN, INT16_MIN, INT16_MAX, INT16_MAX});
+  CHECK(data.read() == Ints{INT16_MIN, INT16_MIN, INT16_MAX, INT16_MAX, INT32_MIN, INT32_MIN});
+}
+
+TEST_CASE("widening shifts and products by the narrow type's top bit keep their signs") {
+  const Buffer<int64_t> out(4);
+  Program(R"(kernel void widen(global const volatile int* in, short s, short t, global long* out) {
+    out[0] = (long)*in << 31;
+    out[1] = (long)*in * INT_MIN;
+    out[2] = (uint)(s << 15);
+    out[3] = (uint)(t * SHRT_MIN);
+  })")
+      .run("widen", {{1}}, Buffer<int>(Ints{3}), int16_t{3}, int16_t{-3}, out);
+  CHECK(out.read() == std::vector<int64_t>{3LL << 31, -(3LL << 31), 3 << 15, 3 << 15});
+}
+
+TEST_CASE("a narrow minimum compares equal to its bound") {
+  const Buffer<int> data({0, 223, 224, 234});
+  Program(R"(kernel void divide(global int* p) {
+    p += get_global_id(0);
+    uchar sum = add_sat((uchar)*p, (uchar)31);
+    *p = (uchar)254 / (uchar)(sum == 255 ? 3 : sum);
+  })")
+      .run("divide", {{4}}, data);
+  CHECK(data.read() == Ints{8, 1, 84, 84});
 }
 
 TEST_CASE("square roots are correctly rounded") {

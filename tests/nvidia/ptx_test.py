@@ -122,6 +122,11 @@ class Ptx(unittest.TestCase):
             ("*p = (uint)(*p >> 49)", "bfe.u64", r"shr\.s64.*, 49;\s+and\.b64.*, 4294967295;"),
             ("*p = sub_sat((short)0, (short)*p)", "neg.s16", r"neg\.s32"),
             ("*p = (short)abs((short)*p)", "abs.s16", r"abs\.s32"),
+            ("*p = abs((int)*p)", "abs.s32", r"max\.s32"),
+            ("*p = abs(*p)", "abs.s64", r"max\.s64"),
+            ("*p = add_sat((uchar)*p, (uchar)31)", "min.u16", r"setp\.lt\.u16"),
+            ("*p = (long)*(global int*)p << 31", "mul.wide", r"shl\.b64.*, 31;"),
+            ("*(global int*)p = *(global short*)p << 15", "mul.wide", r"shl\.b32.*, 15;"),
         ]:
             with self.subTest(body):
                 kernels = compile_text(f"kernel void k(global volatile long* p) {{ {body}; }}")
