@@ -33,6 +33,14 @@ void keep_wrapping_loops(llvm::Function& function) {
   }
 }
 
+// An exact shift keeps a mask of the bits that it drops, and LLVM 15 makes an unsigned bit field of
+// the two.
+void forget_exactness(llvm::Function& function) {
+  for (llvm::Instruction& each : llvm::instructions(function))
+    if (each.getOpcode() == llvm::Instruction::AShr || each.getOpcode() == llvm::Instruction::SDiv)
+      each.setIsExact(false);
+}
+
 // LLVM would write only the low 32 bits of a frame's size.
 void refuse_huge_frame(const llvm::Function& function) {
   constexpr uint64_t most_bytes = 512 << 10;  // What CUDA gives a thread.
@@ -53,6 +61,7 @@ void repair_for_ptx(llvm::Module& module) {
     if (function.isDeclaration()) continue;
     refuse_huge_frame(function);
     keep_wrapping_loops(function);
+    forget_exactness(function);
   }
 }
 

@@ -140,11 +140,13 @@ TEST_CASE("masked arithmetic shifts of longs keep their sign bits") {
   Program(R"(kernel void shift(global const volatile long* in, global long4* out) {
     size_t i = get_global_id(0);
     out[i] = (long4)(in[i] / 8, in[i] % 4, (uint)(in[i] >> 49), (uint)((ulong)in[i] >> 49));
+    out[i].w += rhadd(in[i] >> 63 & -2L, 11L);
   })")
       .run("shift", {{values.size()}}, Buffer<int64_t>(values), out);
   std::vector<int64_t> expected;
   for (const int64_t x : values)
-    expected.insert(expected.end(), {x / 8, x % 4, x >> 49 & UINT32_MAX, x >> 49 & 0x7fff});
+    expected.insert(expected.end(),
+                    {x / 8, x % 4, x >> 49 & UINT32_MAX, (x >> 49 & 0x7fff) + (x < 0 ? 5 : 6)});
   CHECK(out.read() == expected);
 }
 

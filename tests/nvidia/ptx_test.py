@@ -120,6 +120,7 @@ class Ptx(unittest.TestCase):
         for body, unwanted, wanted in [
             ("*p /= 8", "bfe.u64", r"shr\.s64.*, 63;\s+and\.b64.*, 7;"),
             ("*p = (uint)(*p >> 49)", "bfe.u64", r"shr\.s64.*, 49;\s+and\.b64.*, 4294967295;"),
+            ("*p = rhadd(*p >> 63 & -2L, 11L)", "bfe.u64", r"shr\.s64"),
             ("*p = sub_sat((short)0, (short)*p)", "neg.s16", r"neg\.s32"),
             ("*p = (short)abs((short)*p)", "abs.s16", r"abs\.s32"),
             ("*p = abs((int)*p)", "abs.s32", r"max\.s32"),
