@@ -43,6 +43,13 @@ Value* add_longs_saturating(Builder& b, const Value& addition) {
   return select(((sum ^ x) & (sum ^ y)) < 0, (x >> 63) ^ INT64_MAX, sum).value();
 }
 
+// IGC's saturating difference of longs goes the wrong way where an operand is the least.
+Value* subtract_longs_saturating(Builder& b, const Value& subtraction) {
+  const Expr x(b, subtraction.operand(0)), y(b, subtraction.operand(1));
+  const Expr difference = x - y;
+  return select(((difference ^ x) & (x ^ y)) < 0, (x >> 63) ^ INT64_MAX, difference).value();
+}
+
 Expr library(MathFunction function, std::initializer_list<Expr> operands) {
   return apply(Op::Math, operands, {.math = function});
 }
@@ -95,10 +102,14 @@ Value* in_float(Builder& b, const Value& operation) {
   return b.convert(Op::FResize, b.emit(operation.op, operands[0]->type, operands), f16);
 }
 
+Expr unknown_zero(Builder& b, Type type) {
+  const uint64_t fields = b.function().kernel->launch_block_size();
+  return {b, b.load_launch(type.element(), fields + offsetof(DispatchFields, zero))};
+}
+
 // The same integer, of which IGC knows nothing.
 Value* opaque(Builder& b, Value* value) {
-  const uint64_t fields = b.function().kernel->launch_block_size();
-  const Expr zero(b, b.load_launch(value->type.element(), fields + offsetof(DispatchFields, zero)));
+  const Expr zero = unknown_zero(b, value->type);
   return (zero.with(value) ^ zero).value();
 }
 
@@ -109,6 +120,14 @@ Value* hide_wrapping_sum(Builder& b, Value* extension) {
   Value* narrow = extension->operand(0);
   if (narrow->type.bits > 16 || !is_sum(narrow->is(Op::Trunc) ? narrow->operand(0) : narrow))
     return nullptr;
+  extension->set_operand(0, opaque(b, narrow));
+  return extension;
+}
+
+// On Gen9, IGC loses the first minus of `-(short)x - (5 - x * 7)`.
+Value* hide_truncation(Builder& b, Value* extension) {
+  Value* narrow = extension->operand(0);
+  if (narrow->type.bits > 16 || !narrow->is(Op::Trunc)) return nullptr;
   extension->set_operand(0, opaque(b, narrow));
   return extension;
 }
@@ -143,6 +162,31 @@ Value* hide_from_modifiers(Builder& b, Value* rotation) {
   return rotation;
 }
 
+// IGC makes a sum of `(x << n) | constant` if the constant's low word alone is below the shifted
+// bits.
+Value* hide_long_constant(Builder& b, Value* disjunction) {
+  for (const size_t index : {0, 1}) {
+    Value* operand = disjunction->operand(index);
+    const auto is_long = [](uint64_t lane) { return lane > INT32_MAX; };
+    if (operand->type.bits != 64 || !operand->is(Op::Constant) ||
+        std::ranges::none_of(operand->literals, is_long))
+      continue;
+    disjunction->set_operand(index, opaque(b, operand));
+    return disjunction;
+  }
+  return nullptr;
+}
+
+// IGC may find out more about the operands than is known here.
+bool may_be_negation(const Value& value) { return value.is(Op::Sub) || value.is(Op::Mul); }
+
+// IGC makes these in a wider type, and hands them to their users without cutting them back. The
+// `|` does not cancel a user's own `opaque`.
+Value* hide_narrow_result(Builder& b, const Value& value) {
+  if (value.type.bits > 16) return nullptr;
+  return (copy_of(b, value) | unknown_zero(b, value.type)).value();
+}
+
 }  // namespace
 
 bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
@@ -157,7 +201,16 @@ bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
       case Op::UDiv:
       case Op::URem: return hide_division_operands(b, value);
       case Op::And: return hide_from_idioms(b, value);
+      case Op::Or: return hide_long_constant(b, value);
       case Op::RotateLeft: return hide_from_modifiers(b, value);
+      case Op::Abs:
+      case Op::Sub:
+      case Op::Mul:
+      case Op::SMulHigh:
+      case Op::UMulHigh: return hide_narrow_result(b, *value);
+      case Op::Trunc:
+        return may_be_negation(*value->operand(0)) ? hide_narrow_result(b, *value) : nullptr;
+      case Op::SExt: return hide_truncation(b, value);
       case Op::ZExt: return hide_wrapping_sum(b, value);
       case Op::Sqrt: return is_half ? in_float(b, *value) : nullptr;
       case Op::Math: return value->attributes.relaxed ? nullptr : mend_math(b, *value);
@@ -168,6 +221,8 @@ bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
         return copysign(copy_of(b, *value), Expr(b, value->operand(0))).value();
       case Op::FToU: return through_signed(b, *value);
       case Op::SAddSat: return value->type.bits == 64 ? add_longs_saturating(b, *value) : nullptr;
+      case Op::SSubSat:
+        return value->type.bits == 64 ? subtract_longs_saturating(b, *value) : nullptr;
       case Op::SubGroupShuffle:  // The lane becomes the address of a register.
         value->set_operand(1, b.binary_with(Op::And, value->operand(1), sub_group_size - 1));
         return value;
