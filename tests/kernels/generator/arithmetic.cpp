@@ -8,17 +8,7 @@
 namespace indium::generator {
 namespace {
 
-__extension__ using Wide = __int128;
 __extension__ using UnsignedWide = unsigned __int128;
-
-Wide to_wide(Type type, uint64_t bits) {
-  return type.kind == Type::Signed ? Wide{to_signed(type, bits)} : Wide{bits};
-}
-
-Wide saturate(Type type, Wide value) {
-  const Wide largest = type.kind == Type::Signed ? type.mask() / 2 : type.mask();
-  return std::clamp(value, type.kind == Type::Signed ? -largest - 1 : 0, largest);
-}
 
 template <typename Number>
 uint64_t compare(Op op, Number a, Number b) {
@@ -76,6 +66,15 @@ uint64_t apply_real(Op op, Type type, Real a, Real b, Real c) {
 
 int64_t to_signed(Type type, uint64_t bits) {
   return static_cast<int64_t>(bits << (64 - type.bits)) >> (64 - type.bits);
+}
+
+Wide to_wide(Type type, uint64_t bits) {
+  return type.kind == Type::Signed ? Wide{to_signed(type, bits)} : Wide{bits};
+}
+
+Wide saturate(Type type, Wide value) {
+  const Wide largest = type.kind == Type::Signed ? type.mask() / 2 : type.mask();
+  return std::clamp(value, type.kind == Type::Signed ? -largest - 1 : 0, largest);
 }
 
 double to_real(Type type, uint64_t bits) {

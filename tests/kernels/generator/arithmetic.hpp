@@ -5,7 +5,11 @@
 
 namespace indium::generator {
 
+__extension__ using Wide = __int128;
+
 int64_t to_signed(Type type, uint64_t bits);
+Wide to_wide(Type type, uint64_t bits);
+Wide saturate(Type type, Wide value);
 double to_real(Type type, uint64_t bits);
 uint64_t from_real(Type type, double real);
 

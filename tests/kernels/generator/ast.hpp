@@ -147,6 +147,8 @@ struct Features {
 
 Program generate(uint64_t seed, const Features& features);
 
+std::string name_of(Type type);
+
 // Its kernel is `generated`, and takes the buffers.
 std::string print(const Program& program);
 

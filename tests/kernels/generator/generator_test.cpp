@@ -1,11 +1,11 @@
 // Runs generated kernels on the device and on the host. GENERATOR_FIRST_SEED and GENERATOR_SEEDS
 // choose the programs, and GENERATOR_SHRINK=1 prints a failing one again, cut down.
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <utility>
 
 #include "tests/kernels/generator/arithmetic.hpp"
+#include "tests/kernels/generator/seeds.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/opencl.hpp"
 #include "util/text.hpp"
@@ -14,11 +14,6 @@ namespace indium::generator {
 namespace {
 
 using util::concat;
-
-uint64_t setting(const char* name, uint64_t fallback) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::strtoull(text, nullptr, 10) : fallback;
-}
 
 Features device_features() {
   return {test::supports("cl_khr_fp64"),
@@ -112,8 +107,7 @@ std::string describe(const Program& program) {
 }
 
 TEST_CASE("generated kernels give what the host computes") {
-  const uint64_t first = setting("GENERATOR_FIRST_SEED", 0);
-  for (uint64_t seed = first; seed < first + setting("GENERATOR_SEEDS", 8); ++seed) {
+  for (const uint64_t seed : chosen_seeds()) {
     Program program = generate(seed, device_features());
     INFO("seed " << seed << "\n" << describe(program));
     const std::string fault = fault_of(program);

@@ -10,6 +10,7 @@ generator_lib = static_library(
 generator_tests = executable(
   'generator-tests',
   'generator_test.cpp',
+  'idiom_test.cpp',
   link_with: generator_lib,
   dependencies: [test_main_dep, opencl_test_dep],
   override_options: test_options,

@@ -20,14 +20,6 @@ std::string spelling(Op op) {
   return std::string(util::split(spellings, ' ').at(static_cast<size_t>(op)));
 }
 
-std::string name_of(Type type) {
-  constexpr const char* integers[] = {"char", "short", "int", "long"};
-  const char* real = type.bits == 32 ? "float" : "double";
-  return concat(type.kind == Type::Unsigned ? "u" : "",
-                type.kind == Type::Float ? real : integers[std::countr_zero(type.bits / 8)],
-                type.lanes > 1 ? concat(type.lanes) : "");
-}
-
 std::string join(const std::vector<std::string>& parts) {
   std::string text;
   for (const std::string& part : parts) text += text.empty() ? part : ", " + part;
@@ -278,6 +270,14 @@ class Printer {
 };
 
 }  // namespace
+
+std::string name_of(Type type) {
+  constexpr const char* integers[] = {"char", "short", "int", "long"};
+  const char* real = type.bits == 32 ? "float" : "double";
+  return concat(type.kind == Type::Unsigned ? "u" : "",
+                type.kind == Type::Float ? real : integers[std::countr_zero(type.bits / 8)],
+                type.lanes > 1 ? concat(type.lanes) : "");
+}
 
 std::string print(const Program& program) { return Printer(program).print(); }
 
