@@ -39,8 +39,10 @@ Wide shift(Type type, Wide a, Wide b) {
 }
 
 Wide multiply_add_saturating(Type type, Wide a, Wide b) {
-  Wide product = 0;
-  return __builtin_mul_overflow(a, b, &product) ? type.mask() : saturate(type, product + 5);
+  Wide result = 0;
+  if (__builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, 5, &result))
+    return type.mask();
+  return saturate(type, result);
 }
 
 constexpr Operation operations[] = {
