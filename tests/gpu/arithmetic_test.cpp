@@ -1,4 +1,4 @@
-// Arithmetic that LLVM's GPU back ends get wrong when left to themselves.
+// Arithmetic that the GPUs' compilers get wrong when left to themselves.
 #include <bit>
 #include <cmath>
 
@@ -185,6 +185,37 @@ TEST_CASE("a narrow minimum compares equal to its bound") {
   })")
       .run("divide", {{4}}, data);
   CHECK(data.read() == Ints{8, 1, 84, 84});
+}
+
+TEST_CASE("narrow results are cut back before they are widened") {
+  const Buffer<int64_t> data({-128, INT16_MIN, INT16_MIN, 65535, 65535, 1000});
+  Program(R"(kernel void widen(global volatile long* p) {
+    p += get_global_id(0);
+    p[0] = (char)abs((char)p[0]);
+    p[1] = (short)-p[1];
+    p[2] = (short)((short)p[2] * 65535u);
+    p[3] = add_sat(mul_hi((ushort)p[3], (ushort)65280), (ushort)(p[3] & 29582));
+    p[4] = mul_hi((ushort)p[4], (ushort)p[4]) >> 15;
+    uint x = p[5];
+    p[5] = (int)(-(uint)(short)x - (5 - x * 7));
+  })")
+      .run("widen", {{1}}, data);
+  CHECK(data.read() == std::vector<int64_t>{-128, INT16_MIN, INT16_MIN, 65535, 1, 5995});
+}
+
+TEST_CASE("the least long and constants with high bits keep their values") {
+  const Buffer<int64_t> data({INT64_MIN, int64_t{1} << 31, 1 << 30, INT64_MIN, INT64_MIN});
+  Program(R"(kernel void edges(global volatile long* p) {
+    p += get_global_id(0);
+    p[0] = sub_sat(p[0], 255L);
+    p[1] = rhadd(p[1] << 1, 1L << 32);
+    p[2] = rhadd((uint)p[2] << 1, 1u << 31);
+    long x = p[3], y = p[4];
+    p[3] = mul_hi(x, x);
+    p[4] = mad_sat(mul_hi(y, y), -4L, 5L);
+  })")
+      .run("edges", {{1}}, data);
+  CHECK(data.read() == std::vector<int64_t>{INT64_MIN, 1LL << 32, 1LL << 31, 1LL << 62, INT64_MIN});
 }
 
 TEST_CASE("square roots are correctly rounded") {

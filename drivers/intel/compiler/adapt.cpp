@@ -162,15 +162,15 @@ Value* hide_from_modifiers(Builder& b, Value* rotation) {
   return rotation;
 }
 
-// IGC makes a sum of `(x << n) | constant` if the constant's low word alone is below the shifted
-// bits.
-Value* hide_long_constant(Builder& b, Value* disjunction) {
+// IGC makes a sum of `(x << n) | constant` if the constant, read as a signed int, is below the
+// shifted bits.
+Value* hide_large_constant(Builder& b, Value* disjunction) {
+  if (disjunction->type.bits < 8) return nullptr;
+  const unsigned sign_bit = std::min<unsigned>(disjunction->type.bits, 32) - 1;
+  const auto is_large = [&](uint64_t lane) { return lane >> sign_bit != 0; };
   for (const size_t index : {0, 1}) {
     Value* operand = disjunction->operand(index);
-    const auto is_long = [](uint64_t lane) { return lane > INT32_MAX; };
-    if (operand->type.bits != 64 || !operand->is(Op::Constant) ||
-        std::ranges::none_of(operand->literals, is_long))
-      continue;
+    if (!operand->is(Op::Constant) || std::ranges::none_of(operand->literals, is_large)) continue;
     disjunction->set_operand(index, opaque(b, operand));
     return disjunction;
   }
@@ -187,6 +187,22 @@ Value* hide_narrow_result(Builder& b, const Value& value) {
   return (copy_of(b, value) | unknown_zero(b, value.type)).value();
 }
 
+// IGC takes the product of two ushorts to fit in a signed int.
+Value* multiply_narrow_high(Builder& b, const Value& product) {
+  if (product.type.bits > 16) return nullptr;
+  const auto widened = [&](size_t index) {
+    const Op extension = product.is(Op::SMulHigh) ? Op::SExt : Op::ZExt;
+    return Expr(b, b.convert(extension, product.operand(index), i32));
+  };
+  const Expr high = (widened(0) * widened(1)) >> product.type.bits;
+  return (high.to(product.type.element()) | unknown_zero(b, product.type)).value();
+}
+
+// IGC takes the high half of a long's square to be below 2^62, which the least long's is not.
+Value* hide_long_high(Builder& b, const Value& product) {
+  return (copy_of(b, product) | unknown_zero(b, product.type)).value();
+}
+
 }  // namespace
 
 bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
@@ -201,13 +217,14 @@ bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
       case Op::UDiv:
       case Op::URem: return hide_division_operands(b, value);
       case Op::And: return hide_from_idioms(b, value);
-      case Op::Or: return hide_long_constant(b, value);
+      case Op::Or: return hide_large_constant(b, value);
       case Op::RotateLeft: return hide_from_modifiers(b, value);
       case Op::Abs:
       case Op::Sub:
-      case Op::Mul:
+      case Op::Mul: return hide_narrow_result(b, *value);
       case Op::SMulHigh:
-      case Op::UMulHigh: return hide_narrow_result(b, *value);
+        return value->type.bits == 64 ? hide_long_high(b, *value) : multiply_narrow_high(b, *value);
+      case Op::UMulHigh: return multiply_narrow_high(b, *value);
       case Op::Trunc:
         return may_be_negation(*value->operand(0)) ? hide_narrow_result(b, *value) : nullptr;
       case Op::SExt: return hide_truncation(b, value);
