@@ -218,6 +218,21 @@ TEST_CASE("the least long and constants with high bits keep their values") {
   CHECK(data.read() == std::vector<int64_t>{INT64_MIN, 1LL << 32, 1LL << 31, 1LL << 62, INT64_MIN});
 }
 
+TEST_CASE("shifts that keep one bit are zero for even numbers") {
+  const Buffer<int64_t> data({-2, -2, -2, 64});
+  Program(R"(kernel void keep(global volatile long* p) {
+    p += get_global_id(0);
+    int a = (uint)min((int)p[0], (int)p[3]) << 31;
+    p[0] = a == 0 || a == -1 ? 3 : a;
+    int b = (uint)min((int)p[1], (int)p[3]) * 0x80000000u;
+    p[1] = b == 0 || b == -1 ? 3 : b;
+    long c = (ulong)min(p[2], p[3]) << 63;
+    p[2] = c == 0 || c == -1 ? 3 : c;
+  })")
+      .run("keep", {{1}}, data);
+  CHECK(data.read() == std::vector<int64_t>{3, 3, 3, 64});
+}
+
 TEST_CASE("square roots are correctly rounded") {
   const auto wrong_roots = [](const auto& values, const std::string& type) {
     const Buffer buffer(values);

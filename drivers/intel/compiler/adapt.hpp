@@ -1,12 +1,20 @@
 #pragma once
 
 #include "nir-lite/abi/launch_block.hpp"
+#include "nir-lite/builtins/expr.hpp"
 #include "nir-lite/ir/ir.hpp"
 
 namespace indium::intel {
 
-// Makes up for what IGC or the hardware does otherwise than nir-lite defines it.
-bool adapt_operations(nir::Function& kernel, uint32_t sub_group_size);
+// These make up for what IGC or the hardware does otherwise than nir-lite defines it.
+bool adapt_integers(nir::Function& kernel, uint32_t sub_group_size);
+bool adapt_floats(nir::Function& kernel);
+
+// Lets what replaces a value use that value's result.
+inline nir::builtins::Expr copy_of(nir::Builder& b, const nir::Value& value) {
+  const std::vector<nir::Value*> operands(value.operands().begin(), value.operands().end());
+  return {b, b.emit(value.op, value.type, operands, value.attributes)};
+}
 
 // Turns generic pointers into global ones, whose top byte tells if they are really local or
 // private. Accesses branch on it.

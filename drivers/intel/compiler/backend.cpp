@@ -30,7 +30,8 @@ Parameters lower_for_igc(nir::Function& kernel, uint32_t sub_group_size, nir::Pa
   NIR_PASS(passes, split_shuffles, kernel);
   NIR_PASS(passes, lower_linear_ids, kernel, sub_group_size);
   NIR_PASS(passes, swap_float_updates, kernel);
-  NIR_PASS(passes, adapt_operations, kernel, sub_group_size);
+  NIR_PASS(passes, adapt_integers, kernel, sub_group_size);
+  NIR_PASS(passes, adapt_floats, kernel);
   NIR_PASS(passes, tag_generic_pointers, kernel);
   clean_up(kernel, passes);
   NIR_PASS(passes, make_reducible, kernel);

@@ -8,7 +8,8 @@ igc_from_compiler = run_command(
 intel_compiler_dep = declare_dependency(
   link_with: static_library(
     'intel-compiler',
-    'adapt.cpp',
+    'adapt_floats.cpp',
+    'adapt_integers.cpp',
     'backend.cpp',
     'early_returns.cpp',
     'generic_pointers.cpp',

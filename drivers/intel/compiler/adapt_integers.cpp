@@ -1,11 +1,7 @@
-#include "drivers/intel/compiler/adapt.hpp"
-
 #include <algorithm>
-#include <numbers>
 
 #include "drivers/intel/abi.hpp"
-#include "nir-lite/builtins/expr.hpp"
-#include "nir-lite/gpu/formulas.hpp"
+#include "drivers/intel/compiler/adapt.hpp"
 #include "nir-lite/ir/edit.hpp"
 
 namespace indium::intel {
@@ -13,28 +9,6 @@ namespace {
 
 using namespace nir;
 using builtins::Expr;
-
-// The hardware multiplies by a reciprocal, which must be neither subnormal nor infinite.
-Value* scale_division(Builder& b, Value* division) {
-  const Expr divisor(b, division->operand(1));
-  if (divisor.value()->is(Op::Sqrt)) return nullptr;
-  const Expr size = abs(divisor);
-  const Expr scale = select(size > 0x1p96, 0x1p-32, select(size < 0x1p-96, 0x1p32, size.like(1)));
-  for (const size_t index : {0, 1})
-    division->set_operand(index, (size.with(division->operand(index)) * scale).value());
-  return division;
-}
-
-// IGC takes a signed and an unsigned conversion of one float for the same instruction.
-Value* through_signed(Builder& b, const Value& conversion) {
-  const Expr x(b, conversion.operand(0));
-  const Type type = conversion.type.element();
-  if (type.bits < 32 || x.type().element() == f16) return x.to(i32).to(type).value();
-  const double top_bit = builtins::two_to(type.bits - 1);
-  const Expr is_large = x >= top_bit;
-  const Expr rest = select(is_large, x - top_bit, x).to(type);
-  return select(is_large, rest ^ (uint64_t{1} << (type.bits - 1)), rest).value();
-}
 
 // Without 64-bit registers, IGC saturates the sum of two least longs to the greatest.
 Value* add_longs_saturating(Builder& b, const Value& addition) {
@@ -48,58 +22,6 @@ Value* subtract_longs_saturating(Builder& b, const Value& subtraction) {
   const Expr x(b, subtraction.operand(0)), y(b, subtraction.operand(1));
   const Expr difference = x - y;
   return select(((difference ^ x) & (x ^ y)) < 0, (x >> 63) ^ INT64_MAX, difference).value();
-}
-
-Expr library(MathFunction function, std::initializer_list<Expr> operands) {
-  return apply(Op::Math, operands, {.math = function});
-}
-
-Expr copy_of(Builder& b, const Value& value) {
-  const std::vector<Value*> operands(value.operands().begin(), value.operands().end());
-  return {b, b.emit(value.op, value.type, operands, value.attributes)};
-}
-
-// IGC's library loses the sign of some zeros, its special angles are an ulp short, and its tgamma
-// of a double is far off at both ends.
-Value* mend_math(Builder& b, const Value& math) {
-  using enum MathFunction;
-  const Expr x(b, math.operand(0));
-  switch (math.attributes.math) {
-    case Asinh:
-    case Atan:
-    case Expm1:
-    case Sin: return select(x == 0, x, copy_of(b, math)).value();
-    case SinPi: {
-      const Expr sine = copy_of(b, math);
-      return select(sine == 0, copysign(0, x), sine).value();
-    }
-    case Tgamma:
-      if (math.type.element() != f64) return nullptr;
-      return builtins::stirling_gamma(x, library).value();
-    case Atan2: {
-      constexpr double eighth_turn = std::numbers::pi / 4;
-      const Expr y(b, math.operand(1)), angle = copy_of(b, math);
-      const Expr is_special = x == 0 || y == 0 || is_inf(x) || is_inf(y);
-      const Expr exact = rint(angle * (1 / eighth_turn)) * eighth_turn;
-      return copysign(select(is_special, exact, angle), x).value();
-    }
-    default: return nullptr;
-  }
-}
-
-// IGC's fabs is a comparison, which keeps the sign of -0 once its operand is seen to be widened.
-Value* abs_before_widening(Builder& b, const Value& absolute) {
-  const Value& operand = *absolute.operand(0);
-  if (!operand.is(Op::FResize) || operand.operand(0)->type.bits > operand.type.bits) return nullptr;
-  return abs(Expr(b, operand.operand(0))).to(operand.type).value();
-}
-
-// A float is precise enough that rounding twice gives the correctly rounded half.
-Value* in_float(Builder& b, const Value& operation) {
-  std::vector<Value*> operands;
-  for (Value* operand : operation.operands())
-    operands.push_back(b.convert(Op::FResize, operand, f32));
-  return b.convert(Op::FResize, b.emit(operation.op, operands[0]->type, operands), f16);
 }
 
 Expr unknown_zero(Builder& b, Type type) {
@@ -162,19 +84,32 @@ Value* hide_from_modifiers(Builder& b, Value* rotation) {
   return rotation;
 }
 
+// Makes a constant operand opaque if a lane of it is troublesome.
+Value* hide_constant(Builder& b, Value* user, const auto& is_troublesome) {
+  for (const size_t index : {0, 1}) {
+    Value* operand = user->operand(index);
+    if (!operand->is(Op::Constant) || std::ranges::none_of(operand->literals, is_troublesome))
+      continue;
+    user->set_operand(index, opaque(b, operand));
+    return user;
+  }
+  return nullptr;
+}
+
 // IGC makes a sum of `(x << n) | constant` if the constant, read as a signed int, is below the
 // shifted bits.
 Value* hide_large_constant(Builder& b, Value* disjunction) {
   if (disjunction->type.bits < 8) return nullptr;
   const unsigned sign_bit = std::min<unsigned>(disjunction->type.bits, 32) - 1;
-  const auto is_large = [&](uint64_t lane) { return lane >> sign_bit != 0; };
-  for (const size_t index : {0, 1}) {
-    Value* operand = disjunction->operand(index);
-    if (!operand->is(Op::Constant) || std::ranges::none_of(operand->literals, is_large)) continue;
-    disjunction->set_operand(index, opaque(b, operand));
-    return disjunction;
-  }
-  return nullptr;
+  return hide_constant(b, disjunction, [&](uint64_t lane) { return lane >> sign_bit != 0; });
+}
+
+// IGC tests `x << 31` for zero by cutting x down to a bool, which it makes by testing all of x.
+Value* hide_longest_shift(Builder& b, Value* shift) {
+  const unsigned top = shift->type.bits - 1;
+  if (shift->is(Op::Mul))
+    return hide_constant(b, shift, [&](uint64_t lane) { return lane == uint64_t{1} << top; });
+  return hide_constant(b, shift, [&](uint64_t lane) { return (lane & top) == top; });
 }
 
 // IGC may find out more about the operands than is known here.
@@ -205,41 +140,33 @@ Value* hide_long_high(Builder& b, const Value& product) {
 
 }  // namespace
 
-bool adapt_operations(Function& kernel, uint32_t sub_group_size) {
+bool adapt_integers(Function& kernel, uint32_t sub_group_size) {
   return rewrite(kernel, [&](Builder& b, Value* value) -> Value* {
-    const bool is_half = value->type.element() == f16;
+    const bool is_long = value->type.bits == 64;
     switch (value->op) {
-      case Op::FDiv:
-        if (is_half) return in_float(b, *value);
-        return value->attributes.relaxed ? scale_division(b, value) : nullptr;
       case Op::SDiv:
       case Op::SRem:
       case Op::UDiv:
       case Op::URem: return hide_division_operands(b, value);
       case Op::And: return hide_from_idioms(b, value);
       case Op::Or: return hide_large_constant(b, value);
+      case Op::Shl: return hide_longest_shift(b, value);
       case Op::RotateLeft: return hide_from_modifiers(b, value);
       case Op::Abs:
-      case Op::Sub:
-      case Op::Mul: return hide_narrow_result(b, *value);
+      case Op::Sub: return hide_narrow_result(b, *value);
+      case Op::Mul: {
+        Value* product = hide_longest_shift(b, value);
+        return value->type.bits > 16 ? product : hide_narrow_result(b, *value);
+      }
       case Op::SMulHigh:
-        return value->type.bits == 64 ? hide_long_high(b, *value) : multiply_narrow_high(b, *value);
+        return is_long ? hide_long_high(b, *value) : multiply_narrow_high(b, *value);
       case Op::UMulHigh: return multiply_narrow_high(b, *value);
       case Op::Trunc:
         return may_be_negation(*value->operand(0)) ? hide_narrow_result(b, *value) : nullptr;
       case Op::SExt: return hide_truncation(b, value);
       case Op::ZExt: return hide_wrapping_sum(b, value);
-      case Op::Sqrt: return is_half ? in_float(b, *value) : nullptr;
-      case Op::Math: return value->attributes.relaxed ? nullptr : mend_math(b, *value);
-      case Op::FAbs: return abs_before_widening(b, *value);
-      case Op::Floor:
-      case Op::Ceil:  // Of a double, IGC's lose the sign of a zero.
-        if (value->type.element() != f64) return nullptr;
-        return copysign(copy_of(b, *value), Expr(b, value->operand(0))).value();
-      case Op::FToU: return through_signed(b, *value);
-      case Op::SAddSat: return value->type.bits == 64 ? add_longs_saturating(b, *value) : nullptr;
-      case Op::SSubSat:
-        return value->type.bits == 64 ? subtract_longs_saturating(b, *value) : nullptr;
+      case Op::SAddSat: return is_long ? add_longs_saturating(b, *value) : nullptr;
+      case Op::SSubSat: return is_long ? subtract_longs_saturating(b, *value) : nullptr;
       case Op::SubGroupShuffle:  // The lane becomes the address of a register.
         value->set_operand(1, b.binary_with(Op::And, value->operand(1), sub_group_size - 1));
         return value;

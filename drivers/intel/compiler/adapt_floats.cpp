@@ -1,0 +1,104 @@
+#include <numbers>
+
+#include "drivers/intel/compiler/adapt.hpp"
+#include "nir-lite/gpu/formulas.hpp"
+#include "nir-lite/ir/edit.hpp"
+
+namespace indium::intel {
+namespace {
+
+using namespace nir;
+using builtins::Expr;
+
+// The hardware multiplies by a reciprocal, which must be neither subnormal nor infinite.
+Value* scale_division(Builder& b, Value* division) {
+  const Expr divisor(b, division->operand(1));
+  if (divisor.value()->is(Op::Sqrt)) return nullptr;
+  const Expr size = abs(divisor);
+  const Expr scale = select(size > 0x1p96, 0x1p-32, select(size < 0x1p-96, 0x1p32, size.like(1)));
+  for (const size_t index : {0, 1})
+    division->set_operand(index, (size.with(division->operand(index)) * scale).value());
+  return division;
+}
+
+// IGC takes a signed and an unsigned conversion of one float for the same instruction.
+Value* through_signed(Builder& b, const Value& conversion) {
+  const Expr x(b, conversion.operand(0));
+  const Type type = conversion.type.element();
+  if (type.bits < 32 || x.type().element() == f16) return x.to(i32).to(type).value();
+  const double top_bit = builtins::two_to(type.bits - 1);
+  const Expr is_large = x >= top_bit;
+  const Expr rest = select(is_large, x - top_bit, x).to(type);
+  return select(is_large, rest ^ (uint64_t{1} << (type.bits - 1)), rest).value();
+}
+
+Expr library(MathFunction function, std::initializer_list<Expr> operands) {
+  return apply(Op::Math, operands, {.math = function});
+}
+
+// IGC's library loses the sign of some zeros, its special angles are an ulp short, and its tgamma
+// of a double is far off at both ends.
+Value* mend_math(Builder& b, const Value& math) {
+  using enum MathFunction;
+  const Expr x(b, math.operand(0));
+  switch (math.attributes.math) {
+    case Asinh:
+    case Atan:
+    case Expm1:
+    case Sin: return select(x == 0, x, copy_of(b, math)).value();
+    case SinPi: {
+      const Expr sine = copy_of(b, math);
+      return select(sine == 0, copysign(0, x), sine).value();
+    }
+    case Tgamma:
+      if (math.type.element() != f64) return nullptr;
+      return builtins::stirling_gamma(x, library).value();
+    case Atan2: {
+      constexpr double eighth_turn = std::numbers::pi / 4;
+      const Expr y(b, math.operand(1)), angle = copy_of(b, math);
+      const Expr is_special = x == 0 || y == 0 || is_inf(x) || is_inf(y);
+      const Expr exact = rint(angle * (1 / eighth_turn)) * eighth_turn;
+      return copysign(select(is_special, exact, angle), x).value();
+    }
+    default: return nullptr;
+  }
+}
+
+// IGC's fabs is a comparison, which keeps the sign of -0 once its operand is seen to be widened.
+Value* abs_before_widening(Builder& b, const Value& absolute) {
+  const Value& operand = *absolute.operand(0);
+  if (!operand.is(Op::FResize) || operand.operand(0)->type.bits > operand.type.bits) return nullptr;
+  return abs(Expr(b, operand.operand(0))).to(operand.type).value();
+}
+
+// A float is precise enough that rounding twice gives the correctly rounded half.
+Value* in_float(Builder& b, const Value& operation) {
+  std::vector<Value*> operands;
+  for (Value* operand : operation.operands())
+    operands.push_back(b.convert(Op::FResize, operand, f32));
+  return b.convert(Op::FResize, b.emit(operation.op, operands[0]->type, operands), f16);
+}
+
+}  // namespace
+
+bool adapt_floats(Function& kernel) {
+  return rewrite(kernel, [&](Builder& b, Value* value) -> Value* {
+    const bool is_half = value->type.element() == f16;
+    switch (value->op) {
+      case Op::FDiv:
+        if (is_half) return in_float(b, *value);
+        return value->attributes.relaxed ? scale_division(b, value) : nullptr;
+      case Op::Sqrt: return is_half ? in_float(b, *value) : nullptr;
+      case Op::Math: return value->attributes.relaxed ? nullptr : mend_math(b, *value);
+      case Op::FAbs: return abs_before_widening(b, *value);
+      case Op::Floor:
+      case Op::Ceil:  // Of a double, IGC's lose the sign of a zero.
+        if (value->type.element() != f64) return nullptr;
+        return copysign(copy_of(b, *value), Expr(b, value->operand(0))).value();
+      case Op::FToU: return through_signed(b, *value);
+      default: return nullptr;
+    }
+  });
+}
+
+}  // namespace indium::intel
