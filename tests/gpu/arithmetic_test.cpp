@@ -188,7 +188,7 @@ TEST_CASE("a narrow minimum compares equal to its bound") {
 }
 
 TEST_CASE("narrow results are cut back before they are widened") {
-  const Buffer<int64_t> data({-128, INT16_MIN, INT16_MIN, 65535, 65535, 1000});
+  const Buffer<int64_t> data({-128, INT16_MIN, INT16_MIN, 65535, 65535, 1000, -128, -128});
   Program(R"(kernel void widen(global volatile long* p) {
     p += get_global_id(0);
     p[0] = (char)abs((char)p[0]);
@@ -198,9 +198,12 @@ TEST_CASE("narrow results are cut back before they are widened") {
     p[4] = mul_hi((ushort)p[4], (ushort)p[4]) >> 15;
     uint x = p[5];
     p[5] = (int)(-(uint)(short)x - (5 - x * 7));
+    p[6] = (char)((char)((char)p[6] + (char)-1) ^ (char)-1);
+    p[7] = convert_long2(~((char2)((char)p[7]) - (char)1)).x;
   })")
       .run("widen", {{1}}, data);
-  CHECK(data.read() == std::vector<int64_t>{-128, INT16_MIN, INT16_MIN, 65535, 1, 5995});
+  CHECK(data.read() ==
+        std::vector<int64_t>{-128, INT16_MIN, INT16_MIN, 65535, 1, 5995, -128, -128});
 }
 
 TEST_CASE("the least long and constants with high bits keep their values") {

@@ -35,6 +35,9 @@ Value* opaque(Builder& b, Value* value) {
   return (zero.with(value) ^ zero).value();
 }
 
+// Like `opaque`, but two of these in a row do not cancel.
+Value* fenced(Builder& b, Expr x) { return (x | unknown_zero(b, x.type())).value(); }
+
 bool is_sum(const Value* value) { return value->is(Op::Add) || value->is(Op::Sub); }
 
 // IGC reads p[(uchar)(i + 1)] and p[(uchar)i] as one vector, as if the sum could not wrap.
@@ -50,7 +53,7 @@ Value* hide_wrapping_sum(Builder& b, Value* extension) {
 Value* hide_truncation(Builder& b, Value* extension) {
   Value* narrow = extension->operand(0);
   if (narrow->type.bits > 16 || !narrow->is(Op::Trunc)) return nullptr;
-  extension->set_operand(0, opaque(b, narrow));
+  extension->set_operand(0, fenced(b, {b, narrow}));
   return extension;
 }
 
@@ -113,13 +116,18 @@ Value* hide_longest_shift(Builder& b, Value* shift) {
 }
 
 // IGC may find out more about the operands than is known here.
-bool may_be_negation(const Value& value) { return value.is(Op::Sub) || value.is(Op::Mul); }
+// It also sees -x in `~(x - 1)` and `~x + 1`.
+bool may_be_negation(const Value& value) {
+  const auto is_xor = [](const Value* operand) { return operand->is(Op::Xor); };
+  return value.is(Op::Sub) || value.is(Op::Mul) ||
+         (value.is(Op::Xor) && std::ranges::any_of(value.operands(), is_sum)) ||
+         (value.is(Op::Add) && std::ranges::any_of(value.operands(), is_xor));
+}
 
-// IGC makes these in a wider type, and hands them to their users without cutting them back. The
-// `|` does not cancel a user's own `opaque`.
+// IGC makes these in a wider type, and hands them to their users without cutting them back.
 Value* hide_narrow_result(Builder& b, const Value& value) {
   if (value.type.bits > 16) return nullptr;
-  return (copy_of(b, value) | unknown_zero(b, value.type)).value();
+  return fenced(b, copy_of(b, value));
 }
 
 // IGC takes the product of two ushorts to fit in a signed int.
@@ -130,13 +138,11 @@ Value* multiply_narrow_high(Builder& b, const Value& product) {
     return Expr(b, b.convert(extension, product.operand(index), i32));
   };
   const Expr high = (widened(0) * widened(1)) >> product.type.bits;
-  return (high.to(product.type.element()) | unknown_zero(b, product.type)).value();
+  return fenced(b, high.to(product.type.element()));
 }
 
 // IGC takes the high half of a long's square to be below 2^62, which the least long's is not.
-Value* hide_long_high(Builder& b, const Value& product) {
-  return (copy_of(b, product) | unknown_zero(b, product.type)).value();
-}
+Value* hide_long_high(Builder& b, const Value& product) { return fenced(b, copy_of(b, product)); }
 
 }  // namespace
 
@@ -152,8 +158,10 @@ bool adapt_integers(Function& kernel, uint32_t sub_group_size) {
       case Op::Or: return hide_large_constant(b, value);
       case Op::Shl: return hide_longest_shift(b, value);
       case Op::RotateLeft: return hide_from_modifiers(b, value);
-      case Op::Abs:
-      case Op::Sub: return hide_narrow_result(b, *value);
+      case Op::Abs: return hide_narrow_result(b, *value);
+      case Op::Add:
+      case Op::Sub:
+      case Op::Xor: return may_be_negation(*value) ? hide_narrow_result(b, *value) : nullptr;
       case Op::Mul: {
         Value* product = hide_longest_shift(b, value);
         return value->type.bits > 16 ? product : hide_narrow_result(b, *value);
