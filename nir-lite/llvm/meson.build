@@ -4,6 +4,7 @@ nir_llvm_dep = declare_dependency(
     'codegen.cpp',
     'emit.cpp',
     'gcn_repairs.cpp',
+    'ptx_lines.cpp',
     'ptx_repairs.cpp',
     'ptx_text_repairs.cpp',
     'source_lines.cpp',

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "nir-lite/llvm/gpu_repairs.hpp"
+#include "nir-lite/llvm/ptx_lines.hpp"
 #include "util/text.hpp"
 
 namespace indium::nir {
@@ -32,10 +33,14 @@ int64_t number(std::string_view operand) {
   return value;
 }
 
-using Operands = std::vector<std::string_view>;
+std::string min_or_max_as_selection(std::string_view name) {
+  return concat(".reg .pred %t; setp.", name.starts_with("min") ? "lt" : "gt", name.substr(3),
+                " %t, $1, $2; selp.b", name.substr(5), " $0, $1, $2, %t");
+}
 
 // What should stand for an instruction, or nothing. $0 to $9 are its operands.
-std::string replacement(std::string_view name, const Operands& operands) {
+std::string replacement(const PtxLine& line, const PtxRegisters& negations) {
+  const auto& [text, name, operands] = line;
   // LLVM fills a field that passes the top bit with zeros. It was a masked arithmetic shift, as in
   // `x / 8`: a logical shift would have lost its mask.
   if (name == "bfe.u64" && number(operands[2]) + number(operands[3]) > 64)
@@ -48,33 +53,33 @@ std::string replacement(std::string_view name, const Operands& operands) {
     return "cvt.s32.s16 $0, $1; shl.b32 $0, $0, 15";
 
   // The assembler keeps a 17th bit of these, so -32768 becomes +32768.
-  const std::string_view operation = name.substr(0, 3);
   if (name == "neg.s16" || name == "abs.s16")
-    return concat(".reg .b32 %t; cvt.s32.s16 %t, $1; ", operation,
+    return concat(".reg .b32 %t; cvt.s32.s16 %t, $1; ", name.substr(0, 3),
                   ".s32 %t, %t; cvt.u16.u32 $0, %t");
   // It forgets that the least integer stays negative.
-  if (name == "abs.s32") return ".reg .b32 %t; neg.s32 %t, $1; max.s32 $0, $1, %t";
+  if (name == "abs.s32")
+    return ".reg .b32 %t; .reg .pred %negative; neg.s32 %t, $1; setp.lt.s32 %negative, $1, 0; "
+           "selp.b32 $0, %t, $1, %negative";
   if (name == "abs.s64") return ".reg .b64 %t; neg.s64 %t, $1; max.s64 $0, $1, %t";
   // For sm_90 it merges a comparison of the result into these, and gets its answer wrong.
-  if (name == "min.s16" || name == "min.u16" || name == "max.s16" || name == "max.u16")
-    return concat(".reg .pred %t; setp.", operation == "min" ? "lt" : "gt", name.substr(3),
-                  " %t, $1, $2; selp.b16 $0, $1, $2, %t");
+  if (line.is({"min.s16", "min.u16", "max.s16", "max.u16"})) return min_or_max_as_selection(name);
+  // For sm_90 it merges two of these into one, and drops the sign of a negated second operand.
+  if (line.is({"min.s32", "min.u32", "max.s32", "max.u32"}) && negations.contains(operands[2]))
+    return min_or_max_as_selection(name);
+  // It merges `(-x >> 3) + y` into one instruction, which negates after it has shifted.
+  if (name == "shr.s32" && negations.contains(operands[1]) && is_ptx_number(operands[2]))
+    return concat("bfe.s32 $0, $1, $2, ", 32 - number(operands[2]));
   return "";
 }
 
-std::string repair_line(std::string_view line) {
-  const size_t first_register = line.find('%');
-  if (!line.starts_with('\t') || first_register == std::string_view::npos) return std::string(line);
-  Operands operands = util::split(line.substr(first_register), ' ');
-  for (std::string_view& operand : operands) operand.remove_suffix(1);
-  const std::string pattern =
-      replacement(line.substr(1, line.find_first_of(" \t", 1) - 1), operands);
-  if (pattern.empty()) return std::string(line);
+std::string repair_line(const PtxLine& line, const PtxRegisters& negations) {
+  const std::string pattern = replacement(line, negations);
+  if (pattern.empty()) return std::string(line.text);
 
   std::string repaired = "\t{ ";
   for (size_t at = 0; at < pattern.size(); ++at) {
     if (pattern[at] == '$')
-      repaired += operands[pattern[++at] - '0'];
+      repaired += line.operands[pattern[++at] - '0'];
     else
       repaired += pattern[at];
   }
@@ -84,12 +89,10 @@ std::string repair_line(std::string_view line) {
 }  // namespace
 
 std::string repair_ptx_text(std::string_view ptx) {
+  const std::vector<PtxLine> lines = parse_ptx(ptx);
+  const PtxRegisters negations = find_negations(lines);
   std::string repaired;
-  while (!ptx.empty()) {
-    const std::string_view line = ptx.substr(0, ptx.find('\n'));
-    repaired += repair_line(line) + '\n';
-    ptx.remove_prefix(std::min(line.size() + 1, ptx.size()));
-  }
+  for (const PtxLine& line : lines) repaired += repair_line(line, negations) + '\n';
   return reduce_rotation_amounts(repaired);
 }
 

@@ -164,6 +164,22 @@ TEST_CASE("the least integers wrap when they are negated") {
   CHECK(data.read() == Ints{INT16_MIN, INT16_MIN, INT16_MAX, INT16_MAX, INT32_MIN, INT32_MIN});
 }
 
+TEST_CASE("negations keep their signs in chains of minima and maxima, and under shifts") {
+  const Buffer<int64_t> out(5);
+  Program(R"(kernel void negate(global const volatile ulong* in, global ulong* out) {
+    in += get_global_id(0);
+    out[0] = max(max((int)in[0], -(int)in[1]), (int)in[2]);
+    out[1] = min(min((int)in[0], -(int)in[2]), (int)in[2]);
+    out[2] = max((int)abs((int)in[1]), (int)in[2]);
+    out[3] = (-(int)in[0] >> 2) + (int)in[2];
+    int most = in[0];
+    for (int i = 0; i < 3; ++i) most = max(most, -(int)in[i]);
+    out[4] = most;
+  })")
+      .run("negate", {{1}}, Buffer<int64_t>({5, -9, 7}), out);
+  CHECK(out.read() == std::vector<int64_t>{9, -7, 9, 5, 9});
+}
+
 TEST_CASE("widening shifts and products by the narrow type's top bit keep their signs") {
   const Buffer<int64_t> out(4);
   Program(R"(kernel void widen(global const volatile int* in, short s, short t, global long* out) {

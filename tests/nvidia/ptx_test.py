@@ -123,7 +123,8 @@ class Ptx(unittest.TestCase):
             ("*p = rhadd(*p >> 63 & -2L, 11L)", "bfe.u64", r"shr\.s64"),
             ("*p = sub_sat((short)0, (short)*p)", "neg.s16", r"neg\.s32"),
             ("*p = (short)abs((short)*p)", "abs.s16", r"abs\.s32"),
-            ("*p = abs((int)*p)", "abs.s32", r"max\.s32"),
+            ("*p = abs((int)*p)", "abs.s32", r"selp\.b32"),
+            ("*p = (-(int)*p >> 3) + (int)p[1]", "shr.s32", r"bfe\.s32.*, 3, 29;"),
             ("*p = abs(*p)", "abs.s64", r"max\.s64"),
             ("*p = add_sat((uchar)*p, (uchar)31)", "min.u16", r"setp\.lt\.u16"),
             ("*p = (long)*(global int*)p << 31", "mul.wide", r"shl\.b64.*, 31;"),
@@ -134,6 +135,23 @@ class Ptx(unittest.TestCase):
                 self.assemble(kernels)
                 self.assertNotIn(unwanted, kernels["k"])
                 self.assertRegex(kernels["k"], wanted)
+
+    def test_only_what_may_be_a_negation_is_kept_from_merging(self) -> None:
+        loop = "for (int i = -1; i < 99; ++i)"
+        for body, remedy in {
+            "*p = max(max(*p, -p[1]), p[2])": "selp.b32",
+            "*p = min(min((uint)*p, -(uint)p[1]), (uint)p[2])": "selp.b32",
+            f"{loop} *p = max(*p, -p[i + 2])": "selp.b32",
+            f"{loop} p[i + 1] += (i - x) >> 2": "bfe.s32",
+            f"{loop} p[i + 1] += (i * x) >> 2": "bfe.s32",
+            "*p = max(max(*p, p[1] - x), p[2])": None,
+            "*p += (p[1] * x >> 8) + ((p[2] - x) >> 1)": None,
+        }.items():
+            with self.subTest(body):
+                kernels = compile_text(f"kernel void k(global int* p, int x) {{ {body}; }}")
+                self.assemble(kernels)
+                found = set(re.findall(r"selp\.b32|bfe\.s32", kernels["k"]))
+                self.assertEqual(found, {remedy} if remedy else set())
 
     def test_division_is_exact_on_request(self) -> None:
         ptx = compile_to_ptx(FEATURES, "--kernel", "native_math", "--target", "sm_70 exact")
