@@ -10,7 +10,8 @@ Function& lower_for_threads(Module& module, std::string_view name, const ThreadO
     for (const auto& function : module.functions) relax_division(*function);
   const LowerOptions shared{.builtins = {.native_half = true},
                             .known_words = options.known_words,
-                            .sub_group_size = options.sub_group_size};
+                            .sub_group_size = options.sub_group_size,
+                            .vectors = Vectors::Split};
   Function& kernel = *lower_kernel(module, name, shared, passes).function;
   NIR_PASS(passes, split_math, kernel);
   NIR_PASS(passes, derive_from_exp2, kernel);

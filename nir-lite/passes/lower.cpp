@@ -88,7 +88,7 @@ void optimize_kernel(Function& kernel, const LowerOptions& options, PassRunner& 
   constexpr unsigned most_rounds = 3;
   sharpen_accesses(kernel, options, passes);
   for (unsigned round = 0; round < most_rounds; ++round) {
-    optimize(kernel, passes);
+    optimize(kernel, passes, options.vectors);
     if (!sharpen_accesses(kernel, options, passes)) break;
   }
 }

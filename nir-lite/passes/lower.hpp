@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nir-lite/builtins/builtins.hpp"
+#include "nir-lite/passes/optimize.hpp"
 #include "nir-lite/passes/runner.hpp"
 
 namespace indium::nir {
@@ -11,6 +12,7 @@ struct LowerOptions {
   std::span<const abi::KnownWord> known_words;
   abi::Extent3 local_size{};    // Of every group; zeros when unknown.
   uint32_t sub_group_size = 1;  // Unless the kernel requires another.
+  Vectors vectors = Vectors::Whole;
 };
 
 // The pipeline that all drivers share. The kernel that it returns is optimised and has

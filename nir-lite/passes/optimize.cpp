@@ -27,12 +27,12 @@ void clean_up(Function& function, PassRunner& passes) {
   }
 }
 
-void optimize(Function& function, PassRunner& passes) {
+void optimize(Function& function, PassRunner& passes, Vectors vectors) {
   promote_all(function, passes);
   for (unsigned round = 0; round < max_rounds; ++round) {
     clean_up(function, passes);
     if (promote_all(function, passes)) continue;
-    if (!NIR_PASS(passes, unroll_loops, function)) break;
+    if (!NIR_PASS(passes, unroll_loops, function, vectors)) break;
     promote_all(function, passes);
   }
   for (unsigned round = 0; round < max_rounds && NIR_PASS(passes, merge_stores, function); ++round)

@@ -35,8 +35,11 @@ bool simplify_control_flow(Function& function);
 // Moves speculatable loop-invariant values out of loops.
 bool hoist_invariants(Function& function);
 
+// Whether an operation on a vector stays one instruction, or becomes one for each lane.
+enum class Vectors : uint8_t { Whole, Split };
+
 // Fully unrolls loops of a known, small trip count; larger ones when that frees an alloca.
-bool unroll_loops(Function& function);
+bool unroll_loops(Function& function, Vectors vectors);
 
 // Gives every cycle a single entry.
 bool make_reducible(Function& function);
@@ -51,7 +54,7 @@ bool canonicalize_loops(Function& function);
 bool lower_memory_copies(Function& function);
 
 // Repeats the passes from promote_allocas to unroll_loops until little is left to gain.
-void optimize(Function& function, PassRunner& passes);
+void optimize(Function& function, PassRunner& passes, Vectors vectors = Vectors::Whole);
 
 // The cheap part of optimize: fold, number_values, simplify_control_flow and remove_dead_code.
 void clean_up(Function& function, PassRunner& passes);

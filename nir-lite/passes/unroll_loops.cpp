@@ -18,6 +18,8 @@ struct Limits {
 };
 constexpr Limits ordinary_limits{16, 192};
 constexpr Limits alloca_limits{128, 8192};
+// A loop with this much work gains nothing, and its copies crowd the instruction cache.
+constexpr size_t max_split_size = 1024;
 constexpr size_t max_function_size = 60000;
 constexpr uint64_t max_alloca_bytes = 512;
 
@@ -48,7 +50,7 @@ class Planner {
 
   const Loops& loops() const { return loops_; }
 
-  std::vector<Choice> choose() {
+  std::vector<Choice> choose(Vectors vectors) {
     if (loops_.all().empty()) return {};
     find_indices();
     std::vector<Choice> choices;
@@ -64,6 +66,9 @@ class Planner {
       const size_t size = count_instructions((*loop)->blocks) * count->trips;
       if (count->trips > limits.trips || size > limits.size ||
           function_size + size > max_function_size || (!frees_alloca && !(*loop)->children.empty()))
+        continue;
+      if (vectors == Vectors::Split && !frees_alloca &&
+          count_lanes((*loop)->blocks) * count->trips > max_split_size)
         continue;
       function_size += size;
       choices.push_back({loop->get(), *count});
@@ -164,12 +169,12 @@ void unroll(const Choice& choice, const Loops& loops, CloneMap& map) {
 
 }  // namespace
 
-bool unroll_loops(Function& function) {
-  if (Planner(function).choose().empty()) return false;
+bool unroll_loops(Function& function, Vectors vectors) {
+  if (Planner(function).choose(vectors).empty()) return false;
   canonicalize_loops(function);
   Planner planner(function);
   CloneMap map;
-  for (const Choice& choice : planner.choose()) unroll(choice, planner.loops(), map);
+  for (const Choice& choice : planner.choose(vectors)) unroll(choice, planner.loops(), map);
   // The copies' counters are constants now, and so are their exit tests.
   remove_unreachable_blocks(function);
   fold(function);

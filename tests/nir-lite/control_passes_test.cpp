@@ -1,6 +1,7 @@
 // The passes that change control flow.
 #include "nir-lite/passes/optimize.hpp"
 #include "tests/nir-lite/expect_pass.hpp"
+#include "util/text.hpp"
 
 namespace indium::nir {
 namespace {
@@ -230,6 +231,9 @@ TEST_CASE("hoist_invariants moves each value as far out as its operands allow") 
     })");
 }
 
+bool unroll_whole(Function& function) { return unroll_loops(function, Vectors::Whole); }
+bool unroll_split(Function& function) { return unroll_loops(function, Vectors::Split); }
+
 std::string counted_loop(const std::string& limit) {
   return R"(func @f(%p: global*, %n: i32) -> i32 {
     top:
@@ -252,7 +256,7 @@ std::string counted_loop(const std::string& limit) {
 }
 
 TEST_CASE("unroll_loops copies each trip of a short loop, with its other exits") {
-  expect_pass(unroll_loops, counted_loop("i32 2"), R"(func @f(%p: global*, %n: i32) -> i32 {
+  expect_pass(unroll_whole, counted_loop("i32 2"), R"(func @f(%p: global*, %n: i32) -> i32 {
     first:
       %x = atomic_update i32 %p, 0 combine=add
       %found = ieq bool %x, %n
@@ -266,8 +270,33 @@ TEST_CASE("unroll_loops copies each trip of a short loop, with its other exits")
       %i = phi i32 first: 0, second: %late
       return %i
     })");
-  expect_unchanged(unroll_loops, counted_loop("%n"));
-  expect_unchanged(unroll_loops, counted_loop("i32 100"));
+  expect_unchanged(unroll_whole, counted_loop("%n"));
+  expect_unchanged(unroll_whole, counted_loop("i32 100"));
+}
+
+std::string loop_of_squares(const std::string& type) {
+  std::string text = "func @f(%x: " + type + ") -> " + type + R"( {
+    top:
+      jump body
+    body:
+      %i = phi i32 top: 0, body: %next
+      %s0 = phi )" + type +
+                     " top: %x, body: %s8\n";
+  for (int step = 0; step < 8; ++step)
+    text += util::concat("%s", step + 1, " = fmul ", type, " %s", step, ", %s", step, '\n');
+  return text + R"(
+      %next = add i32 %i, 1
+      %more = slt bool %next, i32 12
+      branch %more, body, done
+    done:
+      return %s8
+    })";
+}
+
+TEST_CASE("unroll_loops counts each lane where vectors are split") {
+  CHECK(unroll_whole(*parse_valid(loop_of_squares("f32x16"))->functions.back()));
+  CHECK(unroll_split(*parse_valid(loop_of_squares("f32x4"))->functions.back()));
+  expect_unchanged(unroll_split, loop_of_squares("f32x16"));
 }
 
 std::string triangle_of_stores(const std::string& last_offset) {
@@ -302,7 +331,7 @@ std::string triangle_of_stores(const std::string& last_offset) {
 TEST_CASE("optimize unrolls long loops only if that frees an alloca") {
   expect_pass(optimize_checked, triangle_of_stores("i64 16"),
               "func @f(%n: i64) -> i64 {\nreturn i64 78\n}");
-  expect_unchanged(unroll_loops, triangle_of_stores("%n"));
+  expect_unchanged(unroll_whole, triangle_of_stores("%n"));
 }
 
 TEST_CASE("make_reducible dispatches to a cycle's entries from one header") {
