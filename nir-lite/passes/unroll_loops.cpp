@@ -18,7 +18,7 @@ struct Limits {
 };
 constexpr Limits ordinary_limits{16, 192};
 constexpr Limits alloca_limits{128, 8192};
-// A loop with this much work gains nothing, and its copies crowd the instruction cache.
+// Unrolling more work than this saves little, and the long straight code may run slower.
 constexpr size_t max_split_size = 1024;
 constexpr size_t max_function_size = 60000;
 constexpr uint64_t max_alloca_bytes = 512;
