@@ -1,5 +1,6 @@
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/program/repair.hpp"
@@ -13,6 +14,10 @@ using llvm::dyn_cast;
 
 // An instruction has at most 65,535 words, one for each element of a constant.
 constexpr unsigned max_elements = 32768;
+
+// SPIR's numbers for these address spaces.
+constexpr unsigned private_space = 0;
+constexpr unsigned constant_space = 2;
 
 bool is_kernel(const llvm::Function& function) {
   return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL;
@@ -117,6 +122,41 @@ void repair_variable_type(llvm::GlobalVariable& variable) {
   variable.eraseFromParent();
 }
 
+// Adds the copies that read from `address`. False if it has any other use.
+bool find_copies_from(llvm::Constant& address, std::vector<llvm::MemCpyInst*>& copies) {
+  return llvm::all_of(address.uses(), [&](llvm::Use& use) {
+    if (auto* cast = dyn_cast<llvm::ConstantExpr>(use.getUser()))
+      return cast->stripPointerCasts() == address.stripPointerCasts() &&
+             find_copies_from(*cast, copies);
+    auto* copy = dyn_cast<llvm::MemCpyInst>(use.getUser());
+    if (copy == nullptr || &use != &copy->getRawSourceUse()) return false;
+    copies.push_back(copy);
+    return true;
+  });
+}
+
+// Where only part of an initialiser is constant, as in {{1, 2, 3, 4, 5}, n}, Clang copies that part
+// from a variable in the private space. SPIR-V has such variables only inside functions.
+void move_to_constant_space(llvm::GlobalVariable& variable) {
+  std::vector<llvm::MemCpyInst*> copies;
+  if (variable.getAddressSpace() != private_space || !variable.hasLocalLinkage() ||
+      !find_copies_from(variable, copies))
+    return;
+  auto* moved = new llvm::GlobalVariable(*variable.getParent(), variable.getValueType(), true,
+                                         variable.getLinkage(), variable.getInitializer(), "",
+                                         &variable, variable.getThreadLocalMode(), constant_space);
+  moved->setAlignment(variable.getAlign());
+  moved->takeName(&variable);
+  for (llvm::MemCpyInst* copy : copies) {
+    llvm::IRBuilder<>(copy).CreateMemCpy(copy->getRawDest(), copy->getDestAlign(), moved,
+                                         copy->getSourceAlign(), copy->getLength(),
+                                         copy->isVolatile());
+    copy->eraseFromParent();
+  }
+  variable.removeDeadConstantUsers();
+  variable.eraseFromParent();
+}
+
 // A variable's one operand is its initialiser.
 bool leads_to(const llvm::Constant& from, const llvm::GlobalVariable& variable,
               llvm::SmallPtrSetImpl<const llvm::Value*>& seen) {
@@ -186,6 +226,8 @@ void repair_symbols(llvm::Module& module) {
   const llvm::SmallVector<llvm::Function*> functions(llvm::make_pointer_range(module));
   for (llvm::Function* function : functions)
     if (!function->isDeclaration()) repair_function(*function);
+  for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(module.globals()))
+    move_to_constant_space(variable);
   for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(module.globals()))
     repair_variable_type(variable);
   for (llvm::GlobalVariable& variable : module.globals()) break_cycle(variable);

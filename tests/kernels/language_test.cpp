@@ -59,6 +59,51 @@ TEST_CASE("structures and unions") {
   });
 }
 
+TEST_CASE("an initialiser may be constant in part") {
+  const std::string options = GENERATE("", "-cl-std=CL3.0", "-cl-opt-disable");
+  INFO(options);
+  check_each_item(
+      {
+          {"a row of a matrix",
+           R"(kernel void test(global int* out) {
+                long rows[2][3] = {{7, 8, 9}, {I, -I, 0}};
+                rows[0][I % 3] += I;
+                out[I] = rows[0][0] + rows[1][I % 2];
+              })",
+           [](int i) { return 7 + (i % 3 == 0 ? i : 0) + (i % 2 != 0 ? -i : i); }},
+          {"a member of a volatile structure, anew in each turn of a loop",
+           R"(typedef struct { int words[5], length; } State;
+              kernel void test(global int* out) {
+                for (int turn = 0; turn < 3; turn++) {
+                  volatile State s = {{10, 11, 12, 13, 14}, turn};
+                  out[I] += s.words[I % 5]++ + s.length;
+                }
+              })",
+           [](int i) { return 3 * (10 + i % 5) + 3; }},
+          {"a compound literal that is returned, or stored in local memory",
+           R"(typedef struct { int list[6]; } Six;
+              Six squares(void) { return (Six){{0, 1, 4, 9, 16, 25}}; }
+              kernel void test(global int* out) {
+                local Six shared[50];
+                shared[L] = (Six){{6, 5, 4, 3, 2, 1}};
+                out[I] = squares().list[I % 6] + 100 * shared[L].list[I % 6];
+              })",
+           [](int i) { return i % 6 * (i % 6) + 100 * (6 - i % 6); }},
+          {"rows of null pointers and of strings",
+           R"(kernel void test(global int* out) {
+                int x = I;
+                int* places[2][3] = {{0, 0, 0}, {&x, 0, &x}};
+                struct { constant char* names[3]; int at; } s = {{"ab", "cd", "ef"}, I % 2};
+                int* place = places[I % 2][I % 3];
+                out[I] = (place ? *place : -1) + 1000 * s.names[I % 3][s.at];
+              })",
+           [](int i) {
+             return (i % 2 != 0 && i % 3 != 1 ? i : -1) + 1000 * ('a' + 2 * (i % 3) + i % 2);
+           }},
+      },
+      options);
+}
+
 TEST_CASE("vectors") {
   check_each_item({
       {"are swizzled on both sides of an assignment",
