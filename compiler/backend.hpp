@@ -20,9 +20,10 @@ struct Backend {
   std::string_view driver;
   // The KernelRequest::target of this machine, for the command line.
   std::string (*default_target)();
-  // Consumes a linked module. Outputs other than Code are text. Throws nir::Error.
-  util::Bytes (*compile)(nir::Module& module, const KernelRequest& request, Output output,
-                         nir::PassRunner& passes);
+  // Consumes a linked module. The options are those of the whole program. Outputs other than Code
+  // are text. Throws nir::Error.
+  util::Bytes (*compile)(nir::Module& module, const KernelRequest& request,
+                         const pipe::CodeOptions& options, Output output, nir::PassRunner& passes);
 };
 
 // The back ends in this build. The build generates its definition from the `drivers` option.

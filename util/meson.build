@@ -12,6 +12,7 @@ util_sources = files(
   'hash.cpp',
   'location.cpp',
   'system.cpp',
+  'target_text.cpp',
   'thread.cpp',
 )
 xxhash_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)

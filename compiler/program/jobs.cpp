@@ -6,6 +6,22 @@
 #include "util/debug.hpp"
 
 namespace indium::compiler {
+namespace {
+
+// A program may take a liberty only if each of its modules allows it.
+pipe::CodeOptions options_of_program(Modules modules) {
+  pipe::CodeOptions whole{.relaxed_math = true, .denormals_may_flush = true};
+  for (const pipe::SpirvModule& module : modules) {
+    const auto& [optimize, relaxed_math, denormals_may_flush, exact_division] = module.options;
+    whole.optimize &= optimize;
+    whole.relaxed_math &= relaxed_math;
+    whole.denormals_may_flush &= denormals_may_flush;
+    whole.exact_division |= exact_division;
+  }
+  return whole;
+}
+
+}  // namespace
 
 std::unique_ptr<nir::Module> read_modules(Modules modules, std::string_view only_kernel) {
   auto program = std::make_unique<nir::Module>();
@@ -43,7 +59,7 @@ util::Bytes generate_kernel(Modules modules, const KernelRequest& request, Outpu
   const Backend& backend = find_backend(request.driver);
   const std::unique_ptr<nir::Module> program = read_modules(modules, request.kernel);
   nir::link(*program, true);
-  return backend.compile(*program, request, output, passes);
+  return backend.compile(*program, request, options_of_program(modules), output, passes);
 }
 
 }  // namespace indium::compiler

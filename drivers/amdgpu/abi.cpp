@@ -1,22 +1,25 @@
 #include "drivers/amdgpu/abi.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
+#include "util/target_text.hpp"
 #include "util/text.hpp"
 
 namespace indium::amdgpu {
+namespace {
 
-std::string to_text(const Target& target) {
-  return util::concat(target.processor, target.exact_division ? " exact" : "",
-                      target.flushes_subnormals ? " flush" : "");
+util::TargetFields fields_of(Target& target) {
+  return {.driver = "amdgpu", .chip = &target.processor};
 }
 
+}  // namespace
+
+std::string to_text(const Target& target) { return util::print_target(target, fields_of); }
+
 Target parse_target(std::string_view text) {
-  const std::string_view name = text.substr(0, text.find(' '));
-  Target target{std::string(name), text.find(" exact") != text.npos, text.ends_with(" flush")};
-  if (!generation_of(name) || to_text(target) != text)
-    throw std::invalid_argument(util::concat("invalid amdgpu target '", text, "'"));
+  Target target = util::parse_target(text, fields_of);
+  if (!generation_of(target.processor))
+    util::refuse_target("amdgpu", text, "the driver does not support that processor");
   return target;
 }
 

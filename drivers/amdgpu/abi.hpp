@@ -13,11 +13,9 @@ enum class Generation : uint8_t { Gfx9, Gfx10_3, Gfx11 };
 
 constexpr uint32_t largest_group = 1024;
 
-// Travels as KernelRequest::target, in the form "gfx1100[ exact][ flush]".
+// Travels as KernelRequest::target, in the form "gfx1100".
 struct Target {
   std::string processor = "gfx1100";  // LLVM's name for it.
-  bool exact_division = false;        // Float square roots are correctly rounded too.
-  bool flushes_subnormals = false;    // Of floats.
 };
 
 std::string to_text(const Target& target);

@@ -32,8 +32,7 @@ class Gpu final : public common::Gpu {
 
   std::shared_ptr<pipe::Shader> create_shader(const pipe::Program& program,
                                               size_t kernel) override {
-    const Target target{std::string(chip_.processor), common::wants_exact_division(program),
-                        common::may_flush_subnormals(program)};
+    const Target target{std::string(chip_.processor)};
     const util::Bytes code = common::compile_kernel(program, kernel, "amdgpu", to_text(target));
     return std::make_shared<Shader>(device_, util::decode<KernelCode>(code),
                                     wave_size(generation_));

@@ -19,17 +19,4 @@ inline util::Bytes compile_kernel(const pipe::Program& program, size_t kernel, s
       program, {program.info.kernels.at(kernel).name, std::move(driver), std::move(target)}));
 }
 
-// Whether float division and square roots must be correctly rounded.
-inline bool wants_exact_division(const pipe::Program& program) {
-  for (const pipe::SpirvModule& module : program.modules)
-    if (module.options.exact_division) return true;
-  return false;
-}
-
-inline bool may_flush_subnormals(const pipe::Program& program) {
-  for (const pipe::SpirvModule& module : program.modules)
-    if (!module.options.denormals_may_flush) return false;
-  return true;
-}
-
 }  // namespace indium::common

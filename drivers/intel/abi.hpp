@@ -13,13 +13,11 @@ constexpr uint32_t register_size = 32;
 // A sub-group is one hardware thread. Kernels that use none get the width that IGC finds best.
 constexpr uint32_t default_sub_group_size = 16;
 
-// Travels as KernelRequest::target, in the form "tgllp", "skl 6" or "skl 6 exact flush igc=1f2e".
+// Travels as KernelRequest::target, in the form "tgllp" or "skl revision=6 igc=1f2e".
 struct Target {
   std::string device = "tgllp";  // ocloc's name for a family of chips.
   uint32_t revision = 1;         // From PCI. IGC works around the faults of early ones.
-  bool exact_division = false;   // Float division and square roots are correctly rounded.
-  bool flushes_subnormals = false;
-  std::string igc;  // Tells one installation from another, for the cache.
+  std::string igc;               // Tells one installation from another, for the cache.
 };
 
 std::string to_text(const Target& target);

@@ -92,11 +92,8 @@ class Gpu final : public common::Gpu {
 
   std::shared_ptr<pipe::Shader> create_shader(const pipe::Program& program,
                                               size_t kernel) override {
-    Target target = target_;
-    target.exact_division = common::wants_exact_division(program);
-    target.flushes_subnormals = common::may_flush_subnormals(program);
-    auto code =
-        util::decode<KernelCode>(common::compile_kernel(program, kernel, "intel", to_text(target)));
+    auto code = util::decode<KernelCode>(
+        common::compile_kernel(program, kernel, "intel", to_text(target_)));
     return std::make_shared<Shader>(*this, std::move(code), thread_id_limit(chip_, topology_));
   }
 

@@ -1,23 +1,28 @@
 #include "drivers/nvidia/abi.hpp"
 
-#include <stdexcept>
-
 #include "util/system.hpp"
+#include "util/target_text.hpp"
 #include "util/text.hpp"
 
 namespace indium::nvidia {
+namespace {
 
-std::string to_text(const Target& target) {
-  return util::concat("sm_", target.architecture, target.exact_division ? " exact" : "");
+util::TargetFields fields_of(Target& target) { return {.driver = "nvidia", .chip = &target.chip}; }
+
+}  // namespace
+
+uint64_t Target::architecture() const {
+  constexpr std::string_view prefix = "sm_";
+  return chip.starts_with(prefix) ? util::parse_count(chip.substr(prefix.size())).value_or(0) : 0;
 }
 
+std::string to_text(const Target& target) { return util::print_target(target, fields_of); }
+
 Target parse_target(std::string_view text) {
-  const std::string_view name = text.substr(0, text.find(' '));
-  const uint64_t number =
-      name.starts_with("sm_") ? util::parse_count(name.substr(3)).value_or(0) : 0;
-  const Target target{static_cast<uint32_t>(number), name != text};
-  if (target.architecture < oldest_architecture || to_text(target) != text)
-    throw std::invalid_argument(util::concat("invalid nvidia target '", text, "'"));
+  Target target = util::parse_target(text, fields_of);
+  if (target.architecture() < oldest_architecture)
+    util::refuse_target("nvidia", text,
+                        util::concat("the chip must be sm_", oldest_architecture, " or later"));
   return target;
 }
 

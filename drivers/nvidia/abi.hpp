@@ -13,10 +13,12 @@ constexpr uint32_t warp_size = 32;
 // Older GPUs lack PTX's memory model.
 constexpr uint32_t oldest_architecture = 70;
 
-// Travels as KernelRequest::target, in the form "sm_80" or "sm_80 exact".
+// Travels as KernelRequest::target, in the form "sm_80".
 struct Target {
-  uint32_t architecture = 80;   // The compute capability, times ten.
-  bool exact_division = false;  // Float division and square roots are correctly rounded.
+  std::string chip = "sm_80";
+
+  // The compute capability, times ten; or 0 if the chip's name gives none.
+  uint64_t architecture() const;
 };
 
 std::string to_text(const Target& target);

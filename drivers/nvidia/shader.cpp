@@ -53,7 +53,7 @@ util::Bytes machine_code(const util::Bytes& ptx, const std::string& kernel, uint
 
 Shader::Shader(Gpu& gpu, const pipe::Program& program, size_t kernel) : gpu_(gpu) {
   const std::string& name = program.info.kernels.at(kernel).name;
-  const Target target{gpu.architecture(), common::wants_exact_division(program)};
+  const Target target{util::concat("sm_", gpu.architecture())};
   const util::Bytes ptx = common::compile_kernel(program, kernel, "nvidia", to_text(target));
   const util::ForeignCall call;
   const Current current(gpu);

@@ -23,10 +23,10 @@ def report_with(setting: str) -> str:
     return f"{run.stdout}status {run.returncode}"
 
 
-def assembly(target: str, kernel: str) -> str:
+def assembly(target: str, kernel: str, *build_options: str) -> str:
     compiler = str(BUILD / "compiler/program/indium-compiler")
     options = ["--driver", "amdgpu", "--target", target, "--kernel", kernel, "--emit", "asm"]
-    command = [compiler, *options, "-cl-std=CL3.0", str(FEATURES)]
+    command = [compiler, *options, *build_options, "-cl-std=CL3.0", str(FEATURES)]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
@@ -46,7 +46,6 @@ class Driver(unittest.TestCase):
         for target, kernel, patterns in [
             ("gfx906", "native_math", "v_sin_f32 v_rsq_f32"),
             ("gfx90c", "groups", "ds_bpermute_b32 v_mbcnt_hi s_barrier"),
-            ("gfx900 flush", "native_math", r"float_denorm_mode_32\s0"),
             ("gfx1036", "halves", "v_pk_fma_f16"),
             ("gfx1103", "atomics", "global_atomic_cmpswap ds_min_rtn_i64"),
             ("gfx1032", "arguments", r"private_segment_fixed_size\s0 workgroup_size:\s128"),
@@ -54,6 +53,11 @@ class Driver(unittest.TestCase):
             text = assembly(target, kernel)
             for pattern in patterns.split():
                 self.assertTrue(re.search(pattern, text), f"{kernel} lacks {pattern}")
+
+    def test_subnormals_are_flushed_on_request(self) -> None:
+        mode = r"float_denorm_mode_32\s"
+        self.assertRegex(assembly("gfx900", "native_math"), mode + "3")
+        self.assertRegex(assembly("gfx900", "native_math", "-cl-denorms-are-zero"), mode + "0")
 
     def test_an_unknown_target_is_refused(self) -> None:
         with self.assertRaises(subprocess.CalledProcessError) as refusal:

@@ -113,6 +113,19 @@ TEST_CASE("a binary keeps its kind and specialisation values") {
   CHECK(read.modules[1].words == std::vector<uint32_t>{3});
 }
 
+TEST_CASE("a binary keeps each build option") {
+  using pipe::CodeOptions;
+  constexpr std::array options = {&CodeOptions::optimize, &CodeOptions::relaxed_math,
+                                  &CodeOptions::denormals_may_flush, &CodeOptions::exact_division};
+  for (const auto chosen : options) {
+    pipe::SpirvModule module{.options = {.optimize = false}};
+    module.options.*chosen = true;
+    const ProgramBinary read = read_binary(write_binary({.modules = {module}})).value;
+    for (const auto option : options)
+      CHECK(read.modules.at(0).options.*option == (option == chosen));
+  }
+}
+
 TEST_CASE("any cut or changed byte in a binary is found") {
   util::Bytes bytes = stored_binary();
   size_t accepted = 0;

@@ -48,9 +48,9 @@ TEST_CASE("thread IDs leave room for what a chip lacks") {
 }
 
 TEST_CASE("a target survives being text") {
-  for (const char* text : {"skl 6", "tgllp 1 exact", "adlp 12 exact flush igc=1f2e"})
+  for (const char* text : {"tgllp", "skl revision=6", "adlp revision=12 igc=1f2e"})
     CHECK(to_text(parse_target(text)) == text);
-  for (const char* text : {"", "skl 256", "skl fast"})
+  for (const char* text : {"skl revision=256", "skl fast"})
     CHECK(fails_with("invalid intel target", [&] { parse_target(text); }));
 }
 

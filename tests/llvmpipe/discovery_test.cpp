@@ -52,8 +52,8 @@ TEST_CASE("an unknown driver gets one line that lists the known ones") {
 }
 
 TEST_CASE("a target survives its text form") {
-  const char* text = GENERATE("features=avx,avx2 bits=256", "features= bits=128",
-                              "features=neon bits=128 width=1 local=16,8,1 large=1");
+  const char* text = GENERATE("features=avx,avx2 bits=256", "features=sse2",
+                              "features=neon width=1 local=16,8,1 large=1");
   CHECK(to_text(parse_target(text)) == text);
 }
 

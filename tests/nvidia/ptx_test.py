@@ -154,9 +154,21 @@ class Ptx(unittest.TestCase):
                 self.assertEqual(found, {remedy} if remedy else set())
 
     def test_division_is_exact_on_request(self) -> None:
-        ptx = compile_to_ptx(FEATURES, "--kernel", "native_math", "--target", "sm_70 exact")
+        exact = "-cl-fp32-correctly-rounded-divide-sqrt"
+        ptx = compile_to_ptx(FEATURES, "--kernel", "native_math", "--target", "sm_70", exact)
         self.assertIn("div.rn.f32", ptx["native_math"])
         self.assertNotIn("div.full", ptx["native_math"])
+
+    def test_one_object_that_wants_exact_division_is_enough(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            source, binary = Path(folder, "ratio.cl"), Path(folder, "ratio.bin")
+            source.write_text("float ratio(float a, float b) { return a / b; }")
+            exact = "-cl-fp32-correctly-rounded-divide-sqrt"
+            subprocess.run([COMPILER, "-c", exact, source, "-o", binary], check=True)
+            source.write_text(
+                "float ratio(float, float); kernel void k(global float* p) { *p = ratio(*p, p[1]); }"
+            )
+            self.assertIn("div.rn.f32", compile_to_ptx(source, str(binary))["k"])
 
 
 if __name__ == "__main__":

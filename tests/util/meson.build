@@ -11,3 +11,8 @@ test(
     override_options: test_options,
   ),
 )
+test(
+  'target-text',
+  executable('target-text-test', 'target_text_test.cpp', dependencies: [util_dep, test_main_dep],
+             override_options: test_options),
+)

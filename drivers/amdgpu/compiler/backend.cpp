@@ -25,7 +25,8 @@ bool has_half_the_registers(const Target& target) {
   return generation_of(target.processor) == Generation::Gfx11 && nir::llvm_major_version() < 16;
 }
 
-nir::Machine machine(const Target& target, const abi::KernelInfo& kernel, uint32_t group_size) {
+nir::Machine machine(const Target& target, const pipe::CodeOptions& options,
+                     const abi::KernelInfo& kernel, uint32_t group_size) {
   constexpr unsigned amdgpu_kernel_convention = 91;
   nir::GpuKernel gpu{
       .isa = nir::GpuKernel::Isa::Gcn,
@@ -41,13 +42,13 @@ nir::Machine machine(const Target& target, const abi::KernelInfo& kernel, uint32
   if (generation_of(target.processor) == Generation::Gfx11 && nir::llvm_major_version() < 17)
     gpu.whole_address_spaces.push_back(scratch_space);
   if (has_half_the_registers(target)) gpu.attributes["amdgpu-num-vgpr"] = "128";
-  if (target.flushes_subnormals) gpu.attributes["denormal-fp-math-f32"] = "preserve-sign";
+  if (options.denormals_may_flush) gpu.attributes["denormal-fp-math-f32"] = "preserve-sign";
   // There is no HSA queue behind a launch.
   for (const char* input : {"dispatch-ptr", "dispatch-id", "queue-ptr", "implicitarg-ptr"})
     gpu.attributes[util::concat("amdgpu-no-", input)] = "";
   // In version 15, this pass can drop an instruction that is still in use.
-  std::vector<const char*> options;
-  if (nir::llvm_major_version() < 19) options.push_back("-amdgpu-sdwa-peephole=false");
+  std::vector<const char*> llvm_options;
+  if (nir::llvm_major_version() < 19) llvm_options.push_back("-amdgpu-sdwa-peephole=false");
   // There is no trap handler, and all local memory belongs to the program.
   return {.triple = "amdgcn-amd-amdhsa",
           .cpu = target.processor,
@@ -56,7 +57,7 @@ nir::Machine machine(const Target& target, const abi::KernelInfo& kernel, uint32
           .gpu = std::move(gpu),
           .native_half = true,
           .reorders_instructions = true,
-          .options = std::move(options)};
+          .options = std::move(llvm_options)};
 }
 
 void lower_for_amdgpu(nir::Function& kernel, unsigned lanes, nir::PassRunner& passes) {
@@ -74,8 +75,9 @@ void lower_for_amdgpu(nir::Function& kernel, unsigned lanes, nir::PassRunner& pa
     NIR_PASS(passes, refine_roots_and_quotients, *routine);
 }
 
-KernelCode generate(const nir::Function& kernel, const Target& target, uint32_t group_size) {
-  const nir::Machine gpu = machine(target, *kernel.kernel, group_size);
+KernelCode generate(const nir::Function& kernel, const Target& target,
+                    const pipe::CodeOptions& options, uint32_t group_size) {
+  const nir::Machine gpu = machine(target, options, *kernel.kernel, group_size);
   const nir::MachineCode object = nir::generate_code(kernel, gpu, nir::CodeForm::Object);
   // The descriptor would hold only the low bits of the size.
   if (object.stack_size > INT32_MAX)
@@ -92,32 +94,35 @@ bool is_cramped(const KernelCode& code) {
 }
 
 // Unless the kernel names its group size, it gets the largest that costs it no registers.
-KernelCode generate_for_best_group(const nir::Function& kernel, const Target& target) {
+KernelCode generate_for_best_group(const nir::Function& kernel, const Target& target,
+                                   const pipe::CodeOptions& options) {
   const auto [x, y, z] = kernel.kernel->required_group_size;
-  if (x != 0) return generate(kernel, target, std::min<uint64_t>(x * y * z, largest_group));
-  KernelCode code = generate(kernel, target, largest_group);
+  if (x != 0)
+    return generate(kernel, target, options, std::min<uint64_t>(x * y * z, largest_group));
+  KernelCode code = generate(kernel, target, options, largest_group);
   if (!is_cramped(code) || has_half_the_registers(target)) return code;
-  return generate(kernel, target, roomy_group);
+  return generate(kernel, target, options, roomy_group);
 }
 
-util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,
-                    nir::PassRunner& passes) {
+util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
+                    const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
   const unsigned lanes = wave_size(*generation_of(target.processor));
   nir::Function& kernel = nir::lower_for_threads(module, request.kernel,
                                                  {.known_words = request.known_words,
                                                   .sub_group_size = lanes,
-                                                  .exact_division = target.exact_division},
+                                                  .exact_division = options.exact_division},
                                                  passes);
   lower_for_amdgpu(kernel, lanes, passes);
   kernel.name = "cl_" + request.kernel;  // Keeps clear of the other symbols.
 
   if (output == Output::Nir) return util::to_bytes(nir::print(kernel));
   if (util::debugging(util::Debug::Nir)) util::print_line(nir::print(kernel));
-  const KernelCode code = generate_for_best_group(kernel, target);
+  const KernelCode code = generate_for_best_group(kernel, target, options);
   if (output == Output::Code) return util::encode(code);
   const auto form = output == Output::LlvmIr ? nir::CodeForm::LlvmIr : nir::CodeForm::Assembly;
-  return nir::generate_code(kernel, machine(target, *kernel.kernel, code.max_group_size), form)
+  return nir::generate_code(kernel, machine(target, options, *kernel.kernel, code.max_group_size),
+                            form)
       .bytes;
 }
 

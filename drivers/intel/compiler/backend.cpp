@@ -58,11 +58,11 @@ void refuse_huge_private_memory(const nir::Function& kernel) {
   if (bytes >= most_bytes) throw nir::Error("the kernel has 16 MiB of private memory or more");
 }
 
-util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,
-                    nir::PassRunner& passes) {
+util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
+                    const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   if (output == Output::LlvmIr) throw nir::Error("the intel driver makes no LLVM IR");
-  Target target = parse_target(request.target);
-  if (!target.exact_division)
+  const Target target = parse_target(request.target);
+  if (!options.exact_division)
     for (const auto& function : module.functions) nir::relax_division(*function);
   const nir::LoweredKernel lowered = nir::lower_kernel(module, request.kernel,
                                                        {.builtins = {.native_half = true},
@@ -83,10 +83,11 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   if (util::debugging(util::Debug::Asm)) util::print_line(disassemble(spirv));
 
   // IGC would flush those of halves too, which OpenCL does not allow.
-  target.flushes_subnormals &= !has_halves(kernel);
-  KernelCode code = read_zebin(run_igc(spirv, target), entry_name, parameters, block_size);
+  const bool flushes_subnormals = options.denormals_may_flush && !has_halves(kernel);
+  KernelCode code =
+      read_zebin(run_igc(spirv, target, flushes_subnormals), entry_name, parameters, block_size);
   if (counts_returns) code.added_local_size = return_counter_size;
-  code.flushes_subnormals = target.flushes_subnormals;
+  code.flushes_subnormals = flushes_subnormals;
   code.sub_group_size = lowered.sub_group_size;
   if (lowered.uses_sub_groups && code.simd_width != code.sub_group_size)
     throw nir::Error(util::concat("IGC has no sub-groups of ", code.sub_group_size));

@@ -72,8 +72,8 @@ KernelCode describe(const nir::LoweredKernel& kernel, const nir::GroupFunction& 
           .is_doubtful = group.is_doubtful};
 }
 
-util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,
-                    nir::PassRunner& passes) {
+util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
+                    const pipe::CodeOptions& /*options*/, Output output, nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
   const nir::LoweredKernel kernel =
       nir::lower_kernel(module, request.kernel,

@@ -19,7 +19,7 @@ using compiler::Output;
 nir::Machine machine(const Target& target, const abi::KernelInfo& kernel) {
   constexpr unsigned ptx_kernel_convention = 71;
   return {.triple = "nvptx64-nvidia-cuda",
-          .cpu = target.architecture >= 80 ? "sm_80" : "sm_70",
+          .cpu = target.architecture() >= 80 ? "sm_80" : "sm_70",
           .features = "+ptx71",
           .fuses_mad = true,
           .gpu = nir::GpuKernel{.calling_convention = ptx_kernel_convention,
@@ -55,13 +55,13 @@ std::string add_directives(std::string ptx, const abi::KernelInfo& kernel) {
   return ptx;
 }
 
-util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request, Output output,
-                    nir::PassRunner& passes) {
+util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
+                    const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
   nir::Function& kernel = nir::lower_for_threads(module, request.kernel,
                                                  {.known_words = request.known_words,
                                                   .sub_group_size = warp_size,
-                                                  .exact_division = target.exact_division},
+                                                  .exact_division = options.exact_division},
                                                  passes);
   lower_for_ptx(kernel, passes);
   kernel.name = entry_name(request.kernel);
