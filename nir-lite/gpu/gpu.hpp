@@ -1,6 +1,7 @@
 // Passes for devices that run each work-item as a thread of scalar code.
 #pragma once
 
+#include "nir-lite/abi/launch_block.hpp"
 #include "nir-lite/builtins/expr.hpp"
 #include "nir-lite/gpu/libclc.hpp"
 
@@ -61,5 +62,16 @@ bool split_shuffles(Function& function);
 
 // Derives local_linear_id and sub_group_id from the local IDs.
 bool lower_linear_ids(Function& function, unsigned width);
+
+// For a device without flat addresses: turns generic pointers into global ones, whose top byte
+// tells if they are really local or private. Accesses branch on it. The kernel has no calls.
+bool tag_generic_pointers(Function& kernel);
+
+// For a device whose barriers wait for threads that have ended, where the common, if undefined,
+// `if (id >= n) return;` before one would hang. Where that may happen, those that return go on
+// attending barriers until all have returned. They count themselves in bytes that are added to the
+// start of local memory. The kernel has no calls.
+bool attend_barriers_after_returning(Function& kernel);
+constexpr uint32_t return_counter_size = abi::max_alignment;
 
 }  // namespace indium::nir

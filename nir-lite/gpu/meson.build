@@ -1,5 +1,7 @@
 nir_sources += files(
+  'early_returns.cpp',
   'formulas.cpp',
+  'generic_pointers.cpp',
   'libclc.cpp',
   'lower.cpp',
   'math.cpp',

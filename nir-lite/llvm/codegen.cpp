@@ -18,7 +18,6 @@
 #include <utility>
 
 #include "nir-lite/llvm/emit.hpp"
-#include "nir-lite/llvm/gpu_repairs.hpp"
 #include "util/debug.hpp"
 #include "util/file.hpp"
 #include "util/serial.hpp"
@@ -40,13 +39,8 @@ constexpr std::string_view long_pipeline =
 // A GPU's code is scalar, and wants LLVM's whole optimiser.
 constexpr const char* gpu_pipeline = "function(infer-address-spaces),default<O3>";
 
-bool is_gcn(const Machine& machine) {
-  return machine.gpu && machine.gpu->isa == GpuKernel::Isa::Gcn;
-}
-
 std::string pipeline_text(const Machine& machine, bool is_long) {
-  if (machine.gpu)
-    return util::concat(gpu_pipeline, is_gcn(machine) ? ",function(loop-simplify)" : "");
+  if (machine.gpu) return gpu_pipeline;
   // From 18 on, a pipeline given as text treats an unfinished combine as a fault.
   const char* combine =
       LLVM_VERSION_MAJOR >= 18 ? "instcombine<no-verify-fixpoint>" : "instcombine";
@@ -154,7 +148,9 @@ void optimize(LLVMModuleRef module, const Machine& machine, LLVMTargetMachineRef
   LLVMPassBuilderOptionsSetLoopInterleaving(options.get(), 0);
   const bool is_long = !machine.gpu && has_long_function(module);
   skip_code_preparation(is_long);
-  const std::string passes = pipeline_text(machine, is_long);
+  std::string passes = pipeline_text(machine, is_long);
+  if (!machine.repairs.preparation.empty())
+    passes += util::concat(',', machine.repairs.preparation);
   if (LLVMErrorRef error = LLVMRunPasses(module, passes.c_str(), target, options.get()))
     throw Error(own(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
 }
@@ -195,8 +191,6 @@ int64_t microseconds_since(std::chrono::steady_clock::time_point& start) {
 
 }  // namespace
 
-unsigned llvm_major_version() { return LLVM_VERSION_MAJOR; }
-
 void use_code_store(const CodeStore& store) { code_store = &store; }
 
 MachineCode generate_code(const Function& function, const Machine& machine, CodeForm form) {
@@ -223,16 +217,14 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
     return std::move(*known);
   }
   optimize(module.get(), machine, target.get());
-  if (is_gcn(machine))
-    repair_for_gcn(*llvm::unwrap(module.get()), *machine.gpu);
-  else if (machine.gpu)
-    repair_for_ptx(*llvm::unwrap(module.get()));
+  if (machine.repairs.module) machine.repairs.module(*llvm::unwrap(module.get()));
   const int64_t optimizing = microseconds_since(clock);
 
   auto llvm_ir = [&] { return take_message(LLVMPrintModuleToString(module.get())); };
   auto generate = [&](LLVMModuleRef code, LLVMCodeGenFileType type) {
     std::string output = compile(code, target.get(), type);
-    if (machine.gpu && !is_gcn(machine)) return repair_ptx_text(output);
+    if (type == LLVMAssemblyFile && machine.repairs.assembly)
+      return machine.repairs.assembly(output);
     return output;
   };
   auto assembly = [&] {

@@ -1,17 +1,20 @@
 // From nir-lite to machine code, through LLVM.
 #pragma once
 
+#include <functional>
+
 #include "nir-lite/ir/ir.hpp"
 #include "util/hash.hpp"
+
+namespace llvm {
+class Module;
+}  // namespace llvm
 
 namespace indium::nir {
 
 // Global and constant pointers get address spaces of LLVM's. The others are flat addresses, whose
 // null is 0 and whose spaces LLVM infers.
 struct GpuKernel {
-  enum class Isa : uint8_t { Ptx, Gcn };  // RDNA counts as GCN.
-
-  Isa isa = Isa::Ptx;
   unsigned global_space = 1;
   unsigned constant_space = 1;
   unsigned local_space = 3;
@@ -20,8 +23,15 @@ struct GpuKernel {
   uint64_t argument_size = 0;
   std::array<std::string_view, 5> scope_names;    // LLVM's for each Scope; empty is the system's.
   std::map<std::string, std::string> attributes;  // Of every function.
-  // LLVM's spaces in which a sum must not be split between an access's registers and its offset.
-  std::vector<unsigned> whole_address_spaces = {};
+};
+
+// A driver's hooks, which rid optimised code of what its code generator is known to get wrong. Each
+// may be empty. The CodeStore does not see them, so they may depend only on the CPU and its
+// features.
+struct Repairs {
+  std::string_view preparation = {};  // LLVM's passes, as text, to run before `module`.
+  std::function<void(llvm::Module&)> module = {};
+  std::function<std::string(std::string_view)> assembly = {};
 };
 
 struct Machine {
@@ -35,9 +45,8 @@ struct Machine {
   bool reorders_instructions = false;
   std::vector<const char*> options = {};  // Of LLVM's command line. They last for the process.
   bool source_lines = false;
+  Repairs repairs = {};
 };
-
-unsigned llvm_major_version();
 
 enum class CodeForm : uint8_t { Object, LlvmIr, Assembly };
 

@@ -1,8 +1,9 @@
 // The parts of the intel driver that need neither IGC nor a GPU.
+#include <functional>
+
 #include "drivers/intel/chips.hpp"
-#include "drivers/intel/compiler/adapt.hpp"
 #include "drivers/intel/compiler/zebin.hpp"
-#include "tests/nir-lite/expect_pass.hpp"
+#include "tests/support/catch.hpp"
 #include "util/text.hpp"
 
 namespace indium::intel {
@@ -99,25 +100,6 @@ TEST_CASE("code that needs what the driver lacks is refused") {
                                   "a: " + std::string(40, '[') + std::string(40, ']')})
     CHECK(fails_with("invalid YAML", [&] { described_by(text); }));
   CHECK(fails_with("ELF", [] { read_zebin(util::Bytes(100), "k", {}, 0); }));
-}
-
-TEST_CASE("generic pointers that can only be global need no branch") {
-  nir::expect_pass(tag_generic_pointers, R"(
-    func @k(%p: global*) {
-      %any = load generic* %p
-      %is_null = ieq bool %any, generic* 0
-      %flag = zext i8 %is_null
-      store %any, %flag
-      return
-    })",
-                   R"(
-    func @k(%p: global*) {
-      %any = load global* %p
-      %is_null = ieq bool %any, global* 0
-      %flag = zext i8 %is_null
-      store %any, %flag
-      return
-    })");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@ nir_test_sources = files(
   'control_passes_test.cpp',
   'fold_test.cpp',
   'gang_test.cpp',
+  'gpu_passes_test.cpp',
   'lower_test.cpp',
   'memory_passes_test.cpp',
   'random_flow_test.cpp',

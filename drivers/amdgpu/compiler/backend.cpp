@@ -3,6 +3,7 @@
 
 #include "drivers/amdgpu/compiler/code_object.hpp"
 #include "drivers/amdgpu/compiler/instructions.hpp"
+#include "drivers/amdgpu/compiler/repairs.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/text.hpp"
 #include "nir-lite/llvm/codegen.hpp"
@@ -19,45 +20,29 @@ using compiler::Output;
 // A group of this size leaves each work-item all the registers that it can address.
 constexpr uint32_t roomy_group = 256;
 
-// In a short 16-bit instruction of gfx11, the top bit of a register's number picks a half of a
-// lower one. LLVM 15 does not know that.
-bool has_half_the_registers(const Target& target) {
-  return generation_of(target.processor) == Generation::Gfx11 && nir::llvm_major_version() < 16;
-}
-
 nir::Machine machine(const Target& target, const pipe::CodeOptions& options,
                      const abi::KernelInfo& kernel, uint32_t group_size) {
   constexpr unsigned amdgpu_kernel_convention = 91;
   nir::GpuKernel gpu{
-      .isa = nir::GpuKernel::Isa::Gcn,
       .constant_space = 4,
       .calling_convention = amdgpu_kernel_convention,
       .argument_size = kernel.launch_block_size() + sizeof(GridPart),
       .scope_names = {"singlethread", "wavefront", "workgroup", "agent", ""},
       .attributes = {{"amdgpu-flat-work-group-size", util::concat("1,", group_size)}}};
-  // A flat access takes its aperture from the register, and gfx11 takes the registers of a scratch
-  // access as unsigned. LLVM overlooks the first, and before 17 the second.
-  constexpr unsigned flat_space = 0, scratch_space = 5;
-  gpu.whole_address_spaces = {flat_space};
-  if (generation_of(target.processor) == Generation::Gfx11 && nir::llvm_major_version() < 17)
-    gpu.whole_address_spaces.push_back(scratch_space);
-  if (has_half_the_registers(target)) gpu.attributes["amdgpu-num-vgpr"] = "128";
   if (options.denormals_may_flush) gpu.attributes["denormal-fp-math-f32"] = "preserve-sign";
   // There is no HSA queue behind a launch.
   for (const char* input : {"dispatch-ptr", "dispatch-id", "queue-ptr", "implicitarg-ptr"})
     gpu.attributes[util::concat("amdgpu-no-", input)] = "";
-  // In version 15, this pass can drop an instruction that is still in use.
-  std::vector<const char*> llvm_options;
-  if (nir::llvm_major_version() < 19) llvm_options.push_back("-amdgpu-sdwa-peephole=false");
   // There is no trap handler, and all local memory belongs to the program.
-  return {.triple = "amdgcn-amd-amdhsa",
-          .cpu = target.processor,
-          .features = "-trap-handler,-promote-alloca",
-          .fuses_mad = true,
-          .gpu = std::move(gpu),
-          .native_half = true,
-          .reorders_instructions = true,
-          .options = std::move(llvm_options)};
+  nir::Machine machine{.triple = "amdgcn-amd-amdhsa",
+                       .cpu = target.processor,
+                       .features = "-trap-handler,-promote-alloca",
+                       .fuses_mad = true,
+                       .gpu = std::move(gpu),
+                       .native_half = true,
+                       .reorders_instructions = true};
+  add_repairs(machine, *generation_of(target.processor));
+  return machine;
 }
 
 void lower_for_amdgpu(nir::Function& kernel, unsigned lanes, nir::PassRunner& passes) {
@@ -100,7 +85,7 @@ KernelCode generate_for_best_group(const nir::Function& kernel, const Target& ta
   if (x != 0)
     return generate(kernel, target, options, std::min<uint64_t>(x * y * z, largest_group));
   KernelCode code = generate(kernel, target, options, largest_group);
-  if (!is_cramped(code) || has_half_the_registers(target)) return code;
+  if (!is_cramped(code) || has_half_the_registers(*generation_of(target.processor))) return code;
   return generate(kernel, target, options, roomy_group);
 }
 

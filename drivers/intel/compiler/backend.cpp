@@ -32,6 +32,8 @@ Parameters lower_for_igc(nir::Function& kernel, uint32_t sub_group_size, nir::Pa
   NIR_PASS(passes, swap_float_updates, kernel);
   NIR_PASS(passes, adapt_integers, kernel, sub_group_size);
   NIR_PASS(passes, adapt_floats, kernel);
+  // IGC 1.0.12504 has generic pointers, but takes private ones for global ones, and does not keep
+  // null null.
   NIR_PASS(passes, tag_generic_pointers, kernel);
   clean_up(kernel, passes);
   NIR_PASS(passes, make_reducible, kernel);
@@ -71,6 +73,7 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                                                        passes);
   nir::Function& kernel = *lowered.function;
   const uint32_t block_size = kernel.kernel->launch_block_size();
+  using nir::attend_barriers_after_returning;
   const bool counts_returns = NIR_PASS(passes, attend_barriers_after_returning, kernel);
   const Parameters parameters = lower_for_igc(kernel, lowered.sub_group_size, passes);
   refuse_huge_private_memory(kernel);
@@ -86,7 +89,7 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   const bool flushes_subnormals = options.denormals_may_flush && !has_halves(kernel);
   KernelCode code =
       read_zebin(run_igc(spirv, target, flushes_subnormals), entry_name, parameters, block_size);
-  if (counts_returns) code.added_local_size = return_counter_size;
+  if (counts_returns) code.added_local_size = nir::return_counter_size;
   code.flushes_subnormals = flushes_subnormals;
   code.sub_group_size = lowered.sub_group_size;
   if (lowered.uses_sub_groups && code.simd_width != code.sub_group_size)

@@ -11,8 +11,6 @@ intel_compiler_dep = declare_dependency(
     'adapt_floats.cpp',
     'adapt_integers.cpp',
     'backend.cpp',
-    'early_returns.cpp',
-    'generic_pointers.cpp',
     'igc.cpp',
     'parameters.cpp',
     'yaml.cpp',

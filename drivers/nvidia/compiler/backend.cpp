@@ -3,6 +3,7 @@
 
 #include "drivers/nvidia/abi.hpp"
 #include "drivers/nvidia/compiler/instructions.hpp"
+#include "drivers/nvidia/compiler/repairs.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/text.hpp"
 #include "nir-lite/llvm/codegen.hpp"
@@ -24,7 +25,8 @@ nir::Machine machine(const Target& target, const abi::KernelInfo& kernel) {
           .fuses_mad = true,
           .gpu = nir::GpuKernel{.calling_convention = ptx_kernel_convention,
                                 .argument_size = parameter_size(kernel)},
-          .native_half = true};
+          .native_half = true,
+          .repairs = {.module = repair_module, .assembly = repair_text}};
 }
 
 void lower_for_ptx(nir::Function& kernel, nir::PassRunner& passes) {

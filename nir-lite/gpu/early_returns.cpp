@@ -1,13 +1,11 @@
 #include <utility>
 
-#include "drivers/intel/compiler/adapt.hpp"
 #include "nir-lite/analysis/dominance.hpp"
+#include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/builder.hpp"
 
-namespace indium::intel {
+namespace indium::nir {
 namespace {
-
-using namespace nir;
 
 bool is_group_barrier(const Value* value) {
   return value->is(Op::Barrier) && value->attributes.scope == Scope::WorkGroup;
@@ -79,8 +77,8 @@ Value* add_to(Builder& b, Value* counter, uint32_t amount) {
 
 void barrier(Builder& b) { b.emit(Op::Barrier, void_type, {}, {.scope = Scope::WorkGroup}); }
 
-// Nobody counts between the two barriers, so all read the same. The access also keeps IGC from
-// merging them.
+// Nobody counts between the two barriers, so all read the same. The access also keeps a code
+// generator from merging them.
 Value* meet_and_read(Builder& b, Value* counter) {
   barrier(b);
   Value* count = add_to(b, counter, 0);
@@ -123,4 +121,4 @@ bool attend_barriers_after_returning(Function& kernel) {
   return true;
 }
 
-}  // namespace indium::intel
+}  // namespace indium::nir

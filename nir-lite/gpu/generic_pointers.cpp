@@ -1,14 +1,12 @@
-// IGC has generic pointers, but takes private ones for global ones and does not keep null null.
 #include <algorithm>
 
-#include "drivers/intel/compiler/adapt.hpp"
 #include "nir-lite/builtins/expr.hpp"
+#include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/edit.hpp"
 
-namespace indium::intel {
+namespace indium::nir {
 namespace {
 
-using namespace nir;
 using builtins::Expr;
 
 constexpr Type generic_pointer = Type::pointer(Space::Generic);
@@ -46,7 +44,7 @@ Value* access_in(Builder& b, const Value& access, std::span<const Space> spaces)
   Value* generic = access.operand(0);
   if (spaces.empty()) return through(generic);
   const auto elsewhere = [&] { return access_in(b, access, spaces.subspan(1)); };
-  // An atomic on private memory is undefined, and IGC has none.
+  // An atomic on private memory is undefined, and a device may have none.
   if (spaces[0] == Space::Private && !access.is(Op::Load) && !access.is(Op::Store))
     return elsewhere();
   return b.if_else(
@@ -103,4 +101,4 @@ bool tag_generic_pointers(Function& kernel) {
   return rewrite(kernel, make_global) || tagged;
 }
 
-}  // namespace indium::intel
+}  // namespace indium::nir

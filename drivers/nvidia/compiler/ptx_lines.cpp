@@ -1,11 +1,11 @@
-#include "nir-lite/llvm/ptx_lines.hpp"
+#include "drivers/nvidia/compiler/ptx_lines.hpp"
 
 #include <algorithm>
 #include <span>
 
 #include "util/text.hpp"
 
-namespace indium::nir {
+namespace indium::nvidia {
 namespace {
 
 PtxLine parse_line(std::string_view text) {
@@ -75,4 +75,4 @@ PtxRegisters find_negations(const std::vector<PtxLine>& lines) {
   });
 }
 
-}  // namespace indium::nir
+}  // namespace indium::nvidia

@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-namespace indium::nir {
+namespace indium::nvidia {
 
 struct PtxLine {
   std::string_view text;
@@ -27,4 +27,4 @@ bool is_ptx_number(std::string_view operand);
 // `i - x`, `-x + i` and `i * x` may be among them.
 PtxRegisters find_negations(const std::vector<PtxLine>& lines);
 
-}  // namespace indium::nir
+}  // namespace indium::nvidia

@@ -2,11 +2,11 @@
 // makes these instructions out of many things, so the text is the only place to catch them all.
 #include <charconv>
 
-#include "nir-lite/llvm/gpu_repairs.hpp"
-#include "nir-lite/llvm/ptx_lines.hpp"
+#include "drivers/nvidia/compiler/ptx_lines.hpp"
+#include "drivers/nvidia/compiler/repairs.hpp"
 #include "util/text.hpp"
 
-namespace indium::nir {
+namespace indium::nvidia {
 namespace {
 
 using util::concat;
@@ -88,7 +88,7 @@ std::string repair_line(const PtxLine& line, const PtxRegisters& negations) {
 
 }  // namespace
 
-std::string repair_ptx_text(std::string_view ptx) {
+std::string repair_text(std::string_view ptx) {
   const std::vector<PtxLine> lines = parse_ptx(ptx);
   const PtxRegisters negations = find_negations(lines);
   std::string repaired;
@@ -96,4 +96,4 @@ std::string repair_ptx_text(std::string_view ptx) {
   return reduce_rotation_amounts(repaired);
 }
 
-}  // namespace indium::nir
+}  // namespace indium::nvidia

@@ -1,4 +1,4 @@
-#include "nir-lite/llvm/gpu_repairs.hpp"
+#include "drivers/nvidia/compiler/repairs.hpp"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Constants.h>
@@ -9,7 +9,7 @@
 
 #include "nir-lite/ir/ir.hpp"
 
-namespace indium::nir {
+namespace indium::nvidia {
 namespace {
 
 bool ends_by_wrapping(const llvm::BasicBlock* block) {
@@ -50,13 +50,13 @@ void refuse_huge_frame(const llvm::Function& function) {
     const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
     if (variable == nullptr) continue;
     bytes += layout.getTypeAllocSize(variable->getAllocatedType());
-    if (bytes > most_bytes) throw Error("the kernel has more than 512 KiB of private memory");
+    if (bytes > most_bytes) throw nir::Error("the kernel has more than 512 KiB of private memory");
   }
 }
 
 }  // namespace
 
-void repair_for_ptx(llvm::Module& module) {
+void repair_module(llvm::Module& module) {
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     refuse_huge_frame(function);
@@ -65,4 +65,4 @@ void repair_for_ptx(llvm::Module& module) {
   }
 }
 
-}  // namespace indium::nir
+}  // namespace indium::nvidia

@@ -1,3 +1,7 @@
+// LLVM 15 and 19 are the versions that were tried. A repair without a version gate is on for all,
+// because no version is known to be free of its fault.
+#include "drivers/amdgpu/compiler/repairs.hpp"
+
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Config/llvm-config.h>
@@ -9,9 +13,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Support/KnownBits.h>
 
-#include "nir-lite/llvm/gpu_repairs.hpp"
-
-namespace indium::nir {
+namespace indium::amdgpu {
 namespace {
 
 using Builder = llvm::IRBuilder<>;
@@ -174,9 +176,18 @@ void keep_latches(llvm::Function& function) {
   }
 }
 
-}  // namespace
+// LLVM's spaces in which a sum must not be split between an access's registers and its offset. A
+// flat access takes its aperture from the register, and gfx11 takes the registers of a scratch
+// access as unsigned. LLVM overlooks the first, and before 17 the second.
+std::vector<unsigned> whole_address_spaces(Generation generation) {
+  constexpr unsigned flat_space = 0, scratch_space = 5;
+  if (generation == Generation::Gfx11 && LLVM_VERSION_MAJOR < 17)
+    return {flat_space, scratch_space};
+  return {flat_space};
+}
 
-void repair_for_gcn(llvm::Module& module, const GpuKernel& kernel) {
+void repair_module(llvm::Module& module, Generation generation) {
+  const std::vector<unsigned> whole_spaces = whole_address_spaces(generation);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     keep_latches(function);
@@ -188,9 +199,26 @@ void repair_for_gcn(llvm::Module& module, const GpuKernel& kernel) {
       else if (each.getOpcode() == Instruction::FPTrunc)
         keep_product_apart(each);
       else
-        keep_address_whole(each, kernel.whole_address_spaces);
+        keep_address_whole(each, whole_spaces);
     }
   }
 }
 
-}  // namespace indium::nir
+}  // namespace
+
+// In a short 16-bit instruction of gfx11, the top bit of a register's number picks a half of a
+// lower one. LLVM 15 does not know that.
+bool has_half_the_registers(Generation generation) {
+  return generation == Generation::Gfx11 && LLVM_VERSION_MAJOR < 16;
+}
+
+void add_repairs(nir::Machine& machine, Generation generation) {
+  // keep_latches needs each loop to have one latch.
+  machine.repairs = {.preparation = "function(loop-simplify)",
+                     .module = [=](llvm::Module& module) { repair_module(module, generation); }};
+  if (has_half_the_registers(generation)) machine.gpu->attributes["amdgpu-num-vgpr"] = "128";
+  // In version 15, this pass can drop an instruction that is still in use. In 19 it does not.
+  if (LLVM_VERSION_MAJOR < 19) machine.options.push_back("-amdgpu-sdwa-peephole=false");
+}
+
+}  // namespace indium::amdgpu
