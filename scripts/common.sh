@@ -66,7 +66,7 @@ install_intel_packages() {
 # The clients that the tests run.
 install_test_packages() {
   install_intel_packages
-  install_packages python3-pyopencl python3-mako libclblast1 gdb
+  install_packages python3-pyopencl python3-mako libclblast1 gdb csmith libcsmith-dev
   # RADV checks the AMD simulator.
   install_packages mesa-vulkan-drivers libvulkan-dev glslang-tools
 }

@@ -22,7 +22,9 @@ language_tests = executable(
 )
 test('language', language_tests, env: opencl_test_env, timeout: 300)
 
+subdir('seeded')
 subdir('generator')
+subdir('csmith')
 
 lanes_tests = executable('lanes-tests', 'lanes_test.cpp',
                          dependencies: [test_main_dep, opencl_test_dep],

@@ -39,6 +39,12 @@ struct Variable {
   Storage storage = Storage::Private;
   bool is_uniform = false;  // Every work-item of a group holds the same value.
   unsigned slot = 0;        // Of its first element, among all of its storage.
+
+  // An array's index is spelt as two if it has `columns`, and `suffix` follows: s.parts[i][j].x.
+  unsigned columns = 0;
+  std::string suffix;
+  // In a union: the array whose bytes these elements are.
+  const Variable* overlaid = nullptr;
 };
 
 // clang-format off
@@ -77,15 +83,24 @@ struct Record {
 
 struct Function;
 
+// A lock is two uints that start as zero. Only a ticket lock uses the second.
+enum class Protocol : uint8_t { Exchange, CompareExchange, ReadThenExchange, Ticket };
+
 struct Statement {
   enum Kind : uint8_t {
     Block,
     Assign,      // `target`, a read or a swizzle of one, takes `value`.
     Atomic,      // `target` is combined with `value` by `op`.
     CopyRecord,  // To `records[0]` from `records[1]`.
-    Call,        // `target` = callee(the values of the assignments in `body`, `records`).
-    If,          // `body` is the two arms.
-    For,         // `body` is the set-up, the step and a block; so too for the next two.
+    // The next two do all the assignments in `body` at once. This one zeroes the other members.
+    InitialiseRecord,
+    CopyPart,   // They make up the copy of one element of an array of structs.
+    Call,       // `target` = callee(the values of the assignments in `body`, `records`).
+    Locked,     // `body` while holding the lock at `target`.
+    SideEntry,  // If `value` holds, the loop `body[0]` starts at the Label `label` within it.
+    Label,
+    If,   // `body` is the two arms.
+    For,  // `body` is the set-up, the step and a block; so too for the next two.
     While,
     DoWhile,
     Switch,    // `body` is case 0, case 1 and so on; the last is the default.
@@ -104,10 +119,15 @@ struct Statement {
   Op op = Op::Add;
   unsigned label = 0;
   const Function* callee = nullptr;
+  // A call's are at the indices below.
   std::vector<const Record*> records;
+  Protocol protocol = Protocol::Exchange;
   bool is_uniform = false;    // A whole group takes the same way through it.
   bool is_essential = false;  // Without it, the program might race, hang or read garbage.
 };
+
+// Where a call's `value` does not hold, it passes the address of the other record.
+enum CallRecord : uint8_t { ByAddress, ByValue, Returned, OtherByAddress };
 
 struct Function {
   std::string name;
@@ -117,6 +137,9 @@ struct Function {
   std::vector<const Variable*> locals;
   std::deque<Record> records;
   Statement body;
+  bool returns_record = false;  // It returns its second record, and not `result`.
+  bool is_noinline = false;
+  unsigned calls_run = 1;  // At most so many calls follow from one of it, which is counted too.
 };
 
 using Extent = std::array<uint64_t, 3>;
@@ -125,8 +148,11 @@ struct Program {
   std::deque<Variable> variables;
   std::deque<Function> functions;  // The kernel is last. All its records have one type.
   std::vector<const Variable*> buffers;
-  std::vector<const Variable*> tiles;  // In local memory, with an element for each work-item.
-  std::vector<Value> global_memory;    // As it is before the launch.
+  std::vector<const Variable*> tiles;        // In local memory, with an element for each work-item.
+  std::vector<const Variable*> lock_memory;  // Local locks and what they guard.
+  std::vector<Value> global_memory;          // As it is before the launch.
+  std::string record_definition;             // Of the type `Record`.
+  bool restricts_buffers = false;
   std::string options;
 
   unsigned dimensions = 1;
@@ -143,11 +169,20 @@ struct Features {
   bool hidden_uniformity = false;  // Many uniform conditions look as if they were not.
   bool all_types =
       true;  // Or mostly int and uint, which compile faster and so try more control flow.
+
+  // A program has these only on request, and then many of them.
+  bool is_long = false;       // Thousands of basic blocks, with short expressions.
+  bool mixed_widths = false;  // Scalars, and buffers to store them in, of each width.
+  bool side_entries = false;  // Gotos into loops, and sums that stay in global memory.
+  bool call_trees = false;
+  bool locks = false;  // Work-items that run in lockstep may never get one.
+  bool aggregates = false;
 };
 
 Program generate(uint64_t seed, const Features& features);
 
 std::string name_of(Type type);
+std::string declaration(const Variable& variable);
 
 // Its kernel is `generated`, and takes the buffers.
 std::string print(const Program& program);

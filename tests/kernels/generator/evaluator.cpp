@@ -1,6 +1,7 @@
 // A group runs uniform statements in lockstep, and all others one work-item after another. Either
 // order is right for a program without races.
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <stdexcept>
 
@@ -77,6 +78,46 @@ class Group {
                                                : global_memory_)[variable.slot + index];
   }
 
+  // Where an element is: a whole value, or some bytes of one in a union.
+  struct Place {
+    Value* value;
+    Type type;
+    std::optional<unsigned> first_byte;
+  };
+
+  Place place_of(const Expression& read, Item& item) {
+    const Variable& variable = *read.variable;
+    if (variable.overlaid == nullptr) return {&element(read, item), read.type};
+    const uint64_t index = value_of(read.operands[0], item)[0];
+    if (index >= variable.length)
+      throw std::logic_error("the generator indexed past " + variable.name);
+    return {&item.memory[variable.overlaid->slot], read.type,
+            index * read.type.lanes * read.type.bits / 8};
+  }
+
+  // What a union overlays is an array of ulong, and no lane lies across two of them.
+  static Value load(const Place& place) {
+    if (!place.first_byte) return *place.value;
+    Value result{};
+    for (unsigned lane = 0; lane < place.type.lanes; ++lane) {
+      const unsigned bit = *place.first_byte * 8 + lane * place.type.bits;
+      result[lane] = place.value[bit / 64][0] >> bit % 64 & place.type.mask();
+    }
+    return result;
+  }
+
+  static void store(const Place& place, const Value& value) {
+    if (!place.first_byte) {
+      *place.value = value;
+      return;
+    }
+    for (unsigned lane = 0; lane < place.type.lanes; ++lane) {
+      const unsigned bit = *place.first_byte * 8 + lane * place.type.bits;
+      uint64_t& word = place.value[bit / 64][0];
+      word = (word & ~(place.type.mask() << bit % 64)) | value[lane] << bit % 64;
+    }
+  }
+
   bool holds(const Expression& condition, Item& item) { return value_of(condition, item)[0] != 0; }
 
   Value value_of(const Expression& expression, Item& item) {
@@ -84,7 +125,7 @@ class Group {
     if (expression.op >= Op::GlobalId && expression.op <= Op::GroupCount)
       return {query(expression.op, expression.lanes[0], item)};
     switch (expression.op) {
-      case Op::Read: return element(expression, item);
+      case Op::Read: return load(place_of(expression, item));
       case Op::Both: return {holds(operands[0], item) && holds(operands[1], item)};
       case Op::Either: return {holds(operands[0], item) || holds(operands[1], item)};
       case Op::Digest: return {digest(operands[0].type, value_of(operands[0], item))};
@@ -131,13 +172,23 @@ class Group {
   }
 
   void assign(const Expression& target, const Value& value, Item& item) {
-    if (target.op == Op::Read) {
-      element(target, item) = value;
-      return;
-    }
-    Value& vector = element(target.operands[0], item);  // Once: its index may read these lanes.
+    if (target.op == Op::Read) return store(place_of(target, item), value);
+    const Place place =
+        place_of(target.operands[0], item);  // Once: its index may read these lanes.
+    Value vector = load(place);
     for (unsigned lane = 0; lane < target.type.lanes; ++lane)
       vector[target.lanes[lane]] = value[lane];
+    store(place, vector);
+  }
+
+  void assign_at_once(const Statement& statement, Item& item) {
+    std::vector<std::pair<Place, Value>> stores;
+    for (const Statement& part : statement.body)
+      stores.emplace_back(place_of(part.target, item), value_of(part.value, item));
+    if (statement.kind == Statement::InitialiseRecord)
+      for (const Variable* member : statement.records[0]->members)
+        std::fill_n(&item.memory[member->slot], std::max(member->length, 1U), Value{});
+    for (const auto& [place, value] : stores) store(place, value);
   }
 
   static void copy(const Record& to, const Record& from, Items items) {
@@ -151,10 +202,25 @@ class Group {
   void call(const Statement& call, Items items) {
     const Function& callee = *call.callee;
     run_all(call.body, items);
-    for (size_t index : {0, 1}) copy(callee.records[index], *call.records[index], items);
+    std::vector<const Record*> addressed;
+    for (Item& item : items) {
+      const bool passes_other = call.records.size() > OtherByAddress && !holds(call.value, item);
+      addressed.push_back(call.records[passes_other ? OtherByAddress : ByAddress]);
+      copy(callee.records[ByAddress], *addressed.back(), {&item, 1});
+    }
+    copy(callee.records[ByValue], *call.records[ByValue], items);
     run(callee.body, items);
-    copy(*call.records[0], callee.records[0], items);
+    for (size_t index = 0; index < items.size(); ++index)
+      copy(*addressed[index], callee.records[ByAddress], items.subspan(index, 1));
+    if (callee.returns_record) return copy(*call.records[Returned], callee.records[ByValue], items);
     for (Item& item : items) assign(call.target, item.memory[callee.result->slot], item);
+  }
+
+  // One work-item runs at a time, so none waits. Only a ticket lock shows that it has been used.
+  void run_locked(const Statement& statement, Items items) {
+    Value* words = &element(statement.target, items[0]);
+    if (statement.protocol == Protocol::Ticket) words[1][0] = ++words[0][0];
+    run_all(statement.body, items);
   }
 
   Jump run_all(std::span<const Statement> statements, Items items) {
@@ -165,14 +231,41 @@ class Group {
 
   Jump run_loop(const Statement& loop, Items items) {
     run(loop.body[0], items);
-    for (bool untested = loop.kind == Statement::DoWhile; untested || holds(loop.value, items[0]);
-         untested = false) {
+    return repeat(loop, items, loop.kind == Statement::DoWhile);
+  }
+
+  Jump repeat(const Statement& loop, Items items, bool untested) {
+    for (; untested || holds(loop.value, items[0]); untested = false) {
       if (loop.kind != Statement::For) run(loop.body[1], items);
       Jump jump = run(loop.body[2], items);
       if (jump != nullptr && jump->kind != Statement::Continue) return beyond_break(jump);
       if (loop.kind == Statement::For) run(loop.body[1], items);
     }
     return nullptr;
+  }
+
+  static bool leads_to(const Statement& statement, unsigned label) {
+    return (statement.kind == Statement::Label && statement.label == label) ||
+           std::ranges::any_of(statement.body,
+                               [&](const Statement& inner) { return leads_to(inner, label); });
+  }
+
+  // Runs a loop from a label in its block, or in a loop that is in its block, and so on.
+  Jump enter(const Statement& loop, unsigned label, Items items) {
+    if (loop.kind == Statement::Label) return nullptr;
+    if (!loop.is_uniform && items.size() > 1) {
+      Jump jump = nullptr;
+      for (Item& item : items) jump = enter(loop, label, {&item, 1});
+      return jump;
+    }
+    const std::vector<Statement>& block = loop.body[2].body;
+    const auto first =
+        std::ranges::find_if(block, [&](const Statement& each) { return leads_to(each, label); });
+    Jump jump = enter(*first, label, items);
+    if (jump == nullptr) jump = run_all({first + 1, block.end()}, items);
+    if (jump != nullptr && jump->kind != Statement::Continue) return beyond_break(jump);
+    if (loop.kind == Statement::For) run(loop.body[1], items);
+    return repeat(loop, items, false);
   }
 
   static Jump beyond_break(Jump jump) {
@@ -209,6 +302,13 @@ class Group {
       case Statement::CopyRecord:
         copy(*statement.records[0], *statement.records[1], items);
         return nullptr;
+      case Statement::InitialiseRecord:
+      case Statement::CopyPart: assign_at_once(statement, items[0]); return nullptr;
+      case Statement::Locked: run_locked(statement, items); return nullptr;
+      case Statement::SideEntry:
+        return holds(statement.value, items[0]) ? enter(body[0], statement.label, items)
+                                                : run(body[0], items);
+      case Statement::Label: return nullptr;
       case Statement::Call: call(statement, items); return nullptr;
       case Statement::If: return run(body[holds(statement.value, items[0]) ? 0 : 1], items);
       case Statement::For:

@@ -2,6 +2,8 @@
 // must give the same program with every compiler. Braced lists are evaluated in order.
 #include "tests/kernels/generator/expressions.hpp"
 
+#include <algorithm>
+
 #include "tests/kernels/generator/arithmetic.hpp"
 
 namespace indium::generator {
@@ -54,7 +56,16 @@ Expression exact(Op op, Expression a, uint64_t b) {
   return exact(op, std::move(a), std::move(right));
 }
 
+std::vector<Type> scalar_types(test::Random& random, const Features& features) {
+  std::vector<Type> types{{Type::Float, 32}};
+  if (features.doubles) types.push_back({Type::Float, 64});
+  for (unsigned bits : {8, 16, 32, 64})
+    types.push_back({random.pick({Type::Signed, Type::Unsigned}), bits});
+  return types;
+}
+
 Type random_type(test::Random& random, const Features& features) {
+  if (features.mixed_widths) return random.pick(scalar_types(random, features));
   if (!features.all_types) return random.pick({int_type, uint_type});
   const unsigned lanes = random.one_in(4) ? random.pick({2, 2, 3, 3, 4, 4, 4, 8, 16}) : 1;
   if (random.one_in(4))
@@ -71,6 +82,7 @@ uint64_t random_bits(test::Random& random, Type type) {
 }
 
 Expression Expressions::any(Type type, unsigned depth) {
+  if (features_.is_long) depth = std::min(depth, 1U);
   if (depth == 0 || random_.one_in(5)) return leaf(type, depth);
   switch (random_.below(10)) {
     case 0: return choice(type, depth - 1);
@@ -86,6 +98,9 @@ Expression Expressions::any(Type type, unsigned depth) {
 }
 
 Expression Expressions::condition(unsigned depth) {
+  if (features_.is_long && !random_.one_in(8)) depth = 0;
+  if (features_.mixed_widths && random_.one_in(2))
+    return comparison(random_type(random_, features_), depth);
   if (depth != 0 && uniform_ && features_.hidden_uniformity && scope_.local_id != nullptr &&
       random_.one_in(2))
     return binary(Op::Either, binary(Op::Equal, read(scope_.local_id), read(scope_.group_size)),

@@ -44,6 +44,8 @@ constexpr unsigned max_items = 250;
 constexpr unsigned input_length = 1024;
 constexpr unsigned row_length = 12;
 
+// One of each width that integers and floats have.
+std::vector<Type> scalar_types(test::Random& random, const Features& features);
 Type random_type(test::Random& random, const Features& features);
 uint64_t random_bits(test::Random& random, Type type);
 

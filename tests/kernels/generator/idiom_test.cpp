@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "tests/kernels/generator/arithmetic.hpp"
-#include "tests/kernels/generator/seeds.hpp"
+#include "tests/kernels/seeded/seeds.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/opencl.hpp"
 #include "tests/support/random.hpp"
@@ -147,7 +147,7 @@ std::string source_of(const std::vector<Idiom>& idioms) {
 }
 
 TEST_CASE("generated integer idioms give what the host computes") {
-  for (const uint64_t seed : chosen_seeds()) {
+  for (const uint64_t seed : test::chosen_seeds()) {
     Random random(seed);
     std::vector<Idiom> idioms(48);
     for (Idiom& idiom : idioms) {

@@ -1,18 +1,23 @@
 generator_lib = static_library(
   'kernel-generator',
   files('arithmetic.cpp', 'evaluator.cpp', 'expressions.cpp', 'printer.cpp', 'program.cpp',
-        'statements.cpp'),
+        'records.cpp', 'special_statements.cpp', 'statements.cpp'),
   include_directories: root_include,
   # The host must round each operation as the kernel does.
   cpp_args: '-ffp-contract=off',
-  override_options: test_options,
+  # A long kernel gives the evaluator millions of operations.
+  override_options: ['optimization=1'],
+)
+generator_dep = declare_dependency(
+  link_with: static_library('kernel-comparison', 'comparison.cpp', link_with: generator_lib,
+                            dependencies: seeded_test_dep, override_options: test_options),
+  dependencies: seeded_test_dep,
 )
 generator_tests = executable(
   'generator-tests',
   'generator_test.cpp',
   'idiom_test.cpp',
-  link_with: generator_lib,
-  dependencies: [test_main_dep, opencl_test_dep],
+  dependencies: generator_dep,
   override_options: test_options,
 )
 
@@ -35,4 +40,23 @@ foreach name, settings : generator_settings
   endforeach
   test('generated kernels, ' + name, generator_tests, env: env, timeout: 300)
   first_seed += 100
+endforeach
+
+# Its own process makes no OpenCL call, so it cannot be one with the tests above.
+family_tests = executable('family-tests', 'family_test.cpp', dependencies: generator_dep,
+                          override_options: test_options)
+family_seeds = {
+  'long kernels': 2,
+  'mixed widths': 8,
+  'irreducible flow': 8,
+  'calls': 6,
+  'aggregates': 8,
+}
+if 'llvmpipe' in get_option('drivers')
+  family_seeds += {'locks': 8}
+endif
+foreach name, count : family_seeds
+  env = seeded_test_env
+  env.set('GENERATOR_SEEDS', count.to_string())
+  test('generated ' + name, family_tests, args: name, env: env, timeout: 600)
 endforeach

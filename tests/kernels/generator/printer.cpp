@@ -34,11 +34,6 @@ std::string literal(Type type, uint64_t bits) {
   return type == uint_type || type == ulong_type ? digits : concat("(", name_of(type), ")", digits);
 }
 
-std::string declaration(const Variable& variable, const std::string& name) {
-  return concat(name_of(variable.type), " ", name,
-                variable.length != 0 ? concat("[", variable.length, "]") : "");
-}
-
 std::string digest_function(Type type) {
   std::string text =
       concat("ulong digest_", name_of(type), "(", name_of(type), " v) {\n  ulong sum = 0;\n");
@@ -58,11 +53,7 @@ class Printer {
 
   std::string print() {
     for (const Function& function : program_.functions) print(function);
-    std::string prelude = "#pragma OPENCL FP_CONTRACT OFF\ntypedef struct {\n";
-    for (const Variable* member : program_.functions.back().records[0].members)
-      prelude += concat("  ", declaration(*member, member->name.substr(member->name.find('.') + 1)),
-                        ";\n");
-    prelude += "} Record;\n";
+    std::string prelude = "#pragma OPENCL FP_CONTRACT OFF\n" + program_.record_definition;
     for (Type type : digested_) prelude += digest_function(type);
     return prelude + text_;
   }
@@ -111,9 +102,23 @@ class Printer {
                         : concat("(", name_of(to), ")", operand);
   }
 
+  std::string element(const Expression& read) {
+    const Variable& variable = *read.variable;
+    if (read.operands.empty()) return variable.name;
+    const Expression& index = read.operands[0];
+    const unsigned columns = variable.columns;
+    if (columns != 0 && index.op == Op::Constant)
+      return concat(variable.name, "[", index.lanes[0] / columns, "][", index.lanes[0] % columns,
+                    "]");
+    const std::string text = text_of(index);
+    if (columns == 0) return concat(variable.name, "[", text, "]");
+    return concat(variable.name, "[", text, " / ", columns, "][", text, " % ", columns, "]");
+  }
+
   std::string text_of(const Expression& expression) {
     const Op op = expression.op;
     if (op <= Op::Either) return infix(expression);
+    if (op == Op::Read) return element(expression) + expression.variable->suffix;
     std::vector<std::string> parts = texts_of(expression.operands);
     if (op <= Op::Fma) return concat(spelling(op), "(", join(parts), ")");
     if (op <= Op::GroupCount) return concat(spelling(op), "(", expression.lanes[0], ")");
@@ -125,8 +130,6 @@ class Printer {
         if (parts.size() == 1) return parts[0];
         [[fallthrough]];
       case Op::Compose: return concat("((", type, ")(", join(parts), "))");
-      case Op::Read:
-        return expression.variable->name + (parts.empty() ? "" : concat("[", parts[0], "]"));
       case Op::Convert: return conversion(expression, parts[0]);
       case Op::Reinterpret: return concat("as_", type, "(", parts[0], ")");
       case Op::Conditional:
@@ -156,12 +159,55 @@ class Printer {
   std::string call(const Statement& statement) {
     std::vector<std::string> arguments;
     for (const Statement& binding : statement.body) arguments.push_back(text_of(binding.value));
-    arguments.push_back("&" + statement.records[0]->name);
-    arguments.push_back(statement.records[1]->name);
-    for (const auto* memory : {&program_.buffers, &program_.tiles})
+    const std::vector<const Record*>& records = statement.records;
+    const std::string address = "&" + records[ByAddress]->name;
+    arguments.push_back(records.size() > OtherByAddress
+                            ? concat(text_of(statement.value), " ? ", address, " : &",
+                                     records[OtherByAddress]->name)
+                            : address);
+    arguments.push_back(records[ByValue]->name);
+    for (const auto* memory : {&program_.buffers, &program_.tiles, &program_.lock_memory})
       for (const Variable* variable : *memory) arguments.push_back(variable->name);
-    return concat(text_of(statement.target), " = ", statement.callee->name, "(", join(arguments),
-                  ");");
+    const Function& callee = *statement.callee;
+    return concat(callee.returns_record ? records[Returned]->name : text_of(statement.target),
+                  " = ", callee.name, "(", join(arguments), ");");
+  }
+
+  std::string initialisation(const Statement& statement) {
+    const std::string& record = statement.records[0]->name;
+    std::vector<std::string> parts;
+    for (const Statement& part : statement.body)
+      parts.push_back(assignment(part).substr(record.size()));
+    // Clang has separate code for a declaration and for a compound literal.
+    return parts.size() % 2 == 0
+               ? concat(record, " = (Record){", join(parts), "};")
+               : concat("{ Record fresh = {", join(parts), "}; ", record, " = fresh; }");
+  }
+
+  static const char* acquisition(Protocol protocol) {
+    switch (protocol) {
+      case Protocol::Exchange: return "while (atomic_xchg(lock, 1)) {}";
+      case Protocol::CompareExchange: return "while (atomic_cmpxchg(lock, 0, 1) != 0) {}";
+      case Protocol::ReadThenExchange:
+        return "do { while (*lock) {} } while (atomic_xchg(lock, 1));";
+      default: return "for (uint ticket = atomic_inc(lock); atomic_or(lock + 1, 0) != ticket;) {}";
+    }
+  }
+
+  void print_locked(const Statement& statement) {
+    const bool is_local = statement.target.variable->storage == Storage::Local;
+    const char* fence =
+        is_local ? "mem_fence(CLK_LOCAL_MEM_FENCE);" : "mem_fence(CLK_GLOBAL_MEM_FENCE);";
+    line("{");
+    line(concat("volatile ", is_local ? "local" : "global", " uint* lock = &",
+                text_of(statement.target), ";"));
+    line(acquisition(statement.protocol));
+    line(fence);
+    for (const Statement& inner : statement.body) print(inner);
+    line(fence);
+    line(statement.protocol == Protocol::Ticket ? "atomic_inc(lock + 1);"
+                                                : "atomic_xchg(lock, 0);");
+    line("}");
   }
 
   void print_loop(const Statement& loop) {
@@ -209,6 +255,15 @@ class Printer {
       case Statement::Atomic: return line(atomic(statement));
       case Statement::CopyRecord:
         return line(concat(statement.records[0]->name, " = ", statement.records[1]->name, ";"));
+      case Statement::InitialiseRecord: return line(initialisation(statement));
+      case Statement::CopyPart:
+        return line(concat(element(statement.body[0].target), " = ",
+                           element(statement.body[0].value), ";"));
+      case Statement::Locked: return print_locked(statement);
+      case Statement::SideEntry:
+        line(concat("if (", text_of(statement.value), ") goto label", statement.label, ";"));
+        return print(statement.body[0]);
+      case Statement::Label: return line(concat("label", statement.label, ":;"));
       case Statement::Call: return line(call(statement));
       case Statement::If: return print_if(statement);
       case Statement::For:
@@ -224,24 +279,34 @@ class Printer {
       case Statement::Continue: return line("continue;");
       case Statement::Goto: return line(concat("goto label", statement.label, ";"));
       case Statement::Return:
+        if (function_->returns_record)
+          return line(concat("return ", function_->records[ByValue].name, ";"));
         return line(statement.target.variable != nullptr
                         ? concat("return ", text_of(statement.value), ";")
                         : "return;");
     }
   }
 
+  std::vector<const Variable*> local_arrays() const {
+    std::vector<const Variable*> arrays = program_.tiles;
+    arrays.insert(arrays.end(), program_.lock_memory.begin(), program_.lock_memory.end());
+    return arrays;
+  }
+
   std::string signature(const Function& function) const {
     const bool is_helper = function.result != nullptr;
     std::vector<std::string> params;
-    for (const Variable* param : function.params)
-      params.push_back(declaration(*param, param->name));
+    for (const Variable* param : function.params) params.push_back(declaration(*param));
     if (is_helper) params.push_back("Record* shared, Record " + function.records[1].name);
     for (const Variable* buffer : program_.buffers)
-      params.push_back(concat("global ", name_of(buffer->type), "* ", buffer->name));
+      params.push_back(concat("global ", name_of(buffer->type), "* ",
+                              program_.restricts_buffers ? "restrict " : "", buffer->name));
     if (is_helper) {
-      for (const Variable* tile : program_.tiles)
-        params.push_back(concat("local ", name_of(tile->type), "* ", tile->name));
-      return concat(name_of(function.result->type), " ", function.name, "(", join(params), ")");
+      for (const Variable* array : local_arrays())
+        params.push_back(concat("local ", name_of(array->type), "* ", array->name));
+      return concat(function.is_noinline ? "__attribute__((noinline)) " : "",
+                    function.returns_record ? "Record" : name_of(function.result->type), " ",
+                    function.name, "(", join(params), ")");
     }
     const auto [x, y, z] = program_.local_size;
     const std::string required =
@@ -252,11 +317,11 @@ class Printer {
 
   void print(const Function& function) {
     const bool is_helper = function.result != nullptr;
+    function_ = &function;
     line(concat("\n", signature(function), " {"));
     if (!is_helper)
-      for (const Variable* tile : program_.tiles)
-        line(concat("local ", declaration(*tile, tile->name), ";"));
-    for (const Variable* local : function.locals) line(declaration(*local, local->name) + ";");
+      for (const Variable* array : local_arrays()) line(concat("local ", declaration(*array), ";"));
+    for (const Variable* local : function.locals) line(declaration(*local) + ";");
     for (size_t index = is_helper ? 2 : 0; index < function.records.size(); ++index)
       line(concat("Record ", function.records[index].name, ";"));
     print(function.body);
@@ -264,6 +329,7 @@ class Printer {
   }
 
   const Program& program_;
+  const Function* function_ = nullptr;
   std::string text_;
   size_t depth_ = 0;
   std::vector<Type> digested_;
@@ -277,6 +343,13 @@ std::string name_of(Type type) {
   return concat(type.kind == Type::Unsigned ? "u" : "",
                 type.kind == Type::Float ? real : integers[std::countr_zero(type.bits / 8)],
                 type.lanes > 1 ? concat(type.lanes) : "");
+}
+
+std::string declaration(const Variable& variable) {
+  std::string text = concat(name_of(variable.type), " ", variable.name);
+  if (variable.columns != 0)
+    return concat(text, "[", variable.length / variable.columns, "][", variable.columns, "]");
+  return variable.length != 0 ? concat(text, "[", variable.length, "]") : text;
 }
 
 std::string print(const Program& program) { return Printer(program).print(); }

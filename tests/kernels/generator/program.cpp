@@ -1,6 +1,7 @@
 // A program's launch, memory and functions.
 #include <algorithm>
 
+#include "tests/kernels/generator/records.hpp"
 #include "tests/kernels/generator/statements.hpp"
 #include "util/text.hpp"
 
@@ -8,6 +9,24 @@ namespace indium::generator {
 namespace {
 
 using util::concat;
+
+constexpr unsigned lock_count = 3;
+
+// As Clang makes them, but without those that expressions need.
+unsigned count_blocks(const Statement& statement) {
+  unsigned count = 0;
+  for (const Statement& inner : statement.body) count += count_blocks(inner);
+  switch (statement.kind) {
+    case Statement::If: return count + (statement.body[1].body.empty() ? 2 : 3);
+    case Statement::For: return count + 4;
+    case Statement::While:
+    case Statement::DoWhile:
+    case Statement::Locked: return count + 3;
+    case Statement::Switch:
+    case Statement::Labelled: return count + statement.body.size();
+    default: return count;
+  }
+}
 
 class Generator {
  public:
@@ -18,10 +37,14 @@ class Generator {
     features_.hidden_uniformity = random_.one_in(3);
     choose_launch();
     add_memory();
-    for (unsigned count = random_.between(2, 3); count > 0; --count)
-      members_.push_back(random_shape());
+    if (features_.locks) add_locks();
+    if (features_.side_entries) program_.restricts_buffers = random_.one_in(2);
+    record_type_ = features_.aggregates ? nested_record_type(random_, features_)
+                                        : flat_record_type(random_, features_);
+    program_.record_definition = record_type_.definition;
     result_type_ = random_type(random_, features_);
-    for (unsigned count = random_.below(3); count > 0; --count) add_helper();
+    const unsigned helpers = features_.call_trees ? random_.between(4, 10) : random_.below(3);
+    for (unsigned index = 0; index < helpers; ++index) add_helper();
     add_kernel();
     return std::move(program_);
   }
@@ -32,13 +55,15 @@ class Generator {
   }
 
   void choose_launch() {
-    program_.uses_groups = !random_.one_in(4);
+    program_.uses_groups = !random_.one_in(4) || features_.locks;
     program_.dimensions = random_.pick({1, 1, 2, 2, 3});
     const bool modern = features_.partial_groups && random_.one_in(2);
     if (modern) program_.options = "-cl-std=CL3.0";
     const bool partial = modern && random_.one_in(2);
     program_.requires_local_size = !partial && random_.one_in(4);
     const bool has_offset = random_.one_in(3);
+    // These have much more for the host to evaluate.
+    const unsigned most_items = features_.is_long || features_.call_trees ? 80 : max_items;
     do {
       for (unsigned axis = 0; axis < program_.dimensions; ++axis) {
         const uint64_t local = random_.pick({1, 2, 3, 4, 5, 7, 8, 12, 16, 17, 32, 33, 64, 100});
@@ -47,7 +72,7 @@ class Generator {
         if (partial) program_.global_size[axis] += random_.below(local);
         if (has_offset) program_.offset[axis] = random_.below(40);
       }
-    } while (items() > max_items || items() < 6);
+    } while (items() > most_items || items() < 6);
   }
 
   const Variable* add_buffer(const char* prefix, Type type, unsigned length) {
@@ -77,8 +102,14 @@ class Generator {
       const Type type = random_.pick({int_type, uint_type});
       shared_.accumulators.push_back({add_buffer("total", type, 6), op});
     }
+    if (features_.mixed_widths) {
+      for (Type type : scalar_types(random_, features_)) {
+        scope.inputs.push_back(add_buffer("in", type, input_length));
+        scope.outputs.push_back(add_output(type, random_.pick({1, 2, 8})));
+      }
+    }
     digests_ = add_output(ulong_type, 1);
-    if (!program_.uses_groups || random_.one_in(5)) return;
+    if (!features_.locks && (!program_.uses_groups || random_.one_in(5))) return;
     const auto [x, y, z] = program_.local_size;
     for (Type type : {uint_type, random_type(random_, features_)}) {
       const Variable tile{concat("tile", program_.tiles.size()), type,
@@ -87,10 +118,28 @@ class Generator {
     }
   }
 
-  Variable random_shape() {
-    const Type type = random_type(random_, features_);
-    return {.type = type,
-            .length = type.lanes <= 4 && random_.one_in(4) ? random_.between(2, 6) : 0};
+  void add_locks() {
+    auto add_local_array = [&](const char* prefix, Type type, unsigned length) {
+      const std::string name = concat(prefix, program_.lock_memory.size());
+      return program_.lock_memory.emplace_back(
+          add_variable(program_, {name, type, length, Storage::Local}));
+    };
+    for (const bool is_local : {false, false, true, true}) {
+      const Type type{Type::Unsigned, random_.pick({8U, 16U, 32U, 64U}),
+                      random_.pick({1U, 1U, 2U})};
+      Locks locks{.protocol = random_.pick({Protocol::Exchange, Protocol::CompareExchange,
+                                            Protocol::ReadThenExchange, Protocol::Ticket}),
+                  .op = random_.pick({Op::Add, Op::Add, Op::Xor})};
+      if (is_local) {
+        locks.words = add_local_array("group_locks", uint_type, 2 * lock_count);
+        locks.data = add_local_array("group_guarded", type, lock_count);
+      } else {
+        locks.words = add_buffer("locks", uint_type, 2 * lock_count);
+        std::fill_n(&program_.global_memory[locks.words->slot], 2 * lock_count, Value{});
+        locks.data = add_buffer("guarded", type, lock_count);
+      }
+      shared_.locks.push_back(locks);
+    }
   }
 
   const Variable* add_local(Function& function, Variable variable) {
@@ -104,10 +153,7 @@ class Generator {
 
   const Record& add_record(Function& function, const std::string& name) {
     Record& record = function.records.emplace_back(Record{name});
-    for (Variable member : members_) {
-      member.name = concat(name, ".m", record.members.size());
-      record.members.push_back(add_variable(program_, member));
-    }
+    add_members(program_, record, record_type_);
     return record;
   }
 
@@ -146,6 +192,7 @@ class Generator {
 
   void initialise(Function& function, Statements& statements, Context& context,
                   const Variable* variable) {
+    if (variable->overlaid != nullptr) return make_usable(context.scope, variable);
     Expressions values = statements.expressions(context, variable->is_uniform || random_.one_in(3));
     for (unsigned index = 0; index < std::max(variable->length, 1U); ++index) {
       const Expression target =
@@ -171,13 +218,14 @@ class Generator {
     std::vector<const Variable*> fresh{
         add_local(function, {.name = "answer", .type = result_type_})};
     define_ids(function, context.scope);
-    if (function.result == nullptr && program_.tiles.empty() && random_.one_in(2))
+    if (function.result == nullptr && program_.tiles.empty() && !features_.is_long &&
+        random_.one_in(2))
       leave_if_out_of_bounds(function, statements, context);
     for (const Variable* param : function.params) make_usable(context.scope, param);
     for (const Record& record : function.records)
       for (const Variable* member : record.members) make_usable(context.scope, member);
     while (fresh.size() < variable_count) {
-      Variable variable = random_shape();
+      Variable variable = random_shape(random_, features_);
       variable.is_uniform = context.is_uniform && random_.one_in(3);
       variable.name = concat(variable.is_uniform ? "u" : "v", fresh.size());
       fresh.push_back(add_local(function, variable));
@@ -204,6 +252,12 @@ class Generator {
     Function& function =
         program_.functions.emplace_back(Function{concat("helper", program_.functions.size())});
     function.body.is_uniform = random_.one_in(2);
+    if (features_.call_trees) {
+      // Only uniform functions can call those with barriers, so these come late.
+      function.body.is_uniform &= program_.functions.size() > 3;
+      function.is_noinline = !random_.one_in(3);
+      function.returns_record = random_.one_in(3);
+    }
     function.result = add_variable(program_, {.type = result_type_});
     for (bool uniform : {false, function.body.is_uniform})
       function.params.push_back(add_variable(program_, {.name = concat("p", function.params.size()),
@@ -214,9 +268,12 @@ class Generator {
     Statements statements(random_, program_, features_, function);
     Context context = begin(function, statements, 2);
     context.scope.tiles = program_.tiles;
-    context.repeats = 4;
+    context.repeats = features_.call_trees ? 1 : 4;
     if (!context.is_uniform)
       std::erase_if(context.callable, [](const Function* other) { return other->body.is_uniform; });
+    // Each calls the latest that it can, which makes the tree deep.
+    if (features_.call_trees && !context.callable.empty())
+      function.body.body.push_back(statements.call(context, context.callable.back()));
     function.body.body.push_back(statements.block_of_size(context, random_.between(2, 8)));
     expose_counters(function, statements, context);
     function.body.body.push_back(essential(statements.final_return(context)));
@@ -229,8 +286,51 @@ class Generator {
       writes.body.push_back(
           essential(assign(read(tile, read(context.scope.local_id)),
                            statements.expressions(context, false).any(tile->type, 1))));
+    return between_barriers(std::move(writes));
+  }
+
+  Statement clear_local_locks(const Context& context) const {
+    std::vector<Statement> writes;
+    for (const Variable* array : program_.lock_memory)
+      for (unsigned index = 0; index < array->length; ++index)
+        writes.push_back(
+            essential(assign(read(array, constant(int_type, index)), constant(array->type, 0))));
+    return between_barriers(
+        guarded(binary(Op::Equal, read(context.scope.local_id), 0), std::move(writes)));
+  }
+
+  // Adds them to the digest, at a time when no lock is held.
+  Statement read_local_locks(Statements& statements, const Context& context) const {
+    const Expression target = statements.expressions(context, false).own_element(digests_);
+    Statement reads;
+    for (const Variable* array : program_.lock_memory)
+      for (unsigned index = 0; index < array->length; ++index)
+        reads.body.push_back(mix_into(target, read(array, constant(int_type, index))));
+    return between_barriers(std::move(reads));
+  }
+
+  static Statement between_barriers(Statement statement) {
     return essential(
-        {.kind = Statement::Barriers, .body = {std::move(writes)}, .is_uniform = true});
+        {.kind = Statement::Barriers, .body = {std::move(statement)}, .is_uniform = true});
+  }
+
+  static Statement mix_into(const Expression& sum, const Expression& part) {
+    return assign(sum, binary(Op::Add, binary(Op::Mul, sum, 33), {Op::Digest, ulong_type, {part}}));
+  }
+
+  // Digests on the way keep more of it alive. No work-item returns, so all of it runs.
+  void add_long_part(Function& kernel, Statements& statements, Context context) {
+    context.can_return = false;
+    const unsigned wanted = random_.between(2000, 2500);
+    for (unsigned blocks = 0; blocks < wanted;) {
+      Statement part = statements.block_of_size(context, 20);
+      blocks += count_blocks(part);
+      kernel.body.body.push_back(std::move(part));
+      const Expression target = statements.expressions(context, false).own_element(digests_);
+      const Variable* variable = random_.pick(context.scope.readable);
+      kernel.body.body.push_back(
+          mix_into(target, statements.expressions(context, false).element_of(variable, 0)));
+    }
   }
 
   // Makes most variables count towards the output, and so live to this point.
@@ -242,8 +342,7 @@ class Generator {
       for (unsigned index = 0; index < std::max(variable->length, 1U); ++index) {
         const Expression part =
             variable->length == 0 ? read(variable) : read(variable, constant(int_type, index));
-        result.body.push_back(assign(read(sum), binary(Op::Add, binary(Op::Mul, read(sum), 33),
-                                                       {Op::Digest, ulong_type, {part}})));
+        result.body.push_back(mix_into(read(sum), part));
       }
     }
     result.body.push_back(assign(target, binary(Op::Add, target, read(sum))));
@@ -260,7 +359,11 @@ class Generator {
     std::vector<Statement>& body = function.body.body;
     if (!program_.tiles.empty()) body.push_back(fill_tiles(statements, context));
     context.scope.tiles = program_.tiles;
+    if (features_.locks) body.push_back(clear_local_locks(context));
+    if (features_.call_trees) body.push_back(statements.call(context, context.callable.back()));
+    if (features_.is_long) add_long_part(function, statements, context);
     body.push_back(statements.block_of_size(context, random_.between(5, 30)));
+    if (features_.locks) body.push_back(read_local_locks(statements, context));
     expose_counters(function, statements, context);
     const bool digests_early = random_.one_in(2);
     if (digests_early) body.push_back(record_digest(statements, context, sum));
@@ -278,7 +381,7 @@ class Generator {
   Program program_;
   Context shared_;  // What every function starts with.
   Output digests_{};
-  std::vector<Variable> members_;
+  RecordType record_type_;
   Type result_type_;
 };
 

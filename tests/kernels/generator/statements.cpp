@@ -7,10 +7,7 @@
 namespace indium::generator {
 namespace {
 
-constexpr unsigned max_depth = 5;
-constexpr unsigned max_repeats = 60;
 constexpr unsigned max_jumps_taken = 4;
-constexpr unsigned expression_depth = 2;
 
 Statement increment(const Variable* counter) {
   return essential(assign(read(counter), exact(Op::Add, read(counter), 1)));
@@ -61,10 +58,15 @@ Context Statements::nested(const Context& context) {
   return inner;
 }
 
-const Variable* Statements::add_counter(Type type, bool uniform) {
+// A long kernel's loops share counters, unless one is inside the other. Hundreds of them, all live
+// to the end, would make it slow to compile.
+const Variable* Statements::add_counter(Type type, bool uniform, unsigned depth) {
+  const Variable*& shared = shared_counters_[{depth, type.kind, type.bits, uniform}];
+  if (features_.is_long && shared != nullptr) return shared;
   const Variable* counter = add_variable(
       program_, {.name = util::concat("i", counters_.size()), .type = type, .is_uniform = uniform});
   function_.locals.push_back(counter);
+  shared = counter;
   return counters_.emplace_back(counter);
 }
 
@@ -85,6 +87,9 @@ Statement Statements::statement(const Context& context) {
   const bool nests = --budget_ > 0 && context.depth < max_depth;
   const bool repeats = nests && context.repeats * 5 <= max_repeats;
   const bool jumps = context.can_break || context.can_continue || !context.labels.empty();
+  if (features_.is_long && nests && context.depth < 2 && random_.one_in(2))
+    return branch(nested(context));
+  if (std::optional<Statement> chosen = special(context, repeats)) return std::move(*chosen);
   const unsigned kind = random_.below(20);
   if (kind < 3 && nests) return branch(nested(context));
   if (kind >= 3 && kind < 6 && repeats) return loop(nested(context));
@@ -92,14 +97,18 @@ Statement Statements::statement(const Context& context) {
   if (kind == 7 && repeats) return labelled(nested(context));
   if ((kind == 8 || kind == 9) && (jumps || (context.can_return && kind == 8)))
     return jump(context);
-  if (kind == 10 && !context.callable.empty() && context.repeats <= 10) return call(context);
+  if (context.sum) return simple(context);
+  if (kind == 10 && !context.callable.empty() && context.repeats <= 10 && !features_.call_trees)
+    return call(context, random_.pick(context.callable));
   if (kind >= 11 && kind < 15 && context.is_uniform && !program_.tiles.empty())
     return exchange(context);
-  if (kind == 15) return repeats && random_.one_in(2) ? row_walk(context) : neighbours(context);
+  if (kind == 15 && (!features_.is_long || random_.one_in(4)))
+    return repeats && random_.one_in(2) ? row_walk(context) : neighbours(context);
   return simple(context);
 }
 
 Statement Statements::simple(const Context& context) {
+  if (context.sum) return random_.one_in(2) ? add_to_sum(context) : assignment(context);
   Expressions values = any_expressions(context);
   auto store = [&](Statement::Kind kind, const Expression& target, Op op = Op::Add) {
     return Statement{.kind = kind,
@@ -174,7 +183,7 @@ Statement Statements::neighbours(const Context& context) {
 Statement Statements::row_walk(const Context& context) {
   const Variable* input = random_.pick(context.scope.inputs);
   const Expression start = expressions(context, false).row_start();
-  const Variable* counter = add_counter(start.type, false);
+  const Variable* counter = add_counter(start.type, false, context.depth + 1);
   const Expression length = expressions(context, true).below(constant(uint_type, row_length), 0);
   return {
       .kind = Statement::For,
@@ -183,8 +192,8 @@ Statement Statements::row_walk(const Context& context) {
                accumulate(context, read(input, exact(Op::Add, start, read(counter))))}};
 }
 
-Statement Statements::call(const Context& context) {
-  const Function* callee = random_.pick(context.callable);
+Statement Statements::call(const Context& context, const Function* callee) {
+  function_.calls_run += context.repeats * callee->calls_run;
   const unsigned record = random_.below(function_.records.size());
   Statement result{.kind = Statement::Call,
                    .callee = callee,
@@ -195,6 +204,12 @@ Statement Statements::call(const Context& context) {
   for (const Variable* param : callee->params) {
     Expressions values = expressions(context, param->is_uniform || random_.one_in(3));
     result.body.push_back(essential(assign(read(param), values.any(param->type, 1))));
+  }
+  if (!features_.call_trees) return result;
+  result.records.push_back(&function_.records[random_.below(2)]);
+  if (random_.one_in(2)) {
+    result.records.push_back(&function_.records[1 - record]);
+    result.value = expressions(context, false).condition(0);
   }
   return result;
 }
@@ -241,8 +256,8 @@ Statement Statements::jump_to_label(const Context& context, const Context::Label
 Statement Statements::loop(const Context& context) {
   const Statement::Kind kind =
       random_.pick({Statement::For, Statement::For, Statement::While, Statement::DoWhile});
-  const Variable* counter =
-      add_counter(random_.pick({int_type, uint_type, ulong_type}), context.is_uniform);
+  const Variable* counter = add_counter(random_.pick({int_type, uint_type, ulong_type}),
+                                        context.is_uniform, context.depth);
   const unsigned trips = random_.between(2, 5);
   Expressions bounds = expressions(context, context.is_uniform || random_.one_in(3));
   const Expression bound =
@@ -283,7 +298,7 @@ Statement Statements::selection(const Context& context) {
 
 // The first block may leap into the middle of a cycle, which makes it irreducible.
 Statement Statements::labelled(const Context& context) {
-  const Variable* jumps_taken = add_counter(int_type, context.is_uniform);
+  const Variable* jumps_taken = add_counter(int_type, context.is_uniform, context.depth);
   Statement region{
       .kind = Statement::Labelled, .label = label_count_, .is_uniform = context.is_uniform};
   Context inner = context;

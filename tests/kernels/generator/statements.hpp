@@ -1,6 +1,10 @@
 // Random statements.
 #pragma once
 
+#include <map>
+#include <optional>
+#include <tuple>
+
 #include "tests/kernels/generator/expressions.hpp"
 
 namespace indium::generator {
@@ -11,11 +15,21 @@ struct Accumulator {
   Op op;
 };
 
+// Lock i guards element i of `data`, which only `op` changes.
+struct Locks {
+  const Variable* words;
+  const Variable* data;
+  Protocol protocol;
+  Op op;
+};
+
 // A place in a function.
 struct Context {
   Scope scope;
   std::vector<Accumulator> accumulators;
+  std::vector<Locks> locks;
   std::vector<const Function*> callable;
+  std::optional<Expression> sum;  // If it is set, nothing else in global memory is written.
   const Variable* written_tile = nullptr;  // Each work-item may write its own element.
 
   bool is_uniform = true;  // A group arrives here all together, or not at all.
@@ -35,6 +49,10 @@ struct Context {
   Context divergent() const;
 };
 
+constexpr unsigned max_depth = 5;
+constexpr unsigned max_repeats = 60;
+constexpr unsigned expression_depth = 2;
+
 Statement assign(Expression target, Expression value);
 Statement guarded(Expression condition, std::vector<Statement> body);
 Statement essential(Statement statement);
@@ -48,6 +66,7 @@ class Statements {
 
   // Stops adding control flow after about `size` statements.
   Statement block_of_size(const Context& context, unsigned size);
+  Statement call(const Context& context, const Function* callee);
   Statement final_return(const Context& context);
   Expressions expressions(const Context& context, bool uniform) {
     return {random_, program_, features_, context.scope, uniform};
@@ -58,7 +77,7 @@ class Statements {
  private:
   Expressions any_expressions(const Context& context);
   Context nested(const Context& context);
-  const Variable* add_counter(Type type, bool uniform);
+  const Variable* add_counter(Type type, bool uniform, unsigned depth);
 
   Statement block(const Context& context);
   Statement statement(const Context& context);
@@ -67,7 +86,6 @@ class Statements {
   Statement accumulate(const Context& context, const Expression& value);
   Statement neighbours(const Context& context);
   Statement row_walk(const Context& context);
-  Statement call(const Context& context);
   Statement branch(const Context& context);
   Statement jump(const Context& context);
   Statement jump_to_label(const Context& context, const Context::Label& label);
@@ -76,11 +94,22 @@ class Statements {
   Statement labelled(const Context& context);
   Statement exchange(const Context& context);
 
+  // These are in special_statements.cpp.
+  std::optional<Statement> special(const Context& context, bool can_loop);
+  std::optional<Statement> affordable_call(const Context& context);
+  Statement side_entry(const Context& context);
+  Statement summing_loops(const Context& context);
+  Statement add_to_sum(const Context& context);
+  Statement locked(const Context& context);
+  Statement initialise_record(const Context& context);
+  Statement copy_part(const Context& context);
+
   test::Random& random_;
   Program& program_;
   const Features& features_;
   Function& function_;
   std::vector<const Variable*> counters_;
+  std::map<std::tuple<unsigned, Type::Kind, unsigned, bool>, const Variable*> shared_counters_;
   int budget_ = 0;
   unsigned label_count_ = 0;
 };

@@ -1,3 +1,4 @@
+// The environment chooses which seeds a test of generated programs tries.
 #pragma once
 
 #include <cstdint>
@@ -5,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-namespace indium::generator {
+namespace indium::test {
 
 inline uint64_t setting(const char* name, uint64_t fallback) {
   const char* text = std::getenv(name);
@@ -18,4 +19,4 @@ inline std::vector<uint64_t> chosen_seeds() {
   return seeds;
 }
 
-}  // namespace indium::generator
+}  // namespace indium::test
