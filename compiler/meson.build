@@ -35,6 +35,7 @@ compiler_client_sources = files(
   'cache.cpp',
   'client.cpp',
   'connection.cpp',
+  'features.cpp',
   'include_record.cpp',
   'options.cpp',
   'pool.cpp',

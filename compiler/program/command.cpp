@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/backend.hpp"
+#include "compiler/features.hpp"
 #include "util/text.hpp"
 
 namespace indium::compiler {
@@ -42,30 +43,6 @@ Examples:
   indium-compiler saxpy.cl -o saxpy.bin
   indium-compiler saxpy.cl --emit asm --kernel saxpy -cl-fast-relaxed-math
 )";
-
-// With no device to ask, source may use all that the shared passes implement.
-constexpr uint32_t newest_version = 310;
-constexpr std::string_view all_extensions =
-    "cl_khr_3d_image_writes,cl_khr_byte_addressable_store,cl_khr_depth_images,"
-    "cl_khr_expect_assume,cl_khr_extended_bit_ops,cl_khr_fp16,cl_khr_fp64,"
-    "cl_khr_global_int32_base_atomics,"
-    "cl_khr_global_int32_extended_atomics,cl_khr_int64_base_atomics,cl_khr_int64_extended_atomics,"
-    "cl_khr_integer_dot_product,cl_khr_local_int32_base_atomics,"
-    "cl_khr_local_int32_extended_atomics,cl_khr_subgroup_ballot,cl_khr_subgroup_clustered_reduce,"
-    "cl_khr_subgroup_extended_types,cl_khr_subgroup_non_uniform_arithmetic,"
-    "cl_khr_subgroup_non_uniform_vote,cl_khr_subgroup_rotate,cl_khr_subgroup_shuffle,"
-    "cl_khr_subgroup_shuffle_relative,cl_ext_float_atomics,cl_intel_required_subgroup_size,"
-    "__opencl_c_3d_image_writes,__opencl_c_atomic_order_acq_rel,__opencl_c_atomic_order_seq_cst,"
-    "__opencl_c_atomic_scope_all_devices,__opencl_c_atomic_scope_device,__opencl_c_fp64,"
-    "__opencl_c_ext_fp32_global_atomic_add,__opencl_c_ext_fp32_global_atomic_min_max,"
-    "__opencl_c_ext_fp32_local_atomic_add,__opencl_c_ext_fp32_local_atomic_min_max,"
-    "__opencl_c_ext_fp64_global_atomic_add,__opencl_c_ext_fp64_global_atomic_min_max,"
-    "__opencl_c_ext_fp64_local_atomic_add,__opencl_c_ext_fp64_local_atomic_min_max,"
-    "__opencl_c_generic_address_space,__opencl_c_images,__opencl_c_int64,"
-    "__opencl_c_integer_dot_product_input_4x8bit,"
-    "__opencl_c_integer_dot_product_input_4x8bit_packed,"
-    "__opencl_c_program_scope_global_variables,__opencl_c_read_write_images,__opencl_c_subgroups,"
-    "__opencl_c_work_group_collective_functions";
 
 Emit parse_emit(std::string_view name) {
   constexpr std::string_view names[] = {"binary", "spirv", "spirv-text", "nir",
@@ -130,15 +107,18 @@ std::string_view usage() { return usage_text; }
 Command parse_command(const std::vector<std::string>& arguments) {
   Command command;
   if (!backend_table().empty()) command.driver = backend_table().front()->driver;
-  std::string extensions(all_extensions);
+  command.language = all_features().language;
   std::string build_options;
   for (ArgumentList list(arguments); !list.empty();) {
     std::string value;
     if (list.take_flag("-h") || list.take_flag("--help")) return {.emit = Emit::Help};
     if (list.take_flag("--version")) return {.emit = Emit::Version};
-    if (take_setting(list, command) || list.take_value("--extensions", extensions)) continue;
+    if (take_setting(list, command)) continue;
     if (list.take_value("-e", value) || list.take_value("--emit", value)) {
       command.emit = parse_emit(value);
+    } else if (list.take_value("--extensions", value)) {
+      const std::vector<std::string_view> names = util::split(value, ',');
+      command.language.extensions.assign(names.begin(), names.end());
     } else if (list.take_flag("-c")) {
       command.compile_only = true;
     } else if (list.peek() == "-" || !list.peek().starts_with('-')) {
@@ -155,9 +135,6 @@ Command parse_command(const std::vector<std::string>& arguments) {
   if (command.inputs.empty()) throw UsageError("no file to compile");
   command.options = std::move(parsed.value);
   if (!command.after.empty()) command.emit = Emit::Nir;
-  command.language.device_version = newest_version;
-  for (std::string_view name : util::split(extensions, ','))
-    command.language.extensions.emplace_back(name);
   return command;
 }
 

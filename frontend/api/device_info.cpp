@@ -1,6 +1,7 @@
 // clGetDeviceInfo. Each function answers the queries on one subject, and hands the rest on.
 #include <algorithm>
 
+#include "compiler/features.hpp"
 #include "frontend/api/entry.hpp"
 #include "frontend/core/command_buffer.hpp"
 #include "frontend/core/limits.hpp"
@@ -185,7 +186,7 @@ void memory_info(const Device& device, cl_device_info name, const Reply& reply) 
     case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return reply.value<cl_ulong>(caps.max_allocation);
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
     case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
-      return reply.value<size_t>(limits::global_variable_bytes);
+      return reply.value<size_t>(compiler::global_variable_bytes);
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return reply.value<cl_uint>(abi::max_alignment * 8);
     case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE: return reply.value<cl_uint>(abi::max_alignment);
     case CL_DEVICE_GLOBAL_MEM_CACHE_TYPE:

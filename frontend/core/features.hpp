@@ -1,4 +1,4 @@
-// What a device advertises, and lets source code use. One table derives both from its Caps.
+// What a device advertises, in the API's types. The table is in compiler/features.cpp.
 #pragma once
 
 #include <string>

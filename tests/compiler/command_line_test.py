@@ -54,6 +54,15 @@ class CommandLine(unittest.TestCase):
         passes = self.run_compiler("- --after list").split()
         self.assertIn("func", self.run_compiler("- --after", passes[-1]))
 
+    def test_source_sees_the_feature_table_unless_extensions_are_named(self) -> None:
+        names = ["cl_khr_fp16", "cl_khr_subgroups", "__IMAGE_SUPPORT__", "FP_FAST_FMAF"]
+        checks = [f"#ifndef {name}\n#error lacks {name}\n#endif\n" for name in names]
+        (self.folder / "macros.cl").write_text("".join(checks))
+        self.run_compiler("macros.cl -o macros.bin")
+        log = self.run_compiler("macros.cl --extensions cl_khr_fp16", status=1)
+        lacking = [name for name in names if f"lacks {name}" in log]
+        self.assertEqual(lacking, ["cl_khr_subgroups", "__IMAGE_SUPPORT__"])
+
     def test_help_and_version(self) -> None:
         self.assertIn("--emit", self.run_compiler("--help"))
         target = self.run_compiler("--version").splitlines()[1].partition(": ")[2]

@@ -8,6 +8,7 @@ compiler_path = '-DCOMPILER="@0@"'.format(indium_compiler.full_path())
 compiler_client_test = executable(
   'compiler-client-test',
   'client_test.cpp',
+  'features_test.cpp',
   'formats_test.cpp',
   cpp_args: [
     '-DSAMPLES="@0@"'.format(meson.current_source_dir()),

@@ -33,7 +33,7 @@ LAYERS = {
         *LLVM,
         "spirv-tools/*",
     ],
-    "compiler/*": ["compiler/*", "pipe/program.hpp"],
+    "compiler/*": ["compiler/*", "pipe/caps.hpp", "pipe/program.hpp"],
     "drivers/*/compiler/*": [
         "drivers/DRIVER/compiler/*",
         "drivers/DRIVER/abi.hpp",
@@ -47,6 +47,7 @@ LAYERS = {
     "frontend/*": [
         "frontend/*",
         "CL/*",
+        "compiler/features.hpp",
         "compiler/options.hpp",
         "compiler/program_binary.hpp",
         *CLIENT,
