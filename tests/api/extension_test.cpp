@@ -64,8 +64,8 @@ TEST_CASE("SVM is filled, copied, mapped and given to kernels") {
     CHECK(shared == nullptr);
     CHECK(clSetKernelArgSVMPointer(add_kernel(), 0, &five) == CL_INVALID_OPERATION);
     CHECK(clEnqueueSVMUnmap(queue(), &shared, NO_EVENTS) == CL_INVALID_OPERATION);
-    return;
   }
+  SKIP_UNLESS(has_svm());
   CHECK(reinterpret_cast<uintptr_t>(shared) % 4096 == 0);
   check(clEnqueueSVMMemFill(queue(), shared, &five, 4, 16, NO_EVENTS));
   const Kernel add = add_kernel();
@@ -100,7 +100,7 @@ TEST_CASE("SVM is filled, copied, mapped and given to kernels") {
 }
 
 TEST_CASE("kernels follow pointers into the allocations that exec info names") {
-  if (!has_svm()) return;
+  SKIP_UNLESS(has_svm());
   auto* target = static_cast<int*>(clSVMAlloc(context(), 0, 4, 0));
   check(clEnqueueSVMMap(queue(), CL_TRUE, CL_MAP_WRITE, target, 4, NO_EVENTS));
   *target = 41;
@@ -128,7 +128,7 @@ TEST_CASE("kernels follow pointers into the allocations that exec info names") {
 }
 
 TEST_CASE("kernels follow pointers into any host memory") {
-  if (!has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)) return;
+  SKIP_UNLESS(has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM));
   int target = 1;
   const int* pointer = &target;
   const cl_bool yes = CL_TRUE;
@@ -143,7 +143,7 @@ TEST_CASE("kernels follow pointers into any host memory") {
 }
 
 TEST_CASE("an enqueued free calls back between its neighbours") {
-  if (!has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)) return;
+  SKIP_UNLESS(has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM));
   void* shared = clSVMAlloc(context(), CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0);
   const int seven = 7;
   int at_free = 0;
@@ -164,7 +164,8 @@ TEST_CASE("USM allocations know their kind") {
   auto* on_host =
       static_cast<int*>(EXTENSION(clHostMemAllocINTEL)(context(), nullptr, 8, 0, &code));
   CHECK(code == (supports("cl_intel_unified_shared_memory") ? CL_SUCCESS : CL_INVALID_OPERATION));
-  if (!on_host) return;
+  SKIP_UNLESS(supports("cl_intel_unified_shared_memory"));
+  REQUIRE(on_host != nullptr);
   const auto allocate = EXTENSION(clDeviceMemAllocINTEL);
   const auto query = EXTENSION(clGetMemAllocInfoINTEL);
   auto* on_device = static_cast<int*>(allocate(context(), device(), nullptr, 8, 0, nullptr));
@@ -357,7 +358,7 @@ TEST_CASE("a refused update changes nothing") {
 }
 
 TEST_CASE("an update replaces SVM arguments and exec info") {
-  if (!has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)) return;
+  SKIP_UNLESS(has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM));
   int targets[2] = {};
   const int* pointers[2] = {&targets[0], &targets[1]};
   const Kernel follow = follow_kernel();

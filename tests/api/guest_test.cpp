@@ -380,8 +380,8 @@ TEST_CASE("a child that is forked from a busy parent never hangs", "[fork]") {
 }
 
 TEST_CASE("a forked child does not wait for a callback that its parent is in", "[fork]") {
+  SKIP_UNLESS(holds_in_child([] { return has_svm(); }));
   CHECK(passes_in_child([] {
-    if (!has_svm()) return;
     static std::atomic<int> stage;
     const auto stall = [](cl_command_queue, cl_uint, void**, void*) {
       stage = 1;

@@ -183,9 +183,8 @@ TEST_CASE("linear transfers check their bounds") {
 
 TEST_CASE("offsets may pass 4 GiB") {
   constexpr size_t far = size_t{1} << 32;
-  if (!has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) ||
-      info<cl_ulong>(clGetDeviceInfo, device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE) <= far + 128)
-    return;
+  SKIP_UNLESS(has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM));
+  SKIP_UNLESS(info<cl_ulong>(clGetDeviceInfo, device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE) > far + 128);
   const auto huge = create(clCreateBuffer, context(), 0, far + 128, nullptr);
   for (const int value : {1, 2})
     check(clEnqueueFillBuffer(queue(), huge, &value, 4, (value - 1) * far, 4, NO_EVENTS));

@@ -143,10 +143,9 @@ TEST_CASE("a context lives as long as its objects, then calls back newest first"
 
 TEST_CASE("sub-devices split a device and run its programs") {
   const auto units = device_info<cl_uint>(CL_DEVICE_PARTITION_MAX_SUB_DEVICES);
-  if (units == 0) {
-    CHECK(partition({CL_DEVICE_PARTITION_EQUALLY, 1, 0}) == CL_INVALID_VALUE);
-    return;
-  }
+  const bool has_sub_devices = units != 0;
+  if (!has_sub_devices) CHECK(partition({CL_DEVICE_PARTITION_EQUALLY, 1, 0}) == CL_INVALID_VALUE);
+  SKIP_UNLESS(has_sub_devices);
   cl_uint count = 0;
   CHECK(partition({CL_DEVICE_PARTITION_EQUALLY, 1, 0}, &count) == CL_SUCCESS);
   CHECK(count == units);

@@ -40,15 +40,28 @@ constexpr unsigned patience_seconds = 900;
   std::exit(0);
 }
 
-}  // namespace
-
-bool passes_in_child(const std::function<void()>& body) {
+// As waitpid gives it.
+int status_of_child(const std::function<void()>& body) {
   std::fflush(nullptr);
   const pid_t child = fork();
   if (child == 0) run_and_exit(body);
   int status = -1;
   waitpid(child, &status, 0);
   if (WIFSIGNALED(status)) std::fprintf(stderr, "a child died: %s\n", strsignal(WTERMSIG(status)));
+  return status;
+}
+
+}  // namespace
+
+bool passes_in_child(const std::function<void()>& body) { return status_of_child(body) == 0; }
+
+bool holds_in_child(const std::function<bool()>& condition) {
+  constexpr int does_not_hold = 2;
+  const int status = status_of_child([&] {
+    if (!condition()) std::exit(does_not_hold);
+  });
+  if (status != 0 && status != W_EXITCODE(does_not_hold, 0))
+    throw std::runtime_error("a child gave no answer");
   return status == 0;
 }
 

@@ -14,6 +14,9 @@ namespace indium::test {
 // Whether a child gets through `body` in time, throws nothing, and then leaves by exit().
 bool passes_in_child(const std::function<void()>& body);
 
+// Asks a child, so that this process makes no OpenCL call. Throws if the child does not answer.
+bool holds_in_child(const std::function<bool()>& condition);
+
 // Catch2's own assertions would be lost with the child.
 #define EXPECT(condition) expect(condition, #condition, __LINE__)
 void expect(bool condition, const char* text, int line);

@@ -249,8 +249,8 @@ TEST_CASE("any allocation may fail while the first threads start", "[new]") {
 }
 
 TEST_CASE("an SVM unmap that failed can be tried again", "[new][unmap]") {
+  SKIP_UNLESS(holds_in_child([] { return has_svm(); }));
   CHECK(passes_in_child([] {
-    if (!has_svm()) return;
     auto* shared = static_cast<int*>(clSVMAlloc(context(), CL_MEM_READ_WRITE, sizeof(int), 0));
     const auto gate = user_event();
     int granted = 0;

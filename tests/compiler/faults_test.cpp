@@ -159,10 +159,9 @@ TEST_CASE_METHOD(Application, "a full disk leaves no part of an entry") {
     const std::string answer = run(5);
     return concat(answer, ' ', list("cache").size());
   });
-  if (outcome == "no disk")
-    WARN("this process may not mount a file system");
-  else
-    CHECK(outcome == "5 1");
+  const bool may_mount_file_systems = outcome != "no disk";
+  SKIP_UNLESS(may_mount_file_systems);
+  CHECK(outcome == "5 1");
 }
 
 TEST_CASE_METHOD(Application, "a read-only cache is still read") {

@@ -31,7 +31,10 @@ int run(const std::string& source, const std::string& options) {
 void check_cases(std::initializer_list<Case> cases) {
   for (const Case& one : cases) {
     INFO(one.name);
-    if (one.needs != nullptr && !supports(one.needs)) continue;
+    if (one.needs != nullptr && !supports(one.needs)) {
+      record_skip(one.needs);
+      continue;
+    }
     const std::string source = one.declarations + "\nint f(global int* p) {\n" + one.body +
                                "\n}\nkernel void k(global int* p) { p[0] = f(p); }";
     int answer = -1;
@@ -115,7 +118,7 @@ TEST_CASE("built-ins whose arguments need not be constants") {
 }
 
 TEST_CASE("a sampler may be a parameter and a literal without a filter") {
-  if (!supports("__opencl_c_images")) return;
+  SKIP_UNLESS(supports("__opencl_c_images"));
   const int texels[] = {3, 4};
   const Image image(CL_MEM_OBJECT_IMAGE2D, {CL_R, CL_SIGNED_INT32}, {2, 1}, texels);
   const Buffer<int> sum(1);

@@ -266,7 +266,7 @@ TEST_CASE("square roots are correctly rounded") {
 }
 
 TEST_CASE("quotients and square roots of halves are correctly rounded") {
-  if (!supports("cl_khr_fp16")) return;
+  SKIP_UNLESS(supports("cl_khr_fp16"));
   const Buffer<float> out(4 << 16);
   Program(R"(#pragma OPENCL EXTENSION cl_khr_fp16 : enable
     kernel void divide(global float4* out) {

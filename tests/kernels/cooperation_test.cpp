@@ -82,8 +82,8 @@ TEST_CASE("a kernel with very many branches") {
 }
 
 TEST_CASE("C11 atomics") {
-  if (!supports("__opencl_c_atomic_order_seq_cst") || !supports("__opencl_c_atomic_scope_device"))
-    return;
+  SKIP_UNLESS(supports("__opencl_c_atomic_order_seq_cst"));
+  SKIP_UNLESS(supports("__opencl_c_atomic_scope_device"));
   check_each_item(
       {
           {"count in local memory, with an order chosen at run time",
@@ -128,7 +128,7 @@ TEST_CASE("C11 atomics") {
 }
 
 TEST_CASE("float atomics add, subtract and find extremes") {
-  if (!supports("cl_ext_float_atomics")) return;
+  SKIP_UNLESS(supports("cl_ext_float_atomics"));
   const Buffer<float> cells({0.5F, 0, 0, 0});
   Program(R"(kernel void test(global atomic_float* p) {
       float x = get_global_id(0);
@@ -141,7 +141,7 @@ TEST_CASE("float atomics add, subtract and find extremes") {
 }
 
 TEST_CASE("relaxed atomics of 64 bits take effect when their results are unused") {
-  if (!supports("cl_khr_int64_extended_atomics")) return;
+  SKIP_UNLESS(supports("cl_khr_int64_extended_atomics"));
   constexpr cl_long unit = cl_long{1} << 32;
   const Buffer<cl_long> cells({0, 5, -5, -1, 1, -1, 0, 0});
   Program(R"(
@@ -159,7 +159,7 @@ TEST_CASE("relaxed atomics of 64 bits take effect when their results are unused"
 }
 
 TEST_CASE("relaxed float sums take effect when their results are unused") {
-  if (!supports("cl_ext_float_atomics")) return;
+  SKIP_UNLESS(supports("cl_ext_float_atomics"));
   const auto check = [](auto start, const std::string& type) {
     const Buffer<decltype(start)> cells({start, 0});
     Program(R"(kernel void test(global ATOMIC* p) {
@@ -253,7 +253,7 @@ std::vector<SubGroupCase> sub_group_cases() {
 }
 
 TEST_CASE("sub-group functions") {
-  if (!supports("__opencl_c_subgroups")) return;
+  SKIP_UNLESS(supports("__opencl_c_subgroups"));
   std::vector<SubGroupCase> cases = sub_group_cases();
   std::erase_if(cases, [](const SubGroupCase& tested) { return !supports(tested.extension); });
   std::string source = R"(kernel void test(global int* out) {

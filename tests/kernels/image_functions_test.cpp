@@ -232,7 +232,7 @@ void check_sampling(const Shape& shape) {
 }  // namespace
 
 TEST_CASE("every image format is written and read as specified") {
-  if (!supports("__opencl_c_images")) return;
+  SKIP_UNLESS(supports("__opencl_c_images"));
   std::vector<cl_image_format> formats(256);
   cl_uint count = 0;
   check(clGetSupportedImageFormats(context(), CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D,
@@ -244,7 +244,7 @@ TEST_CASE("every image format is written and read as specified") {
 }
 
 TEST_CASE("every sampler works on every kind of image") {
-  if (!supports("__opencl_c_images")) return;
+  SKIP_UNLESS(supports("__opencl_c_images"));
   check_sampling({CL_MEM_OBJECT_IMAGE1D, "image1d_t", "x", {5}});
   check_sampling({CL_MEM_OBJECT_IMAGE1D_ARRAY, "image1d_array_t", "xy", {5, 3}, true});
   check_sampling({CL_MEM_OBJECT_IMAGE2D, "image2d_t", "xy", {5, 4}});
@@ -253,7 +253,7 @@ TEST_CASE("every sampler works on every kind of image") {
 }
 
 TEST_CASE("no coordinate reaches outside an image") {
-  if (!supports("__opencl_c_images")) return;
+  SKIP_UNLESS(supports("__opencl_c_images"));
   const Image image = counting_image({CL_MEM_OBJECT_IMAGE2D, "", "", {3, 2}});
   const Image target = counting_image({CL_MEM_OBJECT_IMAGE2D, "", "", {3, 2}});
   const Buffer<float> out(8);
@@ -276,7 +276,7 @@ TEST_CASE("no coordinate reaches outside an image") {
 }
 
 TEST_CASE("a depth image can be read, written and queried in one kernel") {
-  if (!supports("__opencl_c_read_write_images")) return;
+  SKIP_UNLESS(supports("__opencl_c_read_write_images"));
   const std::vector<uint16_t> texels = {0, 65535, 1000, 2000, 3000, 4000};
   const Image image(CL_MEM_OBJECT_IMAGE2D_ARRAY, {CL_DEPTH, CL_UNORM_INT16}, {2, 1, 3},
                     texels.data());

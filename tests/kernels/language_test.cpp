@@ -257,7 +257,7 @@ TEST_CASE("address spaces") {
 }
 
 TEST_CASE("generic pointers") {
-  if (!supports("__opencl_c_generic_address_space")) return;
+  SKIP_UNLESS(supports("__opencl_c_generic_address_space"));
   check_each_item(
       {
           {"reach whichever space is chosen at run time",
@@ -302,7 +302,7 @@ TEST_CASE("generic pointers") {
 }
 
 TEST_CASE("program-scope variables are shared by kernels and outlive launches") {
-  if (!supports("__opencl_c_program_scope_global_variables")) return;
+  SKIP_UNLESS(supports("__opencl_c_program_scope_global_variables"));
   const Program program(R"(
     constant int steps[] = {1, 10, 100};
     int zeros[1000];
@@ -349,7 +349,7 @@ TEST_CASE("arguments of every size and alignment arrive") {
 }
 
 TEST_CASE("work-item functions answer for any axis, and in a smaller last group") {
-  if (!info<cl_bool>(clGetDeviceInfo, device(), CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT)) return;
+  SKIP_UNLESS(info<cl_bool>(clGetDeviceInfo, device(), CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
   using Answers = std::array<cl_ulong, 11>;
   const Buffer<Answers> out(7 * 3 * 4);
   Program(R"(kernel void test(global ulong* out) {

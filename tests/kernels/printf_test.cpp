@@ -47,7 +47,7 @@ TEST_CASE("printf formats scalars, vectors and strings") {
 }
 
 TEST_CASE("printf formats half") {
-  if (!supports("cl_khr_fp16")) return;
+  SKIP_UNLESS(supports("cl_khr_fp16"));
   CHECK(output_of("\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
                   R"(printf("%g %v2hg", (half)one, (half2)(-0.5h, 0x1p-24h));)") ==
         "1 -0.5,5.96046e-08");

@@ -43,7 +43,7 @@ std::vector<int64_t> expected_collectives(std::span<const int> group, size_t wid
 }  // namespace
 
 TEST_CASE("work-group collectives work for groups of any size") {
-  if (!supports("__opencl_c_work_group_collective_functions")) return;
+  SKIP_UNLESS(supports("__opencl_c_work_group_collective_functions"));
   const Kernel kernel = Program(collectives, "-cl-std=CL3.0").kernel("run");
   const auto largest =
       info<size_t>(clGetKernelWorkGroupInfo, kernel, device(), CL_KERNEL_WORK_GROUP_SIZE);

@@ -32,7 +32,8 @@ TEST_CASE("memory runs out with an error, and can be used again") {
 TEST_CASE("PTX is assembled once") {
   void* cuda = dlopen("libcuda.so.1", RTLD_NOW);
   const auto* links = static_cast<const int*>(dlsym(cuda, "fake_cuda_links"));
-  if (links == nullptr) return;
+  const bool is_fake_cuda = links != nullptr;
+  SKIP_UNLESS(is_fake_cuda);
   // No earlier run can have cached it.
   const auto now = static_cast<uint64_t>(1e6 * seconds_on(CLOCK_REALTIME));
   const std::string source = "kernel void k(global long* p) { *p = " + std::to_string(now) + "; }";
