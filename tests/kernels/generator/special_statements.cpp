@@ -20,7 +20,9 @@ bool has_block_that_repeats(const Statement& statement) {
 
 // Draws no random number for a feature that is off, so that a seed's plain program stays the same.
 std::optional<Statement> Statements::special(const Context& context, bool can_loop) {
-  const unsigned rarity = features_.is_long ? 16 : 4;
+  if (features_.is_long && !context.sum && !random_.one_in(3))
+    return light_branch(context, random_.between(1, 5));
+  const unsigned rarity = features_.is_long ? 8 : 4;
   if (features_.side_entries && can_loop && random_.one_in(rarity))
     return context.sum || random_.one_in(2) ? side_entry(nested(context)) : summing_loops(context);
   if (context.sum) return std::nullopt;
@@ -37,6 +39,45 @@ std::optional<Statement> Statements::affordable_call(const Context& context) {
   const unsigned limit = function_.result != nullptr ? max_calls_run / 2 : max_calls_run * 2;
   if (function_.calls_run + context.repeats * callee->calls_run > limit) return std::nullopt;
   return call(context, callee);
+}
+
+// Nested branches with only a few instructions in each block, which keeps a long kernel quick to
+// compile. Many conditions are uniform, since only those are sure to stay branches in vector code.
+Statement Statements::light_branch(const Context& context, unsigned levels) {
+  const Variable* variable = random_.pick(context.scope.readable);
+  const bool is_uniform = random_.one_in(2) || variable->is_uniform;
+  if (is_uniform && !variable->is_uniform) variable = random_.pick(context.scope.inputs);
+  const Type type = variable->type.with_lanes(1);
+  const Expression tested = expressions(context, true).adapt(any_element(variable), type);
+  const Expression limit = constant(type, random_bits(random_, type));
+  const bool is_below = random_.one_in(2);
+  const Context inner = is_uniform ? context : context.divergent();
+
+  Statement result = guarded(
+      is_below ? binary(Op::LessEqual, tested, limit) : binary(Op::LessEqual, limit, tested),
+      {light_assignment(inner)});
+  if (levels > 1) result.body[random_.below(2)].body.push_back(light_branch(inner, levels - 1));
+  result.is_uniform = result.body[0].is_uniform = result.body[1].is_uniform = inner.is_uniform;
+  return result;
+}
+
+Statement Statements::light_assignment(const Context& context) {
+  Expression target = any_element(random_.pick(context.scope.writable));
+  if (random_.one_in(8)) {
+    const Expression id = read(context.scope.global_ids[0]);
+    const Output output = random_.pick(context.scope.outputs);
+    const Expression own =
+        expressions(context, false).own_element(output, id, constant(id.type, 0));
+    return assign(own, expressions(context, false).adapt(std::move(target), own.type));
+  }
+  const Expression step = constant(target.type, random_bits(random_, target.type));
+  const Op op = target.type.kind == Type::Float ? Op::Add : random_.pick({Op::Add, Op::Xor});
+  return assign(target, binary(op, target, step));
+}
+
+Expression Statements::any_element(const Variable* variable) {
+  if (variable->length == 0) return read(variable);
+  return read(variable, constant(int_type, random_.below(variable->length)));
 }
 
 // A loop, and before it a goto into its block or into that of a loop within.

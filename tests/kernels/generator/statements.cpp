@@ -87,8 +87,6 @@ Statement Statements::statement(const Context& context) {
   const bool nests = --budget_ > 0 && context.depth < max_depth;
   const bool repeats = nests && context.repeats * 5 <= max_repeats;
   const bool jumps = context.can_break || context.can_continue || !context.labels.empty();
-  if (features_.is_long && nests && context.depth < 2 && random_.one_in(2))
-    return branch(nested(context));
   if (std::optional<Statement> chosen = special(context, repeats)) return std::move(*chosen);
   const unsigned kind = random_.below(20);
   if (kind < 3 && nests) return branch(nested(context));

@@ -97,6 +97,9 @@ class Statements {
   // These are in special_statements.cpp.
   std::optional<Statement> special(const Context& context, bool can_loop);
   std::optional<Statement> affordable_call(const Context& context);
+  Statement light_branch(const Context& context, unsigned levels);
+  Statement light_assignment(const Context& context);
+  Expression any_element(const Variable* variable);
   Statement side_entry(const Context& context);
   Statement summing_loops(const Context& context);
   Statement add_to_sum(const Context& context);
