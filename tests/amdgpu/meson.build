@@ -9,6 +9,8 @@ amdgpu_runs = {
                      '[#memory_test]'],
   'gfx1100 api': ['amdgpu:gfx1100', api_test, '~[.]~a chain of 100*'],
   'gfx1100 cooperation': ['amdgpu:gfx1100', language_tests, '-#', '[#cooperation_test]'],
+  'gfx1030 csmith': ['amdgpu:gfx1030', 'env', 'GENERATOR_SEEDS=3', csmith_tests],
+  'gfx1100 generated calls': ['amdgpu:gfx1100', 'env', 'GENERATOR_SEEDS=2', family_tests, 'calls'],
 }
 # Without gcn_repairs.cpp and the back end's options, LLVM gets each of these wrong.
 foreach chip, seed : {'gfx900': '1030', 'gfx1030': '2228', 'gfx1100': '2137'}

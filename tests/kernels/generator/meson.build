@@ -46,15 +46,13 @@ endforeach
 family_tests = executable('family-tests', 'family_test.cpp', dependencies: generator_dep,
                           override_options: test_options)
 family_seeds = {
-  'long kernels': 2,
+  'long kernels': 3,
   'mixed widths': 8,
-  'irreducible flow': 8,
+  'irreducible flow': 16,
   'calls': 6,
-  'aggregates': 8,
+  'locks': 8,
+  'aggregates': 6,
 }
-if 'llvmpipe' in get_option('drivers')
-  family_seeds += {'locks': 8}
-endif
 foreach name, count : family_seeds
   env = seeded_test_env
   env.set('GENERATOR_SEEDS', count.to_string())

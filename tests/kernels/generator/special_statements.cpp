@@ -82,9 +82,11 @@ Expression Statements::any_element(const Variable* variable) {
 
 // A loop, and before it a goto into its block or into that of a loop within.
 Statement Statements::side_entry(const Context& context) {
+  // Every way through a do-while loop passes the end of its block, which invites more optimisation.
+  const bool tests_last = context.sum && !random_.one_in(4);
   Statement entry{.kind = Statement::SideEntry,
                   .value = expressions(context, context.is_uniform).condition(1),
-                  .body = {loop(context)},
+                  .body = {tests_last ? loop(context, Statement::DoWhile) : loop(context)},
                   .label = label_count_++,
                   .is_uniform = context.is_uniform};
   Statement result{.is_uniform = context.is_uniform};
@@ -114,13 +116,14 @@ Statement Statements::summing_loops(const Context& context) {
   Context outer = nested(context);
   outer.sum = expressions(context, false)
                   .own_element(output, id, constant(id.type, random_.below(output.share)));
-  const int budget = std::exchange(budget_, 0);  // Keeps the outer loop's own block simple.
+  const int budget = std::exchange(budget_, 0);  // Keeps the loops' blocks simple.
   Statement repeated = loop(outer);
-  budget_ = budget;
 
   Context inner = nested(outer);
   inner.repeats *= 3;
+  if (random_.one_in(3)) budget_ = budget;
   Statement cycle = side_entry(inner);
+  budget_ = budget - 3;
   cycle.body.back().body[0].body[2].body.push_back(add_to_sum(inner));
   std::vector<Statement>& block = repeated.body[2].body;
   if (random_.one_in(2)) block.clear();

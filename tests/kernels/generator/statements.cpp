@@ -106,7 +106,7 @@ Statement Statements::statement(const Context& context) {
 }
 
 Statement Statements::simple(const Context& context) {
-  if (context.sum) return random_.one_in(2) ? add_to_sum(context) : assignment(context);
+  if (context.sum) return random_.one_in(6) ? add_to_sum(context) : assignment(context);
   Expressions values = any_expressions(context);
   auto store = [&](Statement::Kind kind, const Expression& target, Op op = Op::Add) {
     return Statement{.kind = kind,
@@ -252,8 +252,11 @@ Statement Statements::jump_to_label(const Context& context, const Context::Label
 }
 
 Statement Statements::loop(const Context& context) {
-  const Statement::Kind kind =
-      random_.pick({Statement::For, Statement::For, Statement::While, Statement::DoWhile});
+  return loop(context,
+              random_.pick({Statement::For, Statement::For, Statement::While, Statement::DoWhile}));
+}
+
+Statement Statements::loop(const Context& context, Statement::Kind kind) {
   const Variable* counter = add_counter(random_.pick({int_type, uint_type, ulong_type}),
                                         context.is_uniform, context.depth);
   const unsigned trips = random_.between(2, 5);

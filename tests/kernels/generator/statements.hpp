@@ -90,6 +90,7 @@ class Statements {
   Statement jump(const Context& context);
   Statement jump_to_label(const Context& context, const Context::Label& label);
   Statement loop(const Context& context);
+  Statement loop(const Context& context, Statement::Kind kind);
   Statement selection(const Context& context);
   Statement labelled(const Context& context);
   Statement exchange(const Context& context);

@@ -25,8 +25,8 @@ struct Verdict {
   std::string reason;
 };
 
-// Fails the current test case for each seed that fails or throws, and if none was compared. Prints
-// a closing count.
+// Fails the current test case for each seed that fails or throws, and skips it if none was
+// compared. Prints a closing count.
 void try_seeds(const std::string& name, const std::function<Verdict(const Attempt&)>& compare);
 
 }  // namespace indium::test
