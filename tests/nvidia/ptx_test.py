@@ -166,7 +166,8 @@ class Ptx(unittest.TestCase):
             exact = "-cl-fp32-correctly-rounded-divide-sqrt"
             subprocess.run([COMPILER, "-c", exact, source, "-o", binary], check=True)
             source.write_text(
-                "float ratio(float, float); kernel void k(global float* p) { *p = ratio(*p, p[1]); }"
+                "float ratio(float, float);\n"
+                "kernel void k(global float* p) { *p = ratio(*p, p[1]); }"
             )
             self.assertIn("div.rn.f32", compile_to_ptx(source, str(binary))["k"])
 
