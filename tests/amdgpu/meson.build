@@ -5,6 +5,7 @@ amdgpu_runs = {
   'gfx900 reset': ['amdgpu:gfx900', 'env', 'INDIUM_SIM_HANG=1', gpu_test, '[reset]'],
   'gfx900 private arrays': ['amdgpu:gfx900', shortage_test, '[private],[unmap]'],
   'gfx1030 launches': ['amdgpu:gfx1030', gpu_test, '~[large]~[.]'],
+  'gfx1100 launches': ['amdgpu:gfx1100', gpu_test, '~[large]~[.]'],
   'gfx1035 memory': ['amdgpu:gfx1030', 'env', 'INDIUM_SIM_CHIP=gfx1035', api_test, '-#',
                      '[#memory_test]'],
   'gfx1100 api': ['amdgpu:gfx1100', api_test, '~[.]~a chain of 100*'],
@@ -12,7 +13,6 @@ amdgpu_runs = {
   'gfx1030 csmith': ['amdgpu:gfx1030', 'env', 'GENERATOR_SEEDS=3', csmith_tests],
   'gfx1100 generated calls': ['amdgpu:gfx1100', 'env', 'GENERATOR_SEEDS=2', family_tests, 'calls'],
 }
-# Without gcn_repairs.cpp and the back end's options, LLVM gets each of these wrong.
 foreach chip, seed : {'gfx900': '1030', 'gfx1030': '2228', 'gfx1100': '2137'}
   amdgpu_runs += {chip + ' generated kernel': [
     'amdgpu:' + chip, 'env', 'GENERATOR_SEEDS=1', 'GENERATOR_FIRST_SEED=' + seed, generator_tests,
@@ -25,3 +25,4 @@ endforeach
 test('amdgpu chips', python,
      args: [files('driver_test.py'), meson.project_source_root(), meson.project_build_root()],
      env: opencl_test_env, depends: amdgpu_programs, timeout: 300)
+test('amdgpu repairs', python, args: [files('repairs_test.py'), indium_compiler, llvm_major])

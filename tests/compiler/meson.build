@@ -40,3 +40,4 @@ endforeach
 
 test('compiler-command-line', python, args: [files('command_line_test.py'), indium_compiler],
      timeout: 120)
+test('compiler-translator', python, args: [files('translator_test.py'), indium_compiler])

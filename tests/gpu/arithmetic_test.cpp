@@ -1,6 +1,7 @@
 // Arithmetic that the GPUs' compilers get wrong when left to themselves.
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "tests/api/fixture.hpp"
 #include "tests/support/random.hpp"
@@ -39,6 +40,24 @@ std::vector<T> awkward_values() {
                                  static_cast<T>(index * index)});
   }
   return values;
+}
+
+// Computes each expression of `x` in a kernel of its own, and compares the sign of a zero too.
+template <typename T>
+void check_values(const std::string& type, T x,
+                  std::initializer_list<std::pair<std::string, T>> cases) {
+  std::string source =
+      supports("cl_khr_fp16") ? "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" : "";
+  for (int index = 0; const auto& [expression, answer] : cases)
+    source += "kernel void k" + std::to_string(index++) +
+              "(global T* p) { p += get_global_id(0); T x = *p; *p = " + expression + "; }\n";
+  const Program program(source, "-DT=" + type);
+  for (int index = 0; const auto& one : cases) {
+    const Buffer<T> data(std::vector<T>{x});
+    program.run(("k" + std::to_string(index++)).c_str(), {{1}}, data);
+    CAPTURE(type, x, one.first, data.read()[0]);
+    CHECK(count_wrong(data.read(), [&](size_t) { return one.second; }) == 0);
+  }
 }
 
 }  // namespace
@@ -250,6 +269,56 @@ TEST_CASE("shifts that keep one bit are zero for even numbers") {
   })")
       .run("keep", {{1}}, data);
   CHECK(data.read() == std::vector<int64_t>{3, 3, 3, 64});
+}
+
+TEST_CASE("the sum of two least longs saturates downwards") {
+  const Buffer<int64_t> data({INT64_MIN, INT64_MIN});
+  Program("kernel void add(global long2* p) { p += get_global_id(0); p->x = add_sat(p->x, p->y); }")
+      .run("add", {{1}}, data);
+  CHECK(data.read()[0] == INT64_MIN);
+}
+
+TEST_CASE("functions of floats keep the sign of a zero") {
+  check_values("float", -0.0F,
+               {{"sin(x)", -0.0F},
+                {"sinpi(x)", -0.0F},
+                {"sinpi(1 - x)", 0.0F},
+                {"atan(x)", -0.0F},
+                {"asinh(x)", -0.0F},
+                {"expm1(x)", -0.0F},
+                {"atan2(x, 1)", -0.0F},
+                {"atan2(x, -1)", -std::numbers::pi_v<float>}});
+}
+
+TEST_CASE("functions of doubles keep the sign of a zero") {
+  SKIP_UNLESS(supports("cl_khr_fp64"));
+  check_values("double", -0.0,
+               {{"sin(x)", -0.0},
+                {"sinpi(x)", -0.0},
+                {"sinpi(1 - x)", 0.0},
+                {"atan(x)", -0.0},
+                {"asinh(x)", -0.0},
+                {"expm1(x)", -0.0},
+                {"floor(x)", -0.0},
+                {"ceil(x - 0.5)", -0.0},
+                {"fabs((double)(float)x)", 0.0}});
+}
+
+TEST_CASE("functions of halves keep the sign of a zero") {
+  SKIP_UNLESS(supports("cl_khr_fp16"));
+  check_values(
+      "float", -0.0F,
+      {{"radians((half)x)", -0.0F}, {"asinh((half)x)", -0.0F}, {"fabs((float)(half)x)", 0.0F}});
+}
+
+TEST_CASE("the gamma function of doubles is accurate at both ends") {
+  SKIP_UNLESS(supports("cl_khr_fp64"));
+  const std::vector<double> values = {171.5, 1e-300, -1e-300, -170.5};
+  const Buffer<double> data(values);
+  Program("kernel void f(global double* p) { p += get_global_id(0); *p = tgamma(*p); }")
+      .run("f", {{values.size()}}, data);
+  for (size_t index = 0; const double found : data.read())
+    CHECK(std::abs(found / std::tgamma(values[index++]) - 1) < 1e-14);
 }
 
 TEST_CASE("square roots are correctly rounded") {

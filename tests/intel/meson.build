@@ -17,10 +17,14 @@ endif
 intel_programs = [icd, indium_compiler, sim_intel, selftest]
 intel_runs = {
   'skl features': ['intel:skl', intel_device_test],
+  'skl arithmetic': ['intel:skl', gpu_test, '-#', '[#arithmetic_test]'],
+  'skl conversions': ['intel:skl', builtin_tests, 'conversions round*'],
   'skl memory': ['intel:skl', api_test, '-#', '[#memory_test]'],
   'skl reset': ['intel:skl', 'env', 'INDIUM_SIM_HANG=1', gpu_test, '[reset]'],
   'skl generated kernels': ['intel:skl', 'env', 'GENERATOR_SEEDS=1', generator_tests],
   'skl early returns': ['intel:skl', lanes_tests, '*have returned*'],
+  'tgl features': ['intel:tgl', intel_device_test],
+  'tgl arithmetic': ['intel:tgl', gpu_test, '-#', '[#arithmetic_test]'],
   'tgl private arrays': ['intel:tgl', shortage_test, '[private]'],
   'tgl self-test': ['intel:tgl', selftest, 'intel'],
   'tgl language': ['intel:tgl', language_tests, 'generic pointers,*power of two*'],

@@ -136,6 +136,17 @@ class Ptx(unittest.TestCase):
                 self.assertNotIn(unwanted, kernels["k"])
                 self.assertRegex(kernels["k"], wanted)
 
+    def test_a_loop_that_ends_by_wrapping_is_not_unrolled(self) -> None:
+        for bound, is_kept in {"0xfffffffeu": True, "0x7ffffffeu": False}.items():
+            loop = f"for (uint i = *p; i < {bound}; i += 3) *p = i;"
+            ptx = compile_text(f"kernel void k(global volatile uint* p) {{ {loop} }}")["k"]
+            self.assertEqual('.pragma "nounroll"' in ptx, is_kept, bound)
+
+    def test_a_loaded_vector_of_halves_is_converted(self) -> None:
+        ptx = compile_text("""#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+            kernel void k(global half8* p, global float8* q) { *q = convert_float8(*p); }""")["k"]
+        self.assertEqual(ptx.count("cvt.f32.f16"), 8)
+
     def test_only_what_may_be_a_negation_is_kept_from_merging(self) -> None:
         loop = "for (int i = -1; i < 99; ++i)"
         for body, remedy in {

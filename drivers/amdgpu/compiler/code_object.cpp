@@ -46,7 +46,8 @@ enum Property : uint16_t {
 };
 
 // On gfx11, LLVM gives a wave's registers back just before it ends. Before version 17 it omits the
-// s_nop that must come first, and does so even while scratch memory is being written.
+// s_nop that must come first, and does so even while scratch memory is being written. A release
+// that has its s_nop stays, so this needs no version gate.
 void undo_unsafe_releases(std::span<std::byte> code) {
   constexpr uint32_t s_nop = 0xbf800000;
   constexpr uint32_t release_and_end[] = {0xbfb60003, 0xbfb00000};

@@ -101,7 +101,8 @@ Value* lane_id(Builder& b, unsigned wave_size) {
 }
 
 // Before version 17, LLVM takes a ballot for a function of its vote alone, and reuses one that had
-// other active lanes. So the vote passes through a statement that it cannot see into.
+// other active lanes. So the vote passes through a statement that it cannot see into. No later
+// version has been tried without that, so it is there for all.
 Value* ballot(Builder& b, Value* vote, unsigned wave_size) {
   const Assembly nothing_visible{.text = "", .constraints = "=v,0,~{memory}"};
   Value* hidden = call_assembly(b, nothing_visible, i32, std::array{b.resize(vote, i32)});

@@ -10,7 +10,7 @@ namespace {
 using namespace nir;
 using builtins::Expr;
 
-// Without 64-bit registers, IGC saturates the sum of two least longs to the greatest.
+// IGC saturates the sum of two least longs to the greatest.
 Value* add_longs_saturating(Builder& b, const Value& addition) {
   const Expr x(b, addition.operand(0)), y(b, addition.operand(1));
   const Expr sum = x + y;
