@@ -1,4 +1,7 @@
 // Rewrites what SPIRV-LLVM-Translator refuses, loses or turns into invalid SPIR-V.
+//
+// The translator has LLVM's major version, and 15 and 19 were tried. A repair without a version
+// gate is needed on 15, and no version is known to do without it.
 #pragma once
 
 namespace llvm {

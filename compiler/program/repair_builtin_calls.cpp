@@ -1,3 +1,4 @@
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -98,8 +99,10 @@ void broadcast_as_shuffle(llvm::CallInst& call, const Builtin& builtin) {
                llvm::SmallVector<llvm::Value*>(call.args()));
 }
 
-// With opaque pointers the format would point to an array, where SPIR-V wants a character.
+// With opaque pointers, which are used from LLVM 17 on, the format would point to an array, where
+// SPIR-V wants a character.
 void point_to_first_character(llvm::CallInst& call) {
+  if (LLVM_VERSION_MAJOR < 17) return;
   llvm::IRBuilder<> builder(&call);
   call.setArgOperand(0, builder.Insert(llvm::GetElementPtrInst::CreateInBounds(
                             builder.getInt8Ty(), call.getArgOperand(0), builder.getInt64(0))));

@@ -1,6 +1,7 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
@@ -137,8 +138,10 @@ void shield_conversion(llvm::CallInst& call) {
   copy->addIncoming(&call, call.getParent());
 }
 
-// Newer translators skip a conversion between integers that names a rounding, which it cannot need.
+// Translator 19, unlike 15, skips a conversion between integers that names a rounding, which it
+// cannot need.
 void drop_idle_rounding(llvm::CallInst& call) {
+  if (LLVM_VERSION_MAJOR <= 15) return;
   const llvm::Function* callee = call.getCalledFunction();
   if (callee == nullptr || !callee->isDeclaration() || call.arg_size() != 1 ||
       !call.getType()->isIntOrIntVectorTy() ||

@@ -47,7 +47,8 @@ bool is_own_import(Instruction instruction) {
          string_at(instruction, 3).starts_with(own_import_prefix);
 }
 
-// Translator 19 gives its own helper functions a linkage type that SPIR-V does not have.
+// Translator 19 gives its own helper functions a linkage type that SPIR-V does not have. Valid
+// SPIR-V never matches, so this needs no version gate.
 bool is_internal_linkage(Instruction instruction) {
   return opcode(instruction) == spv::OpDecorate &&
          instruction[2] == spv::DecorationLinkageAttributes &&
