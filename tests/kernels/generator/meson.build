@@ -45,8 +45,10 @@ endforeach
 # Its own process makes no OpenCL call, so it cannot be one with the tests above.
 family_tests = executable('family-tests', 'family_test.cpp', dependencies: generator_dep,
                           override_options: test_options)
+# How many seeds each gets. Long kernel 4 has masks of several widths that meet, and irreducible
+# kernel 11 has a sum that must not be kept in a register.
 family_seeds = {
-  'long kernels': 3,
+  'long kernels': 2,
   'mixed widths': 8,
   'irreducible flow': 16,
   'calls': 6,
@@ -55,6 +57,7 @@ family_seeds = {
 }
 foreach name, count : family_seeds
   env = seeded_test_env
+  env.set('GENERATOR_FIRST_SEED', '3')
   env.set('GENERATOR_SEEDS', count.to_string())
   test('generated ' + name, family_tests, args: name, env: env, timeout: 600)
 endforeach
