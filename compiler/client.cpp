@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <climits>
 
@@ -144,12 +145,20 @@ Result<pipe::Program> link(std::vector<pipe::SpirvModule> modules, LinkKind kind
       });
 }
 
+KernelLayout layout_for(const abi::ProgramInfo& program, std::string_view kernel) {
+  const auto found = std::ranges::find(program.kernels, kernel, &abi::KernelInfo::name);
+  return {found != program.kernels.end() ? *found : abi::KernelInfo(), program.printf_strings};
+}
+
 Result<util::Bytes> compile_kernel(const pipe::Program& program, const KernelRequest& request,
                                    Urgency urgency) {
   const Query query{Job::Kernel, "kernel " + request.kernel,
                     key_of(Job::Kernel, program.digest, request), urgency};
-  return result_of<util::Bytes>([&] { return query.answer(program.modules, request); },
-                                [](util::Bytes& output) { return std::move(output); });
+  return result_of<util::Bytes>(
+      [&] {
+        return query.answer(program.modules, request, layout_for(program.info, request.kernel));
+      },
+      [](util::Bytes& output) { return std::move(output); });
 }
 
 }  // namespace indium::compiler

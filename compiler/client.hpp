@@ -61,6 +61,13 @@ struct KernelRequest {
   std::vector<abi::KnownWord> known_words;
 };
 
+// What linking decided for a kernel. The host goes by it, so the kernel's code must too.
+struct KernelLayout {
+  abi::KernelInfo kernel;
+  std::vector<std::string> printf_strings;
+};
+KernelLayout layout_for(const abi::ProgramInfo& program, std::string_view kernel);
+
 enum class Urgency : uint8_t {
   Foreground,
   Background,  // Gives way to foreground requests.

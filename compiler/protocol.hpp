@@ -30,7 +30,7 @@ std::optional<Frame> receive_frame(int socket);
 enum class Job : uint8_t {
   Source,  // SourceRequest to SPIR-V words.
   Link,    // Modules and a LinkKind to abi::ProgramInfo.
-  Kernel,  // Modules and a KernelRequest to the driver's bytes.
+  Kernel,  // Modules, a KernelRequest and a KernelLayout to the driver's bytes.
 };
 
 // This and Reply keep their layout from release to release, so that strangers can say so.

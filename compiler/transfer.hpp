@@ -14,16 +14,23 @@ void transfer(auto& archive, KernelArg& arg) {
           is_restrict, is_volatile);
 }
 
+void transfer(auto& archive, VariablePlace& place) {
+  auto& [variable, offset] = place;
+  archive(variable, offset);
+}
+
 void transfer(auto& archive, KernelInfo& kernel) {
   auto& [name, args, hidden_offset, local_size, required_group_size, group_size_hint,
-         required_sub_group_size, required_sub_group_count, vector_type_hint, uses_printf] = kernel;
+         required_sub_group_size, required_sub_group_count, vector_type_hint, uses_printf,
+         variables] = kernel;
   archive(name, args, hidden_offset, local_size, required_group_size, group_size_hint,
-          required_sub_group_size, required_sub_group_count, vector_type_hint, uses_printf);
+          required_sub_group_size, required_sub_group_count, vector_type_hint, uses_printf,
+          variables);
 }
 
 void transfer(auto& archive, ProgramGlobals& globals) {
-  auto& [size, initial, relocations] = globals;
-  archive(size, initial, relocations);
+  auto& [size, alignment, initial, relocations] = globals;
+  archive(size, alignment, initial, relocations);
 }
 
 void transfer(auto& archive, ProgramInfo& info) {
@@ -79,6 +86,11 @@ void transfer(auto& archive, Header& header) {
 void transfer(auto& archive, SourceRequest& request) {
   auto& [text, headers, arguments, options, language, whole_program] = request;
   archive(text, headers, arguments, options, language, whole_program);
+}
+
+void transfer(auto& archive, KernelLayout& layout) {
+  auto& [kernel, printf_strings] = layout;
+  archive(kernel, printf_strings);
 }
 
 void transfer(auto& archive, KernelRequest& request) {

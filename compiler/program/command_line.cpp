@@ -108,10 +108,10 @@ std::string emit_whole_program(const Command& command, Modules modules) {
   return nir::print(*program);
 }
 
-std::vector<std::string> chosen_kernels(const Command& command, Modules modules) {
+std::vector<std::string> chosen_kernels(const Command& command, const abi::ProgramInfo& program) {
   std::vector<std::string> names;
   std::string known;
-  for (const abi::KernelInfo& kernel : check_and_describe(modules, LinkKind::Executable).kernels) {
+  for (const abi::KernelInfo& kernel : program.kernels) {
     if (command.kernel.empty() || command.kernel == kernel.name) names.push_back(kernel.name);
     known += ' ' + kernel.name;
   }
@@ -121,33 +121,34 @@ std::vector<std::string> chosen_kernels(const Command& command, Modules modules)
   return names;
 }
 
-std::string emit_passes(const Command& command, Modules modules, const KernelRequest& request) {
+std::string emit_passes(const Command& command, Modules modules, const KernelRequest& request,
+                        const KernelLayout& layout) {
   std::string text;
   nir::PassRunner passes;
   passes.observer = [&](std::string_view pass, const nir::Function& function) {
     if (command.after == "list") text += concat(pass, '\n');
     if (command.after == pass) text += nir::print(function);
   };
-  generate_kernel(modules, request, Output::Nir, passes);
+  generate_kernel(modules, request, layout, Output::Nir, passes);
   if (text.empty())
     throw UsageError(
         concat("no pass '", command.after, "' ran; '--after list' names those that do"));
   return text;
 }
 
-std::string emit_kernel(const Command& command, Modules modules, const std::string& kernel) {
-  const KernelRequest request{.kernel = kernel,
+std::string emit_kernel(const Command& command, Modules modules, const KernelLayout& layout) {
+  const KernelRequest request{.kernel = layout.kernel.name,
                               .driver = command.driver,
                               .target = command.target.empty()
                                             ? find_backend(command.driver).default_target()
                                             : command.target};
-  if (!command.after.empty()) return emit_passes(command, modules, request);
+  if (!command.after.empty()) return emit_passes(command, modules, request, layout);
   const Output output = command.emit == Emit::Nir    ? Output::Nir
                         : command.emit == Emit::Llvm ? Output::LlvmIr
                         : command.emit == Emit::Asm  ? Output::Assembly
                                                      : Output::Code;
   nir::PassRunner passes;
-  return std::string(text_of(generate_kernel(modules, request, output, passes)));
+  return std::string(text_of(generate_kernel(modules, request, layout, output, passes)));
 }
 
 std::string version_text() {
@@ -170,8 +171,9 @@ std::string emit(const Command& command) {
   if (command.after == "read" || command.after == "link")
     return emit_whole_program(command, modules);
   std::string text;
-  for (const std::string& kernel : chosen_kernels(command, modules))
-    text += emit_kernel(command, modules, kernel);
+  const abi::ProgramInfo program = check_and_describe(modules, LinkKind::Executable);
+  for (const std::string& kernel : chosen_kernels(command, program))
+    text += emit_kernel(command, modules, layout_for(program, kernel));
   return text;
 }
 

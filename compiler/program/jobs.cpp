@@ -1,7 +1,9 @@
 #include "compiler/program/jobs.hpp"
 
 #include "compiler/program/spirv_tools.hpp"
+#include "nir-lite/passes/layout.hpp"
 #include "nir-lite/passes/link.hpp"
+#include "nir-lite/passes/runner.hpp"
 #include "nir-lite/spirv/reader.hpp"
 #include "util/debug.hpp"
 
@@ -54,12 +56,15 @@ const Backend& find_backend(std::string_view driver) {
   throw nir::Error(util::concat("there is no driver '", driver, "'; this build has:", known));
 }
 
-util::Bytes generate_kernel(Modules modules, const KernelRequest& request, Output output,
-                            nir::PassRunner& passes) {
+util::Bytes generate_kernel(Modules modules, const KernelRequest& request,
+                            const KernelLayout& layout, Output output, nir::PassRunner& passes) {
   const Backend& backend = find_backend(request.driver);
   const std::unique_ptr<nir::Module> program = read_modules(modules, request.kernel);
   nir::link(*program, true);
-  return backend.compile(*program, request, options_of_program(modules), output, passes);
+  nir::apply_layout(*program, layout.kernel, layout.printf_strings);
+  const pipe::CodeOptions options = options_of_program(modules);
+  passes.optimizing = options.optimize;
+  return backend.compile(*program, request, options, output, passes);
 }
 
 }  // namespace indium::compiler

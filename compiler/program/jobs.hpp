@@ -18,8 +18,8 @@ abi::ProgramInfo check_and_describe(Modules modules, LinkKind kind);
 
 const Backend& find_backend(std::string_view driver);
 
-// The modules must have passed check_and_describe.
-util::Bytes generate_kernel(Modules modules, const KernelRequest& request, Output output,
-                            nir::PassRunner& passes);
+// The modules must have passed check_and_describe, which gave the layout.
+util::Bytes generate_kernel(Modules modules, const KernelRequest& request,
+                            const KernelLayout& layout, Output output, nir::PassRunner& passes);
 
 }  // namespace indium::compiler

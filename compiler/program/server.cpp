@@ -171,8 +171,9 @@ Reply run_job(const Request& request) {
   cached_code.use(request);
   nir::use_code_store(cached_code);
   nir::PassRunner passes;
-  return {.ok = true,
-          .output = generate_kernel(modules, input.read<KernelRequest>(), Output::Code, passes)};
+  const auto kernel = input.read<KernelRequest>();
+  const auto layout = input.read<KernelLayout>();
+  return {.ok = true, .output = generate_kernel(modules, kernel, layout, Output::Code, passes)};
 }
 
 Reply answer(util::ByteView bytes) {

@@ -89,7 +89,10 @@ bool BatchRunner::run_commands(const Hand& hand) {
     busy_ns_.store(0, std::memory_order_relaxed);
     Chunk left = {0, job_->units};
     if (!run_alone(hand, left)) {
-      dealer_.reset(left, job_->expected_ns);
+      if (job_->units_wait)
+        dealer_.reset_in_order(left);
+      else
+        dealer_.reset(left, job_->expected_ns);
       return false;
     }
     finish_job();
@@ -103,7 +106,7 @@ bool BatchRunner::run_alone(const Hand& hand, Chunk& left) {
   if (left.count == 0) return true;
   const bool divisible = left.count > 1 && threads_ > 1;
   if (job_->stack_size > hand.stack_room) return false;
-  if (divisible && job_->expected_ns > worth_sharing_ns) return false;
+  if (divisible && (job_->units_wait || job_->expected_ns > worth_sharing_ns)) return false;
 
   const uint64_t start = now_ns();
   const auto run = [&](uint64_t count) {

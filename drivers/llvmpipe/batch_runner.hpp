@@ -32,7 +32,7 @@ class BatchRunner {
   void abandon();
 
   // Of the shared job.
-  uint32_t helpers_wanted() const { return dealer_.share_count(); }
+  uint32_t helpers_wanted() const { return dealer_.thread_count(); }
   uint64_t stack_needed() const { return job_->stack_size; }
 
  private:

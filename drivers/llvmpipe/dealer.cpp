@@ -5,7 +5,7 @@
 namespace indium::llvmpipe {
 
 void Dealer::reset(Chunk units, uint64_t expected_ns) {
-  share_count_ = std::clamp<uint64_t>(units.count, 1, shares_.size());
+  thread_count_ = share_count_ = std::clamp<uint64_t>(units.count, 1, shares_.size());
   const uint64_t share_size = units.count / share_count_;
   uint64_t position = units.first;
   for (uint32_t index = 0; index < share_count_; ++index) {
@@ -20,6 +20,15 @@ void Dealer::reset(Chunk units, uint64_t expected_ns) {
   const uint64_t worth_taking = units.count / (expected_ns / shortest_chunk_ns + 1);
   smallest_ = std::max<uint64_t>(std::min(worth_taking, share_size / 4), 1);
   largest_ = std::max(share_size / 32, smallest_);
+  closed_.store(false, std::memory_order_relaxed);
+}
+
+void Dealer::reset_in_order(Chunk units) {
+  thread_count_ = std::clamp<uint64_t>(units.count, 1, shares_.size());
+  share_count_ = 1;
+  shares_[0].next.store(units.first, std::memory_order_relaxed);
+  shares_[0].end = units.first + units.count;
+  smallest_ = largest_ = 1;
   closed_.store(false, std::memory_order_relaxed);
 }
 

@@ -22,8 +22,10 @@ class Dealer {
 
   // `expected_ns` is a guess at the time that all of the units take.
   void reset(Chunk units, uint64_t expected_ns);
+  // For units that may wait for each other: all threads take them singly, from one share.
+  void reset_in_order(Chunk units);
   // How many threads could have work.
-  uint32_t share_count() const { return share_count_; }
+  uint32_t thread_count() const { return thread_count_; }
 
   // `share` is the thread's own number at first, and is kept from call to call. Thread-safe.
   std::optional<Chunk> take(uint32_t& share);
@@ -39,6 +41,7 @@ class Dealer {
   std::optional<Chunk> take_from(Share& share) const;
 
   std::vector<Share> shares_;
+  uint32_t thread_count_ = 0;
   uint32_t share_count_ = 0;
   uint64_t smallest_ = 1;
   uint64_t largest_ = 1;

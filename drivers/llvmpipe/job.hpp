@@ -11,7 +11,7 @@ namespace indium::llvmpipe {
 
 constexpr uint64_t unknown_duration = UINT64_MAX;
 
-// A row of independent units of work. Neighbouring units touch neighbouring memory.
+// A row of units of work. Neighbouring units touch neighbouring memory.
 class Job {
  public:
   virtual ~Job() = default;
@@ -23,6 +23,8 @@ class Job {
   uint64_t units = 1;
   uint64_t expected_ns = unknown_duration;  // On one thread. Only a guess.
   uint64_t stack_size = 0;
+  // A unit may wait for an earlier one, or for any if there are no more units than threads.
+  bool units_wait = false;
 };
 
 // A job refers to its command, which must outlive it.

@@ -33,6 +33,7 @@ class LaunchJob final : public Job {
     copy_block(launch.block);
     code_ = shader_.choose(grid_, block_, has_large_objects(launch));
     units = volume(grid_.group_count);
+    units_wait = code_.full->code().waits || code_.edge->code().waits;
     if (code_.challenger != nullptr) trial_.emplace(code_.turn, units);
     size_memory();
   }

@@ -123,7 +123,8 @@ void set_exec_info(const Kernel& kernel, Arguments& arguments, cl_kernel_exec_in
       require(
           !checked_bool(size, value) || kernel.context().any_device(&Device::shares_host_memory),
           CL_INVALID_OPERATION, "no device has system SVM");
-      arguments.reaches_system_memory = checked_bool(size, value);
+      // A device that shares the host's memory always allows it, as the default says.
+      checked_bool(size, value);
       return;
     case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:

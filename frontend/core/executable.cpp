@@ -8,19 +8,21 @@
 namespace indium::core {
 namespace {
 
-std::shared_ptr<pipe::Resource> make_globals(pipe::Screen& screen,
-                                             const abi::ProgramGlobals& globals) {
-  std::shared_ptr<pipe::Resource> resource = screen.create_resource({globals.size});
-  std::byte* block = resource->map();
+ProgramVariables make_globals(pipe::Screen& screen, const abi::ProgramGlobals& globals) {
+  const uint64_t slack = globals.alignment > abi::max_alignment ? globals.alignment : 0;
+  std::shared_ptr<pipe::Resource> resource = screen.create_resource({globals.size + slack});
+  const uint64_t address = util::align_up(resource->address(), globals.alignment);
+  const uint64_t start = address - resource->address();
+  std::byte* block = resource->map() + start;
   std::fill(std::ranges::copy(globals.initial, block).out, block + globals.size, std::byte{});
   for (const uint64_t offset : globals.relocations) {
     uint64_t pointer = 0;
     std::memcpy(&pointer, block + offset, sizeof pointer);
-    pointer += resource->address();
+    pointer += address;
     std::memcpy(block + offset, &pointer, sizeof pointer);
   }
-  resource->flush(0, globals.size);
-  return resource;
+  resource->flush(start, globals.size);
+  return {std::move(resource), address};
 }
 
 }  // namespace
@@ -50,10 +52,10 @@ std::string Executable::late_log() {
   return late_log_;
 }
 
-std::shared_ptr<pipe::Resource> Executable::globals() {
-  if (info().globals.size == 0) return nullptr;
+ProgramVariables Executable::globals() {
+  if (info().globals.size == 0) return {};
   const std::lock_guard lock(globals_mutex_);
-  if (!globals_) globals_ = make_globals(root_.screen(), info().globals);
+  if (!globals_.resource) globals_ = make_globals(root_.screen(), info().globals);
   return globals_;
 }
 

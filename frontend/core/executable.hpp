@@ -4,6 +4,12 @@
 
 namespace indium::core {
 
+// The block of program-scope variables. Both members are null if there are none.
+struct ProgramVariables {
+  std::shared_ptr<pipe::Resource> resource;
+  uint64_t address = 0;
+};
+
 // A linked program on one device. Its machine code and its variables are made on first use.
 class Executable {
  public:
@@ -17,7 +23,7 @@ class Executable {
 
   const std::shared_ptr<pipe::Shader>& shader(size_t kernel);
   // Null if the program has no variables.
-  std::shared_ptr<pipe::Resource> globals();
+  ProgramVariables globals();
   // For the build log: why the last kernel that could not get its machine code did not.
   std::string late_log();
 
@@ -33,7 +39,7 @@ class Executable {
   const bool uniform_groups_;
   std::vector<LazyShader> shaders_;
   Mutex globals_mutex_;
-  std::shared_ptr<pipe::Resource> globals_;
+  ProgramVariables globals_;
   std::string late_log_;  // Under the same lock.
 };
 

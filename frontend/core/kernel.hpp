@@ -33,7 +33,6 @@ struct Arguments {
   std::vector<const void*> svm_pointers;
   std::vector<const void*> usm_pointers;
   std::vector<uint64_t> device_addresses;
-  bool reaches_system_memory = false;
   bool reaches_all_usm = false;
 };
 

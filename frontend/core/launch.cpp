@@ -45,12 +45,10 @@ class LaunchBuilder {
         device_(device),
         addresses_(kernel.context().addresses()),
         command_(type),
-        launch_{
-            .shader = code_.shader(),
-            .block = arguments.block,
-            .local_size = code_.info().local_size,
-            .uses_host_pointers = device.shares_host_memory() &&
-                                  (arguments.reaches_system_memory || arguments.reaches_all_usm)} {
+        launch_{.shader = code_.shader(),
+                .block = arguments.block,
+                .local_size = code_.info().local_size,
+                .uses_host_pointers = device.shares_host_memory() && arguments.reaches_all_usm} {
     const std::vector<abi::KernelArg>& args = code_.info().args;
     launch_.resources.reserve(args.size());
     for (size_t i = 0; i < args.size(); ++i) {
@@ -154,9 +152,9 @@ class LaunchBuilder {
       hidden.group_count[axis] = util::divide_up(grid.global[axis], local[axis]);
     require(volume(hidden.group_count) != UINT64_MAX, CL_OUT_OF_RESOURCES,
             "the number of work-groups does not fit 64 bits");
-    if (std::shared_ptr<pipe::Resource> globals = code_.executable->globals()) {
-      hidden.program_globals = globals->address();
-      launch_.resources.push_back(std::move(globals));
+    if (ProgramVariables globals = code_.executable->globals(); globals.resource) {
+      hidden.program_globals = globals.address;
+      launch_.resources.push_back(std::move(globals.resource));
     }
     return hidden;
   }

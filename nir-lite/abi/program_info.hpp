@@ -37,6 +37,12 @@ struct KernelArg {
   bool is_volatile = false;
 };
 
+// A variable's offset in the kernel's local memory, or in the block of program-scope variables.
+struct VariablePlace {
+  uint32_t variable = 0;  // Its number in the linked program.
+  uint64_t offset = 0;
+};
+
 struct KernelInfo {
   std::string name;
   std::vector<KernelArg> args;
@@ -48,6 +54,7 @@ struct KernelInfo {
   uint32_t required_sub_group_count = 0;
   std::string vector_type_hint;  // "float4", or empty.
   bool uses_printf = false;
+  std::vector<VariablePlace> variables;  // Those that it reaches, for the code generator.
 
   uint32_t launch_block_size() const { return hidden_offset + sizeof(HiddenFields); }
 };
@@ -55,6 +62,7 @@ struct KernelInfo {
 // The block of program-scope variables, which the host makes once per program and device.
 struct ProgramGlobals {
   uint64_t size = 0;
+  uint32_t alignment = 1;
   util::Bytes initial;  // The rest of the block is zero.
   // Offsets of 64-bit words to which the host adds the block's device address.
   std::vector<uint64_t> relocations;

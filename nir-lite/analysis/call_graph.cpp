@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 #include <spirv/unified1/OpenCL.std.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <unordered_set>
 
@@ -30,6 +31,15 @@ std::vector<Global*> closure_of(std::vector<Global*> pending) {
       pending.push_back(relocation.target);
   }
   return globals;
+}
+
+size_t depth_of(const Function& function, std::unordered_map<const Function*, size_t>& known) {
+  if (function.blocks().empty() || known.contains(&function)) return known[&function];
+  size_t below = 0;
+  for (const Block* block : function.blocks())
+    for (const Value* value : *block)
+      if (value->is(Op::Call)) below = std::max(below, depth_of(*value->callee, known));
+  return known[&function] = below + 1;
 }
 
 }  // namespace
@@ -71,6 +81,26 @@ Reach CallGraph::reach_of(Function& root) {
   }
   reach.globals = closure_of(std::move(reach.globals));
   return reach;
+}
+
+std::vector<Function*> defined_functions(Function& root) {
+  std::vector<Function*> functions = CallGraph().reach_of(root).functions;
+  std::erase_if(functions, [](const Function* each) { return each->blocks().empty(); });
+  return functions;
+}
+
+size_t call_depth(const Function& root) {
+  std::unordered_map<const Function*, size_t> known;
+  return depth_of(root, known);
+}
+
+CallSites find_call_sites(std::span<Function* const> functions) {
+  CallSites sites;
+  for (const Function* function : functions)
+    for (const Block* block : function->blocks())
+      for (Value* value : *block)
+        if (value->is(Op::Call)) sites[value->callee].push_back(value);
+  return sites;
 }
 
 std::string source_name(const std::string& symbol) {

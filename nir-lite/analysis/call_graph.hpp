@@ -26,6 +26,16 @@ class CallGraph {
   std::unordered_map<const Function*, Reach> direct_;
 };
 
+// The functions with a body that the root reaches, each after those that it calls.
+std::vector<Function*> defined_functions(Function& root);
+
+// The functions with a body in the longest chain of calls, the root included.
+size_t call_depth(const Function& root);
+
+// The calls in some functions, by callee.
+using CallSites = std::unordered_map<const Function*, std::vector<Value*>>;
+CallSites find_call_sites(std::span<Function* const> functions);
+
 // A symbol as the source spelled it, for messages.
 std::string source_name(const std::string& symbol);
 

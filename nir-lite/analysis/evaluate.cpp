@@ -178,7 +178,7 @@ uint64_t possible_bits(const Value& value, unsigned depth) {
     case Op::URem: return right != 0 ? bits_up_to(right - 1) : unknown;
     case Op::UMin: return bits_up_to(std::min(of(0), of(1)));
     case Op::LocalId:
-      if (value.attributes.size != 0) return bits_up_to(value.attributes.size - 1);
+      if (value.attributes.bound != 0) return bits_up_to(value.attributes.bound - 1);
       [[fallthrough]];
     // No driver makes groups of 2^15 work-items.
     case Op::LocalSize:

@@ -125,7 +125,7 @@ Expr broadcast(Expr value, Expr source, Value* scratch) {
 
 // Neighbouring work-items copy neighbouring elements.
 void copy(Builder& builder, const Value& instruction) {
-  const uint64_t size = instruction.attributes.size;
+  const uint64_t size = instruction.attributes.element_size;
   const unsigned word = 1U << std::countr_zero(size | 4);
   const Type type = Type::integer(8 * word).with_lanes(size / word);
   builder.for_range(builder.query(Op::LocalLinearId), instruction.operand(2),
@@ -150,7 +150,8 @@ bool lower_work_group_collectives(Function& kernel) {
       memory = kernel.module().add_global({.name = "collectives",
                                            .space = Space::Local,
                                            .size = collective_local_size,
-                                           .align = builtins::slot_size});
+                                           .align = builtins::slot_size,
+                                           .offset = 0});
     return kernel.address_of(memory);
   };
   return rewrite(kernel, [&](Builder& builder, Value* value) -> Value* {

@@ -26,8 +26,6 @@ Expr binary(Expr a, Expr b, Op for_float, Op for_signed, Op for_unsigned) {
   return apply(pick(widest({a, b}), for_float, for_signed, for_unsigned), {a, b});
 }
 
-bool is_comparison(Op op) { return op >= Op::IEq && op <= Op::FLe; }
-
 }  // namespace
 
 Expr Expr::like(Expr other) const {
@@ -76,7 +74,7 @@ Expr apply(Op op, std::initializer_list<Expr> operands, const Attributes& attrib
   const Expr model = widest(operands);
   std::vector<Value*> values;
   for (const Expr& operand : operands) values.push_back(model.like(operand).value());
-  const Type type = is_comparison(op) ? model.type().as_bool() : model.type();
+  const Type type = has_trait(op, Compares) ? model.type().as_bool() : model.type();
   return model.with(model.builder().emit(op, type, values, attributes))
       .as_signed(model.is_signed() || type.is_bool());
 }

@@ -38,11 +38,13 @@ Value* widen_half(Builder& builder, Value* instruction) {
     case Op::FResize:
       if (operand(0).type().bits == 64) return narrow_to_odd(operand(0)).to(f16).value();
       return instruction->type.bits == 64 ? operand(0).to(f32).to(f64).value() : nullptr;
-    case Op::Math:
-    case Op::SubGroupReduce: return in_float(builder, *instruction);
+    case Op::FToS:
+    case Op::FToU:
+    case Op::SToF:
+    case Op::UToF: return in_float(builder, *instruction);
     default: break;
   }
-  const bool computes = (op >= Op::FAdd && op <= Op::FLe) || (op >= Op::FToS && op <= Op::UToF);
+  const bool computes = instruction->is(MakesNan) || instruction->is(Compares);
   return computes ? in_float(builder, *instruction) : nullptr;
 }
 

@@ -37,7 +37,7 @@ class Image {
   Image(Builder& builder, const Value& instruction)
       : builder_(builder),
         kind_(instruction.attributes.image),
-        descriptor_(descriptor_of(instruction.operand(0))),
+        descriptor_(descriptor_of(builder, instruction.operand(0))),
         format_(field(i32, order_field), field(i32, type_field)) {}
 
   const TexelFormat& format() const { return format_; }
@@ -86,10 +86,9 @@ class Image {
   }
 
  private:
-  static Value* descriptor_of(Value* image) {
-    if (!image->is(Op::SpaceCast))
-      throw Error("an image must be a kernel argument, and cannot be chosen at run time");
-    return image->operand(0);
+  static Value* descriptor_of(Builder& builder, Value* image) {
+    if (image->is(Op::SpaceCast)) image = image->operand(0);
+    return builder.convert(Op::SpaceCast, image, nir::Type::pointer(Space::Constant));
   }
 
   Builder& builder_;
@@ -219,6 +218,6 @@ Value* lower(Builder& builder, Value* value) {
 }  // namespace
 }  // namespace builtins
 
-bool lower_images(Function& kernel) { return rewrite(kernel, builtins::lower); }
+bool lower_images(Function& function) { return rewrite(function, builtins::lower); }
 
 }  // namespace indium::nir

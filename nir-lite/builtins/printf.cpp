@@ -158,14 +158,13 @@ Expr reserve(Value* header, Expr size, Expr capacity) {
       });
 }
 
-Value* write_record(const Call& call, const std::vector<std::string>& strings) {
+Value* write_record(const Call& call, const abi::KernelInfo& kernel) {
   Builder& builder = call.builder;
-  const std::vector<Item> items = items_of(call, strings);
+  const std::vector<Item> items = items_of(call, builder.function().module().printf_strings);
   Expr size = constant(builder, i64, sizeof(uint32_t));
   for (const Item& item : items) size = size + item.size();
 
-  const uint64_t field =
-      builder.function().kernel->hidden_offset + offsetof(abi::HiddenFields, printf_buffer);
+  const uint64_t field = kernel.hidden_offset + offsetof(abi::HiddenFields, printf_buffer);
   Value* header = builder.load_launch(Type::pointer(Space::Global), field);
   const Expr capacity =
       size.with(
@@ -200,10 +199,9 @@ std::vector<std::string> collect_printf_strings(const Module& module) {
   return strings;
 }
 
-bool lower_printf(Function& kernel, const std::vector<std::string>& strings) {
-  return rewrite(kernel, [&](Builder& builder, Value* value) {
-    return builtins::is_printf(value) ? builtins::write_record({builder, *value}, strings)
-                                      : nullptr;
+bool lower_printf(Function& function, const abi::KernelInfo& kernel) {
+  return rewrite(function, [&](Builder& builder, Value* value) {
+    return builtins::is_printf(value) ? builtins::write_record({builder, *value}, kernel) : nullptr;
   });
 }
 

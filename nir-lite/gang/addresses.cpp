@@ -49,6 +49,15 @@ Value* scaled_down(Lanes& lanes, const Value* offset, unsigned bits, Type elemen
   return b.binary_with(Op::Mul, of(0, bits - share), uint64_t{1} << (amount - share));
 }
 
+// A 64-bit index from memory may well lead from one object to another.
+bool has_wide_index(const Value* offset, unsigned depth) {
+  if (offset->type.bits != 64 || offset->is(Op::SExt) || offset->is(Op::ZExt)) return false;
+  if (offset->is(Reads)) return !offset->attributes.invariant;
+  return depth != 0 && std::ranges::any_of(offset->operands(), [&](const Value* operand) {
+           return has_wide_index(operand, depth - 1);
+         });
+}
+
 }  // namespace
 
 Addresses Addresses::of(Lanes& lanes, const Value* pointer, bool small_objects) {
@@ -61,10 +70,12 @@ Addresses Addresses::of(Lanes& lanes, const Value* pointer, bool small_objects) 
   Addresses addresses{.base = lanes.at(root, 0)};
   unsigned bits = max_scale_bits;
   for (const Value* offset : offsets) {
-    if (lanes.shape(offset).is_uniform())
+    if (lanes.shape(offset).is_uniform()) {
       addresses.base = lanes.b.ptr_add(addresses.base, lanes.at(offset, 0));
-    else
+    } else {
       bits = std::min(bits, low_zeros(offset, search_depth));
+      small_objects &= !has_wide_index(offset, search_depth);
+    }
   }
   addresses.scale = uint64_t{1} << bits;
 

@@ -1,15 +1,16 @@
 #pragma once
 
-#include "nir-lite/gang/schedule.hpp"
+#include "nir-lite/ir/ir.hpp"
 
 namespace indium::nir {
 
 // How many low bits of each integer are known to be zero in the first lane of a row. Work-items
-// whose IDs share all higher bits then get the same from `id / 16` and from `id < 64`.
+// whose IDs share all higher bits then get the same from `id / 16` and from `id < 64`. An address
+// in an alloca counts as its offset there.
 class Alignment {
  public:
   // `params` has an entry for each of the first parameters.
-  Alignment(const Function& function, const Schedule& schedule, std::span<const unsigned> params);
+  Alignment(const Function& function, std::span<const unsigned> params = {});
 
   unsigned zeros(const Value* value) const;
 

@@ -3,9 +3,11 @@
 namespace indium::nir {
 namespace {
 
-Value* shuffle_lanes(Lanes& lanes, const Value* value) {
+Value* shuffle_lanes(Lanes& lanes, const Value* value, Value* mask) {
   Builder& b = lanes.b;
-  Value* source = lanes.wide(value->operand(0));
+  // What an inactive lane happens to hold depends on the variant.
+  Value* values = lanes.wide(value->operand(0));
+  Value* source = b.select(mask, values, b.constant(values->type, 0));
   auto pick = [&](Value* lane) {
     Value* in_range = b.binary_with(Op::And, lane, lanes.gang.width() - 1);
     return b.emit(Op::Extract, value->type, {source, in_range});
@@ -26,7 +28,7 @@ Value* combine_lanes(Lanes& lanes, const Value* value, Value* mask) {
     return scan_lanes(lanes.b, how.combine, values, mask, how.scan == Scan::Inclusive);
   const unsigned width = lanes.gang.width();
   Value* totals = reduce_lanes(lanes.b, how.combine, values, mask,
-                               how.size != 0 && how.size < width ? how.size : width);
+                               how.cluster != 0 && how.cluster < width ? how.cluster : width);
   return lanes.shape(value).is_uniform() ? lanes.b.extract(totals, 0) : totals;
 }
 
@@ -63,10 +65,12 @@ void emit_collective(Lanes& lanes, const Value* value, Value* mask) {
       Value* votes = b.binary(Op::And, mask, lanes.wide(value->operand(0)));
       return lanes.define(value, {b.emit(Op::MaskBits, i64, {votes})});
     }
-    case Op::SubGroupShuffle: return lanes.define(value, {shuffle_lanes(lanes, value)});
+    case Op::SubGroupShuffle: return lanes.define(value, {shuffle_lanes(lanes, value, mask)});
     case Op::SubGroupReduce: return lanes.define(value, {combine_lanes(lanes, value, mask)});
-    case Op::Barrier: return;  // Lanes are always in step.
-    default: throw Error("cannot vectorise " + std::string(name_of(value->op)));
+    case Op::Barrier:  // Lanes are always in step, but another group may be watching.
+      b.emit(Op::Fence, void_type, {}, {.order = Order::AcquireRelease, .scope = Scope::SubGroup});
+      return;
+    default: throw InternalError("cannot vectorise " + std::string(name_of(value->op)));
   }
 }
 

@@ -123,9 +123,7 @@ class CrossingSaver {
   // Of making the value from parameters and uniform values, which cost nothing to keep.
   unsigned recompute_cost(const Value* value, unsigned budget) const {
     if (value->block() == nullptr || is_uniform(value)) return 0;
-    constexpr Op slow[] = {Op::SDiv, Op::UDiv, Op::SRem, Op::URem, Op::FDiv, Op::Sqrt, Op::Math};
-    const bool is_slow = std::ranges::find(slow, value->op) != std::end(slow) &&
-                         !value->operands().back()->is(Op::Constant);
+    const bool is_slow = value->is(Slow) && !value->operands().back()->is(Op::Constant);
     if (budget == 0 || !value->is(Pure) || is_slow) return budget + 1;
     unsigned cost = 1;
     for (const Value* operand : value->operands())

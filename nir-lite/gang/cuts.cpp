@@ -29,15 +29,11 @@ bool only_decides(const Loop& loop, const Divergence& divergence) {
 
 }  // namespace
 
-bool is_group_barrier(const Value* value) {
-  return value->is(Op::Barrier) && value->attributes.scope >= Scope::WorkGroup;
-}
-
 std::vector<Block*> isolate_barriers(Function& kernel) {
   std::vector<Value*> barriers;
   for (const Block* block : kernel.blocks())
     for (Value* value : *block)
-      if (is_group_barrier(value)) barriers.push_back(value);
+      if (is_group_barrier(*value)) barriers.push_back(value);
 
   // Last first, so that no instruction moves twice.
   std::vector<Block*> cuts;

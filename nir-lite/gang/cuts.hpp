@@ -18,6 +18,4 @@ std::vector<Block*> isolate_barriers(Function& kernel);
 // control out of it.
 std::vector<Cut> place_cuts(std::span<Block* const> barriers, const Divergence& divergence);
 
-bool is_group_barrier(const Value* value);
-
 }  // namespace indium::nir

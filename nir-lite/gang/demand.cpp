@@ -39,22 +39,15 @@ unsigned latency(const Value* value) {
 
 // How many simple instructions it is worth.
 double weight(const Value* value) {
-  switch (value->op) {
-    case Op::Math: return 40;
-    case Op::SDiv:
-    case Op::UDiv:
-    case Op::SRem:
-    case Op::URem:
-    case Op::FDiv:
-    case Op::Sqrt: return 10;
-    default: return value->is(Op::Phi) || value->is(Op::Jump) ? 0 : 1;
-  }
+  if (value->is(Slow)) return value->is(Op::Math) ? 40 : 10;
+  return value->is(Op::Phi) || value->is(Op::Jump) ? 0 : 1;
 }
 
 class Estimator {
  public:
-  Estimator(const Divergence& divergence, const Loop* loop, const GangTarget& target)
-      : divergence_(divergence), loop_(loop), target_(target) {
+  Estimator(const Divergence& divergence, const Loop* loop, const GangTarget& target,
+            const CallDemands& calls)
+      : divergence_(divergence), loop_(loop), target_(target), calls_(calls) {
     for (const Block* block : loop != nullptr ? loop->blocks : divergence.schedule.blocks()) {
       for (const Value* value : *block) {
         code_.push_back(value);
@@ -98,7 +91,7 @@ class Estimator {
 
   // A guess at its stride serves only in an address.
   static bool is_tested_quotient(const Value* value) {
-    return value->op >= Op::SDiv && value->op <= Op::URem &&
+    return value->is(Divides) &&
            std::ranges::all_of(value->uses(), [](Use use) { return use.user->type.is_bool(); });
   }
 
@@ -122,8 +115,7 @@ class Estimator {
   bool is_lane_by_lane(const Value* value) const {
     if (value->is(Op::AtomicUpdate) || value->is(Op::AtomicCompareSwap))
       return !divergence_.shape(value->operand(0)).is_uniform();
-    return value->op >= Op::SDiv && value->op <= Op::URem && value->type.bits == 64 &&
-           register_bits(value) != 0;
+    return value->is(Divides) && value->type.bits == 64 && register_bits(value) != 0;
   }
 
   bool leaves_loop(const Value* branch) const {
@@ -133,7 +125,14 @@ class Estimator {
     });
   }
 
+  void count_call(const Demand& callee) {
+    demand_.scalar_cycles += callee.scalar_cycles;
+    demand_.vector_cycles += callee.vector_cycles;
+    demand_.is_irregular = demand_.has_calls = true;
+  }
+
   void count_cycles(const Value* value) {
+    if (value->is(Op::Call)) count_call(calls_.at(value->callee));
     const bool splits =
         value->is(Op::Branch) && divergence_.splits(value->block()) && !leaves_loop(value);
     // One work-item's OpenCL vectors take vector instructions too.
@@ -221,6 +220,7 @@ class Estimator {
   const Divergence& divergence_;
   const Loop* loop_;
   const GangTarget& target_;
+  const CallDemands& calls_;
   std::vector<const Value*> code_;
   ValueTable<size_t> positions_;  // From 1.
   Demand demand_;
@@ -228,8 +228,9 @@ class Estimator {
 
 }  // namespace
 
-Demand estimate_demand(const Divergence& divergence, const Loop* loop, const GangTarget& target) {
-  return Estimator(divergence, loop, target).run();
+Demand estimate_demand(const Divergence& divergence, const Loop* loop, const GangTarget& target,
+                       const CallDemands& calls) {
+  return Estimator(divergence, loop, target, calls).run();
 }
 
 }  // namespace indium::nir

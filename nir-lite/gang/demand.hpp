@@ -1,6 +1,8 @@
 // A rough model of an out-of-order core, for choosing between ways to run a work-item's code.
 #pragma once
 
+#include <unordered_map>
+
 #include "nir-lite/gang/work_item.hpp"
 
 namespace indium::nir {
@@ -26,9 +28,14 @@ struct Demand {
   bool serial = false;         // Something runs lane by lane, whatever the width.
   bool is_irregular = false;   // It has scattered accesses, or is a divergent loop.
   bool shares_atomic = false;  // One atomic update serves the gang, however wide.
+  bool has_calls = false;
 };
 
+// What one call of each function asks.
+using CallDemands = std::unordered_map<const Function*, Demand>;
+
 // For one iteration of a loop or, if that is null, each block of the function once.
-Demand estimate_demand(const Divergence& divergence, const Loop* loop, const GangTarget& target);
+Demand estimate_demand(const Divergence& divergence, const Loop* loop, const GangTarget& target,
+                       const CallDemands& calls);
 
 }  // namespace indium::nir

@@ -18,12 +18,17 @@ std::array<unsigned, 3> zeros_of_ids(const DivergenceOptions& options) {
   return zeros;
 }
 
+bool is_settled(const Value& load) {
+  return load.attributes.invariant || load.attributes.group_uniform ||
+         load.operand(0)->type.space == Space::Constant;
+}
+
 }  // namespace
 
 Divergence::Divergence(const Function& function, DivergenceOptions options)
     : schedule(function),
       options_(std::move(options)),
-      alignment_(function, schedule, zeros_of_ids(options_)) {
+      alignment_(function, zeros_of_ids(options_)) {
   for (size_t index = 0; index < function.params().size(); ++index)
     shapes_[function.params()[index]] = options_.params[index];
   if (options_.may_bet) find_early_blocks();
@@ -74,7 +79,8 @@ Shape Divergence::compute(const Value* value) const {
   }
   if (value->type.is_void()) return Shape::uniform();
   if (value->is(Convergent)) return collective_shape(value);
-  if (value->is(Op::Load) && !value->attributes.is_volatile) {
+  if (value->is(Op::Load) && !value->attributes.is_volatile &&
+      (!options_.gangs_run_apart || is_settled(*value))) {
     const Shape address = shape(value->operand(0));
     if (address.is_exact() && address.is_flat()) return address;
   }
@@ -94,9 +100,10 @@ Shape Divergence::phi_shape(const Value* phi) const {
 
 Shape Divergence::collective_shape(const Value* value) const {
   const Attributes& how = value->attributes;
-  const bool shared = value->is(Op::SubGroupBallot) ||
-                      (value->is(Op::SubGroupShuffle) && shape(value->operand(1)).is_uniform()) ||
-                      (value->is(Op::SubGroupReduce) && how.scan == Scan::Reduce && how.size == 0);
+  const bool shared =
+      value->is(Op::SubGroupBallot) ||
+      (value->is(Op::SubGroupShuffle) && shape(value->operand(1)).is_uniform()) ||
+      (value->is(Op::SubGroupReduce) && how.scan == Scan::Reduce && how.cluster == 0);
   return shared && !options_.whole_group ? Shape::uniform() : Shape::varying();
 }
 

@@ -3,9 +3,9 @@
 #include <set>
 #include <tuple>
 
+#include "nir-lite/analysis/schedule.hpp"
 #include "nir-lite/gang/alignment.hpp"
 #include "nir-lite/gang/gang.hpp"
-#include "nir-lite/gang/schedule.hpp"
 
 namespace indium::nir {
 
@@ -22,6 +22,8 @@ struct DivergenceOptions {
   bool small_objects = false;
   // The lanes are a whole work-group, so a sub-group's results differ between them.
   bool whole_group = false;
+  // They also run at different times, so only a load that is known to be settled can be uniform.
+  bool gangs_run_apart = false;
   // Bet that lanes agree on early branches where they usually do, such as a bounds check. A lost
   // bet must be detected before any effect, so that other code can run the gang instead.
   bool may_bet = false;

@@ -10,6 +10,7 @@ struct Gang {
   unsigned columns = 1;
   unsigned rows = 1;
 
+  bool operator==(const Gang&) const = default;
   unsigned width() const { return columns * rows; }
 };
 

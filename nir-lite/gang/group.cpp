@@ -2,8 +2,14 @@
 
 #include <algorithm>
 
+#include "nir-lite/analysis/call_graph.hpp"
 #include "nir-lite/analysis/size.hpp"
+#include "nir-lite/analysis/waits.hpp"
 #include "nir-lite/gang/prepare.hpp"
+#include "nir-lite/gang/small_objects.hpp"
+#include "nir-lite/gang/yields.hpp"
+#include "nir-lite/ir/edit.hpp"
+#include "nir-lite/passes/calls.hpp"
 #include "nir-lite/passes/optimize.hpp"
 
 namespace indium::nir {
@@ -18,21 +24,6 @@ constexpr size_t most_inlined_regions = 24;
 constexpr size_t most_inlined_blocks = 512;
 constexpr uint64_t shortest_row = 4;
 constexpr uint64_t finished = 0;  // No region leads back to the first.
-
-bool any_value(const Function& function, bool (*predicate)(const Value*)) {
-  for (const Block* block : function.blocks())
-    for (const Value* value : *block)
-      if (predicate(value)) return true;
-  return false;
-}
-
-// A pointer that comes from no argument may lead to an object of any size.
-bool conjures_pointer(const Value* value) {
-  const Space space = value->type.space;
-  if (!value->type.is_pointer() || (space != Space::Global && space != Space::Generic))
-    return false;
-  return value->is(Op::IntToPtr) || (value->is(Reads) && !value->attributes.invariant);
-}
 
 // These number the work-items along x first.
 bool uses_linear_order(const Function& kernel) {
@@ -53,19 +44,41 @@ Orientation orient(Function& kernel, SweepOptions& options) {
   return found;
 }
 
-Orientation prepare(Function& kernel, PrivateMemory& memory, SweepOptions& options,
-                    PassRunner& passes) {
-  NIR_PASS(passes, bind_work_item, kernel);
-  const bool may_turn = options.sub_group_size == 0 && !uses_linear_order(kernel);
-  if (NIR_PASS(passes, join_components, kernel)) clean_up(kernel, passes);
-  if (NIR_PASS(passes, lower_allocas, kernel, &memory)) clean_up(kernel, passes);
-  NIR_PASS(passes, make_reducible, kernel);
-  NIR_PASS(passes, canonicalize_loops, kernel);
-  const bool inductions_split = NIR_PASS(passes, split_inductions, kernel);
-  const Orientation orientation = may_turn ? orient(kernel, options) : Orientation();
-  if (NIR_PASS(passes, split_vectors, kernel, options.target) || inductions_split) {
-    clean_up(kernel, passes);
-    NIR_PASS(passes, canonicalize_loops, kernel);
+void give_canonical_loops(std::span<Function* const> functions, PassRunner& passes) {
+  NIR_PASS(passes, make_reducible, functions);
+  NIR_PASS(passes, canonicalize_loops, functions);
+}
+
+// Returns whether the kernel waits.
+bool add_yields(Function& kernel, PrivateMemory& memory, PassRunner& passes) {
+  if (!any_instruction(defined_functions(kernel), is_poll)) return false;
+  give_canonical_loops(std::array{&kernel}, passes);
+  return NIR_PASS(passes, yield_in_waits, kernel, &memory);
+}
+
+// The kernel is the last of the functions.
+Orientation prepare(std::span<Function* const> functions, PrivateMemory& memory,
+                    SweepOptions& options, PassRunner& passes) {
+  Function& kernel = *functions.back();
+  const bool may_turn =
+      passes.optimizing && options.sub_group_size == 0 && !uses_linear_order(kernel);
+  for (Function* function : functions) {
+    if (NIR_PASS(passes, join_components, *function)) clean_up(*function, passes);
+    if (NIR_PASS(passes, lower_allocas, *function, &memory)) clean_up(*function, passes);
+  }
+  forward_item_params(kernel);
+  give_canonical_loops(functions, passes);
+  Orientation orientation;
+  for (Function* function : functions) {
+    const bool inductions_split = NIR_PASS(passes, split_inductions, *function);
+    if (function == &kernel && may_turn) orientation = orient(kernel, options);
+    const bool may_be_vectorized = options.gang_width != 1 || options.sub_group_size != 0;
+    if ((may_be_vectorized && NIR_PASS(passes, split_vectors, *function, options.target)) ||
+        inductions_split) {
+      clean_up(*function, passes);
+      NIR_PASS(passes, canonicalize_loops, *function);
+    }
+    if (function != &kernel) prepare_for_gangs(*function, options, passes);
   }
   return orientation;
 }
@@ -99,14 +112,14 @@ void leave_region(Builder& b, const Regions& regions, const Region& region,
 
 // As sweep_region, but the loops go in a new function.
 GangWidth sweep_apart(Builder& caller, const Region& region, std::span<Value* const> shared,
-                      const SweepOptions& options, PassRunner& passes) {
+                      const SweepOptions& options, GangCallees& callees, PassRunner& passes) {
   Function& part =
       *region.function->module().add_function(region.function->name + ".sweep", void_type);
   Builder b(part.add_block());
   std::vector<Value*> params;
   for (const Value* value : shared) params.push_back(part.add_param(value->type));
   params[1] = slots_for_group(b, options.local_size);  // It may be a constant.
-  const GangWidth width = sweep_region(b, region, params, options, passes);
+  const GangWidth width = sweep_region(b, region, params, options, callees, passes);
   b.ret();
   NIR_PASS(passes, inline_short_calls, part, most_inlined_blocks);
   caller.call(&part, shared);
@@ -116,11 +129,19 @@ GangWidth sweep_apart(Builder& caller, const Region& region, std::span<Value* co
 }  // namespace
 
 GroupFunction build_group_function(Function& kernel, SweepOptions options, PassRunner& passes) {
-  const bool has_barriers = any_value(kernel, is_group_barrier);
-  PrivateMemory memory(has_barriers ? ItemParam::LinearId : ItemParam::Lane);
-  const Orientation orientation = prepare(kernel, memory, options, passes);
+  if (may_reach_unknown_objects(kernel)) options.target.small_objects = false;
+  if (!passes.optimizing) options.gang_width = 1;
+  const std::vector<Function*> functions = defined_functions(kernel);
+  const bool polls = any_instruction(functions, [](const Value& value) {
+    return value.is(AtomicAccess) || value.attributes.is_volatile;
+  });
+  NIR_PASS(passes, bind_work_item, kernel);
+  PrivateMemory memory;
+  const bool waits = add_yields(kernel, memory, passes);
+  const bool has_barriers = any_instruction(kernel, is_group_barrier);
+  if (has_barriers) memory.slot = ItemParam::LinearId;
+  const Orientation orientation = prepare(functions, memory, options, passes);
   options.draft &= count_instructions(kernel.blocks()) >= shortest_draft;
-  if (any_value(kernel, conjures_pointer)) options.target.small_objects = false;
   const Regions regions = split_at_barriers(kernel, memory, passes);
   if (memory.bytes_per_slot() > max_small_private_size) options.target.small_objects = false;
 
@@ -135,6 +156,7 @@ GroupFunction build_group_function(Function& kernel, SweepOptions options, PassR
   std::vector<Block*> starts(regions.regions.size());
   std::ranges::generate(starts, [&] { return group.add_block(); });
   b.jump(starts[0]);
+  GangCallees callees(options.target, passes);
   unsigned width = 1;
   bool is_doubtful = false;
   const bool has_many_regions = starts.size() > most_inlined_regions;
@@ -143,15 +165,18 @@ GroupFunction build_group_function(Function& kernel, SweepOptions options, PassR
     b.move_to_end(starts[index]);
     if (region.chooses()) b.store(cells_out, b.constant(i32, finished));
     const auto sweep = has_many_regions ? sweep_apart : sweep_region;
-    const GangWidth chosen = sweep(b, region, shared, options, passes);
+    const GangWidth chosen = sweep(b, region, shared, options, callees, passes);
     width = std::max(width, chosen.lanes);
     is_doubtful |= chosen.is_doubtful;
+    // Another group may take an atomic after a barrier as a sign that all before it is done.
+    if (has_barriers && polls)
+      b.emit(Op::Fence, void_type, {}, {.order = Order::AcquireRelease, .scope = Scope::WorkGroup});
     leave_region(b, regions, region, starts, cells_in, cells_out);
   }
   // Without barriers only a gang's lanes need slots, and only now is their number known.
   if (!has_barriers) slots->replace_and_erase(group.constant(i64, std::max(width, 16U)));
   if (!has_many_regions) NIR_PASS(passes, inline_short_calls, group, most_inlined_blocks);
-  return {&group, width, memory.bytes_per_slot(), has_barriers, is_doubtful, orientation};
+  return {&group, width, memory.bytes_per_slot(), has_barriers, waits, is_doubtful, orientation};
 }
 
 }  // namespace indium::nir

@@ -8,18 +8,20 @@ namespace indium::nir {
 
 struct GroupFunction {
   // Takes a pointer to private memory. Of the work-item queries only group_id and local_size
-  // remain. It calls other functions only where they are too many or too long to inline.
+  // remain. It calls the kernel's callees, and those of its own parts that are too many or too long
+  // to inline.
   Function* function;
   unsigned gang_width;
   // Private memory needs this many bytes for each slot. With barriers the slots are the group's
   // work-items rounded up to 64, plus 16; without, the gang's lanes.
   uint64_t private_per_slot;
   bool has_barriers;
+  bool waits;        // A work-item may wait for another, perhaps in another group.
   bool is_doubtful;  // Of some region's width.
   Orientation orientation;
 };
 
-// Consumes a kernel from lower_kernel.
+// Consumes a kernel that has been through all of passes/stages.hpp.
 GroupFunction build_group_function(Function& kernel, SweepOptions options, PassRunner& passes);
 
 }  // namespace indium::nir

@@ -124,7 +124,7 @@ Value* Lanes::step_test(const Value* value, unsigned row, Memo& first, Memo& las
 
   Value* holds = b.compare(is_signed(value->op) ? Op::SLe : Op::ULe, low, high);
   if (value->is(Op::ZExt) || value->is(Op::SExt)) return holds;
-  if (value->op >= Op::And && value->op <= Op::Xor && !shape(value).is_flat()) {
+  if (value->is(Bitwise) && !shape(value).is_flat()) {
     // It must leave alone every bit that changes along the row.
     Value* touched = value->is(Op::And) ? b.invert(other()) : other();
     Value* spared = b.binary(Op::And, b.invert(touched), b.binary_with(Op::Sub, touched, 1));
@@ -169,7 +169,7 @@ Value* Lanes::widen(const Value* value) {
         result = b.binary(value->is(Op::Any) ? Op::Or : Op::And, result, component(all, index));
       return result;
     }
-    default: throw Error("cannot vectorise " + std::string(name_of(value->op)));
+    default: throw InternalError("cannot vectorise " + std::string(name_of(value->op)));
   }
 }
 
@@ -215,7 +215,7 @@ Value* Lanes::widen_extract(const Value* value) {
   const unsigned count = value->operand(0)->type.lanes;
   Value* all = wide(value->operand(0));
   if (const auto index = value->operand(1)->constant_bits()) return component(all, *index % count);
-  Value* indices = wide(value->operand(1));
+  Value* indices = b.binary_with(Op::URem, wide(value->operand(1)), count);
   Value* result = component(all, 0);
   for (unsigned index = 1; index < count; ++index) {
     Value* chosen = b.compare(Op::IEq, indices, b.constant(indices->type, index));
@@ -226,7 +226,7 @@ Value* Lanes::widen_extract(const Value* value) {
 
 Value* Lanes::widen_insert(const Value* value) {
   const unsigned count = value->type.lanes;
-  Value* indices = spread(wide(value->operand(2)), count);
+  Value* indices = spread(b.binary_with(Op::URem, wide(value->operand(2)), count), count);
   Value* chosen = b.compare(Op::IEq, indices, repeat(steps(i32, count), gang.width()));
   Value* elements = spread(wide(value->operand(1)), count);
   return b.select(chosen, elements, wide(value->operand(0)));

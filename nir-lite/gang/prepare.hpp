@@ -1,32 +1,43 @@
-// Passes that make a work-item's code vectorise better. All need canonical loops.
+// Passes that make a work-item's code vectorise better.
 #pragma once
 
 #include "nir-lite/gang/gang.hpp"
 #include "nir-lite/ir/ir.hpp"
+#include "nir-lite/passes/contract.hpp"
 
 namespace indium::nir {
 
 // Turns code that does the same to each component of vectors, as in `c.x += a.x * s; c.y += ...`,
 // into operations on whole vectors, so that split_vectors has the choice.
 bool join_components(Function& function);
+NIR_CONTRACT(join_components, .keeps = Everything, .optional = true);
 
 // Splits OpenCL vectors into components, except where a gang does better to keep each work-item's
 // components side by side. Leaves extracts of composes for fold.
 bool split_vectors(Function& function, const GangTarget& target);
+NIR_CONTRACT(split_vectors, .needs = CanonicalLoops | HasItemParams | NoAllocas,
+             .keeps = Everything);
 
 // Rewrites a loop variable that starts at a varying value and moves in uniform steps as that value
 // plus a uniform counter, so that it keeps its shape and need not be saved at barriers.
 bool split_inductions(Function& function);
+NIR_CONTRACT(split_inductions, .needs = CanonicalLoops | HasItemParams | NoAllocas,
+             .keeps = Everything, .optional = true);
 
 // Turns a work-item's accesses to neighbouring scalars, such as the fields of a struct, into one
 // vector access. A gang then transposes where it would have gathered.
 bool combine_accesses(Function& function, const GangTarget& target);
+NIR_CONTRACT(combine_accesses, .needs = CanonicalLoops | HasItemParams | NoAllocas,
+             .keeps = Everything, .optional = true);
 
 // Makes addresses in one block that differ by a constant into offsets from the first of them. They
 // then share a register, a vector of indices, or a test for being consecutive.
 bool share_addresses(Function& function, const GangTarget& target);
+NIR_CONTRACT(share_addresses, .keeps = Everything, .optional = true);
 
 // Unrolls loops in which each work-item reads along a row of its own, for combine_accesses.
 bool unroll_row_walks(Function& function, const GangTarget& target);
+NIR_CONTRACT(unroll_row_walks, .needs = CanonicalLoops | HasItemParams | NoAllocas,
+             .keeps = AllButLoopForm, .optional = true);
 
 }  // namespace indium::nir

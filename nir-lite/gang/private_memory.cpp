@@ -1,12 +1,16 @@
 #include "nir-lite/gang/private_memory.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "nir-lite/analysis/alloca_uses.hpp"
+#include "nir-lite/gang/alignment.hpp"
 
 namespace indium::nir {
 namespace {
+
+constexpr uint64_t largest_cleared_variable = 1024;
 
 // An alloca with the pointers made from it, and the loads and stores through them.
 struct Web {
@@ -18,15 +22,17 @@ bool is_comparison(const Value* value) {
   return value->is(Op::IEq) || value->is(Op::INe) || value->is(Op::ULt) || value->is(Op::ULe);
 }
 
-// Nothing if the address escapes or mixes with another.
-std::optional<Web> find_web(Value* alloca) {
+// Nothing if the address escapes or mixes with another, or if an access may straddle two elements,
+// whatever alignment it claims.
+std::optional<Web> find_web(Value* alloca, const Alignment& alignment) {
   Web web{.pointers = {alloca}};
   std::set<const Value*> members{alloca};
   std::vector<const Value*> mixers;
   for (size_t next = 0; next < web.pointers.size(); ++next) {
     for (const auto [user, index] : web.pointers[next]->uses()) {
       if ((user->is(Op::Load) || user->is(Op::Store)) && index == 0) {
-        if (user->attributes.align < accessed_type(user).element_size()) return std::nullopt;
+        if (1U << alignment.zeros(web.pointers[next]) < accessed_type(user).element_size())
+          return std::nullopt;
         web.accesses.push_back(user);
       } else if (user->is(Op::PtrAdd) || user->is(Op::Phi) || user->is(Op::Select)) {
         if (members.insert(user).second) web.pointers.push_back(user);
@@ -60,9 +66,19 @@ void split_into_elements(Value* access, std::vector<Value*>& pieces) {
   access->erase();
 }
 
+// Calls `clear` for each of `count` pieces of a variable.
+void clear_pieces(Builder& b, uint64_t count, const std::function<void(Value*)>& clear) {
+  constexpr uint64_t most_without_loop = 4;
+  if (count > most_without_loop) {
+    b.for_range(b.constant(i64, 0), b.constant(i64, count), b.constant(i64, 1), clear);
+    return;
+  }
+  for (uint64_t index = 0; index < count; ++index) clear(b.constant(i64, index));
+}
+
 // The variable is cut into granules as large as its largest access. Each granule is followed by the
 // same granule of the other slots.
-void interleave(const Web& web, PrivateMemory& memory) {
+void interleave(Builder& start, const Web& web, PrivateMemory& memory) {
   Value* alloca = web.pointers[0];
   Function& function = alloca->block()->function();
   for (Value* pointer : web.pointers) {
@@ -81,7 +97,14 @@ void interleave(const Web& web, PrivateMemory& memory) {
   uint32_t granule = 1;
   for (const Value* access : accesses) granule = std::max(granule, accessed_type(access).size());
 
-  const uint64_t place = memory.reserve(util::align_up(alloca->attributes.size, granule), granule);
+  const uint64_t bytes = util::align_up(alloca->attributes.size, granule);
+  const uint64_t place = memory.reserve(bytes, granule);
+  Value* slots = param(function, ItemParam::Slots);
+  clear_pieces(start, bytes <= largest_cleared_variable ? bytes / granule : 0, [&](Value* index) {
+    Value* offset = start.mul(start.binary_with(Op::Mul, index, granule), slots);
+    start.store(start.ptr_add(memory.address(start, place, granule), offset),
+                start.constant(Type::integer(8 * granule), 0));
+  });
   for (Value* access : accesses) {
     Builder b(access);
     const uint32_t size = accessed_type(access).size();
@@ -91,9 +114,26 @@ void interleave(const Web& web, PrivateMemory& memory) {
       pointer = b.ptr_add(pointer, b.binary_with(Op::And, offset, granule - 1));
       offset = b.binary_with(Op::And, offset, ~uint64_t{granule - 1});
     }
-    access->set_operand(0, b.ptr_add(pointer, b.mul(offset, param(function, ItemParam::Slots))));
+    access->set_operand(0, b.ptr_add(pointer, b.mul(offset, slots)));
     access->attributes.align = size;
   }
+}
+
+// Each slot gets the whole variable in one piece.
+void keep_whole(Builder& start, Value* alloca, PrivateMemory& memory) {
+  const uint32_t align = alloca->attributes.align;
+  const uint64_t size = util::align_up(std::max<uint64_t>(alloca->attributes.size, 1), align);
+  Value* pointer = memory.address(start, memory.reserve(size, align), size);
+  alloca->replace_and_erase(pointer);
+  if (size > largest_cleared_variable) return;
+  const uint32_t piece = std::min<uint64_t>(std::bit_floor(size), 64);
+  const Type zeros =
+      piece < i32.size() ? Type::integer(8 * piece) : i32.with_lanes(piece / i32.size());
+  clear_pieces(start, util::divide_up(size, piece), [&](Value* index) {
+    Value* offset =
+        start.binary_with(Op::UMin, start.binary_with(Op::Mul, index, piece), size - piece);
+    start.store(start.ptr_add(pointer, offset), start.constant(zeros, 0), 1);
+  });
 }
 
 }  // namespace
@@ -104,33 +144,36 @@ uint64_t PrivateMemory::reserve(uint64_t size, uint32_t align) {
   return place;
 }
 
-Value* PrivateMemory::address(Builder& b, uint64_t place, uint64_t size) const {
+Value* PrivateMemory::shared_address(Builder& b, uint64_t place) {
   const Function& function = b.function();
-  Value* piece = b.ptr_add(param(function, ItemParam::PrivateMemory),
-                           b.binary_with(Op::Mul, param(function, ItemParam::Slots), place));
-  return b.ptr_add(piece, b.binary_with(Op::Mul, param(function, slot_), size));
+  return b.ptr_add(param(function, ItemParam::PrivateMemory),
+                   b.binary_with(Op::Mul, param(function, ItemParam::Slots), place));
 }
 
-bool lower_allocas(Function& kernel, PrivateMemory* memory) {
-  const std::vector<Value*> allocas = allocas_of(kernel);
-  for (Value* alloca : allocas) {
-    if (const std::optional<Web> web = find_web(alloca)) {
-      interleave(*web, *memory);
-      continue;
-    }
-    const uint32_t align = std::max(alloca->attributes.align, 1U);
-    const uint64_t size = util::align_up(std::max<uint64_t>(alloca->attributes.size, 1), align);
-    Builder b(alloca);
-    Value* pointer = memory->address(b, memory->reserve(size, align), size);
-    if (align > abi::max_alignment) {
-      // Private memory starts on no more than that, so take a spare stretch and round up into it.
-      memory->reserve(align, 1);
-      Value* shortfall = b.sub(b.constant(i64, 0), b.convert(Op::PtrToInt, pointer, i64));
-      pointer = b.ptr_add(pointer, b.binary_with(Op::And, shortfall, align - 1));
-    }
-    alloca->replace_and_erase(pointer);
+Value* PrivateMemory::address(Builder& b, uint64_t place, uint64_t size) const {
+  Value* piece = shared_address(b, place);
+  return b.ptr_add(piece, b.binary_with(Op::Mul, param(b.function(), slot), size));
+}
+
+bool lower_allocas(Function& function, PrivateMemory* memory) {
+  const std::vector<Value*> allocas = allocas_of(function);
+  if (allocas.empty()) return false;
+  const Alignment alignment(function);
+  std::vector<std::optional<Web>> webs;
+  for (Value* alloca : allocas) webs.push_back(find_web(alloca, alignment));
+
+  // A block of its own, since the instruction that comes first now may be replaced.
+  Block* body = function.entry();
+  Builder start(function.add_block());
+  function.set_entry(start.block());
+  for (size_t index = 0; index < allocas.size(); ++index) {
+    if (webs[index])
+      interleave(start, *webs[index], *memory);
+    else
+      keep_whole(start, allocas[index], *memory);
   }
-  return !allocas.empty();
+  start.jump(body);
+  return true;
 }
 
 }  // namespace indium::nir

@@ -16,20 +16,6 @@ bool is_same_address(const Value* a, const Value* b) {
          is_same_address(a->operand(1), b->operand(1));
 }
 
-// Where a phi shares its place with an operand, saving the phi writes back what was just loaded.
-bool remove_idle_copies(Function& function) {
-  return rewrite(function, [](Builder& b, Value* store) -> Value* {
-    if (!store->is(Op::Store) || store->operand(0)->type.space != Space::Private) return nullptr;
-    const Value* load = store->operand(1);
-    if (!load->is(Op::Load) || load->block() != store->block() || store->attributes.is_volatile ||
-        !is_same_address(load->operand(0), store->operand(0)))
-      return nullptr;
-    for (const Value* between = load; between != store; between = between->next())
-      if (between->is(Writes)) return nullptr;
-    return nothing(b);
-  });
-}
-
 class RegionExtractor {
  public:
   RegionExtractor(Function& kernel, std::span<const Cut> cuts, Regions& result,
@@ -162,12 +148,26 @@ class RegionExtractor {
 
 }  // namespace
 
+bool remove_idle_copies(Function& function) {
+  return rewrite(function, [](Builder& b, Value* store) -> Value* {
+    if (!store->is(Op::Store) || store->operand(0)->type.space != Space::Private) return nullptr;
+    const Value* load = store->operand(1);
+    if (!load->is(Op::Load) || load->block() != store->block() || store->attributes.is_volatile ||
+        !is_same_address(load->operand(0), store->operand(0)))
+      return nullptr;
+    for (const Value* between = load; between != store; between = between->next())
+      if (between->is(Writes)) return nullptr;
+    return nothing(b);
+  });
+}
+
 Regions split_at_barriers(Function& kernel, PrivateMemory& memory, PassRunner& passes) {
+  PassRunner::require("split_at_barriers", kernel, CanonicalLoops | NoAllocas | HasItemParams);
   const std::vector<Block*> barriers = isolate_barriers(kernel);
   if (barriers.empty()) return {.regions = {{.function = &kernel, .may_finish = true}}};
 
   Regions result;
-  const Divergence divergence = group_divergence(kernel);
+  const Divergence divergence = group_divergence(kernel, true);
   const std::vector<Cut> cuts = place_cuts(barriers, divergence);
   result.cells = save_crossing_values(kernel, cuts, divergence, memory, result.cell_bytes);
   if (!result.cells.empty())
@@ -176,7 +176,7 @@ Regions split_at_barriers(Function& kernel, PrivateMemory& memory, PassRunner& p
 
   for (Region& region : result.regions) {
     Function& function = *region.function;
-    NIR_PASS(passes, promote_allocas, function);
+    passes.always_optimizing([&] { NIR_PASS(passes, promote_allocas, function); });
     clean_up(function, passes);
     if (NIR_PASS(passes, remove_idle_copies, function)) clean_up(function, passes);
   }

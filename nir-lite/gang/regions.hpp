@@ -24,6 +24,10 @@ struct Regions {
   uint64_t cell_bytes = 8;
 };
 
+// Where a phi shares its place with an operand, saving the phi writes back what was just loaded.
+bool remove_idle_copies(Function& function);
+NIR_CONTRACT(remove_idle_copies, .keeps = Everything, .optional = true);
+
 // Consumes a kernel that has the ItemParams, canonical loops and no allocas.
 Regions split_at_barriers(Function& kernel, PrivateMemory& memory, PassRunner& passes);
 

@@ -32,8 +32,13 @@ unsigned power_of_two_in(uint64_t size, unsigned limit) {
 class Sweeper {
  public:
   Sweeper(Builder& builder, const Region& region, std::span<Value* const> shared,
-          const SweepOptions& options, PassRunner& passes)
-      : b(builder), region_(region), shared_(shared), options_(options), passes_(passes) {
+          const SweepOptions& options, GangCallees& callees, PassRunner& passes)
+      : b(builder),
+        region_(region),
+        shared_(shared),
+        options_(options),
+        callees_(callees),
+        passes_(passes) {
     // Gangs lie along the first axis that is longer than one.
     if (is_size_known())
       std::stable_partition(axes_.begin(), axes_.end(),
@@ -45,15 +50,11 @@ class Sweeper {
 
   GangWidth run() {
     Function& function = *region_.function;
-    if (is_same_for_all(function)) {
+    if (passes_.optimizing && is_same_for_all(function)) {
       call_scalar({number(0), number(0), number(0)});
       return {};
     }
-    // A region that starts inside a loop may enter the rest of that loop at several places.
-    NIR_PASS(passes_, make_reducible, function);
-    NIR_PASS(passes_, hoist_invariants, function);
-    NIR_PASS(passes_, canonicalize_loops, function);
-    if (options_.gang_width != 1) widen_accesses(function);
+    prepare_for_gangs(function, options_, passes_);
     GangWidth width{options_.sub_group_size != 0 ? options_.sub_group_size : options_.gang_width};
     if (width.lanes == 0)
       width = choose_gang_width(function, options_.target, most_columns(), options_.contrary);
@@ -85,16 +86,6 @@ class Sweeper {
                            : max_unmasked_width;
   }
   unsigned narrow(unsigned width) const { return std::min(width, options_.target.native_width()); }
-
-  void widen_accesses(Function& function) {
-    if (NIR_PASS(passes_, unroll_row_walks, function, options_.target)) {
-      clean_up(function, passes_);
-      NIR_PASS(passes_, canonicalize_loops, function);
-    }
-    const bool combined = NIR_PASS(passes_, combine_accesses, function, options_.target);
-    if (NIR_PASS(passes_, share_addresses, function, options_.target) || combined)
-      NIR_PASS(passes_, remove_dead_code, function);
-  }
 
   // A block of the group to use as a gang, unless that would leave too many lanes empty.
   std::optional<Gang> fit_rows(unsigned width) const {
@@ -141,14 +132,9 @@ class Sweeper {
   void call_scalar(const Place& place) { call_rows(region_.function, {1, 1}, place); }
 
   Vectorized vectorize_region(VectorizeOptions options) {
-    options.target = options_.target;
     options.aligned_ids = true;
     options.params.resize(item_param_count, Shape::uniform());
-    const Vectorized result = vectorize(*region_.function, options);
-    passes_.run(
-        "vectorize", [](Function&) { return true; }, *result.function);
-    clean_up(*result.function, passes_);
-    return result;
+    return callees_.vectorize(*region_.function, std::move(options));
   }
 
   std::vector<Shape> row_shapes(Gang gang) const {
@@ -275,6 +261,7 @@ class Sweeper {
   const Region& region_;
   std::span<Value* const> shared_;
   const SweepOptions& options_;
+  GangCallees& callees_;
   PassRunner& passes_;
   std::array<unsigned, 3> axes_{0, 1, 2};  // The axis of columns, of rows, and the other.
   Place sizes_{};                          // In that order.
@@ -282,9 +269,24 @@ class Sweeper {
 
 }  // namespace
 
+void prepare_for_gangs(Function& function, const SweepOptions& options, PassRunner& passes) {
+  // A region that starts inside a loop may enter the rest of that loop at several places.
+  NIR_PASS(passes, make_reducible, function);
+  NIR_PASS(passes, hoist_invariants, function);
+  NIR_PASS(passes, canonicalize_loops, function);
+  if (options.gang_width == 1) return;
+  if (NIR_PASS(passes, unroll_row_walks, function, options.target)) {
+    clean_up(function, passes);
+    NIR_PASS(passes, canonicalize_loops, function);
+  }
+  const bool combined = NIR_PASS(passes, combine_accesses, function, options.target);
+  if (NIR_PASS(passes, share_addresses, function, options.target) || combined)
+    NIR_PASS(passes, remove_dead_code, function);
+}
+
 GangWidth sweep_region(Builder& b, const Region& region, std::span<Value* const> shared,
-                       const SweepOptions& options, PassRunner& passes) {
-  return Sweeper(b, region, shared, options, passes).run();
+                       const SweepOptions& options, GangCallees& callees, PassRunner& passes) {
+  return Sweeper(b, region, shared, options, callees, passes).run();
 }
 
 }  // namespace indium::nir

@@ -1,6 +1,7 @@
 // The loops that take a region over all work-items of a group.
 #pragma once
 
+#include "nir-lite/gang/callees.hpp"
 #include "nir-lite/gang/regions.hpp"
 #include "nir-lite/gang/width.hpp"
 
@@ -19,6 +20,9 @@ struct SweepOptions {
 // Adds the loops at the end of the builder's block. `shared` holds the ItemParams that are the same
 // throughout the group. Returns the widest gang.
 GangWidth sweep_region(Builder& b, const Region& region, std::span<Value* const> shared,
-                       const SweepOptions& options, PassRunner& passes);
+                       const SweepOptions& options, GangCallees& callees, PassRunner& passes);
+
+// The last passes on a region or a callee, before the vectoriser gets it.
+void prepare_for_gangs(Function& function, const SweepOptions& options, PassRunner& passes);
 
 }  // namespace indium::nir

@@ -26,8 +26,7 @@ using Stops = std::set<Stop>;
 unsigned cost_without_lanes(const Value* value) {
   if (value->is(Op::Phi) || value->is(Terminator)) return 0;
   if (!value->is(Pure) || value->is(Op::Math)) return max_unguarded_cost + 1;
-  constexpr Op slow[] = {Op::SDiv, Op::UDiv, Op::SRem, Op::URem, Op::FDiv, Op::Sqrt};
-  return std::ranges::find(slow, value->op) != std::end(slow) ? 8 : 1;
+  return value->is(Slow) ? 8 : 1;
 }
 
 class Vectorizer {
@@ -35,12 +34,7 @@ class Vectorizer {
   Vectorizer(const Function& scalar, const VectorizeOptions& options, Function& result)
       : scalar_(scalar),
         options_(options),
-        divergence_(scalar, {.gang = options.gang,
-                             .params = options.params,
-                             .aligned_ids = options.aligned_ids,
-                             .small_objects = options.target.small_objects,
-                             .may_bet = options.may_bet,
-                             .bet_on_entry_branch = options.bet_on_entry_branch}),
+        divergence_(divergence_for(scalar, options)),
         schedule_(divergence_.schedule),
         result_(result),
         b(result.add_block()),
@@ -204,6 +198,8 @@ class Vectorizer {
         emit_terminator(block);
       else if (value->is(Pure))
         lanes_.emit_pure(value, is_all_true(state.active.mask));
+      else if (value->is(Op::Call))
+        emit_call(value, state.active.mask);
       else if (value->is(Convergent))
         emit_collective(lanes_, value, state.active.mask);
       else
@@ -211,12 +207,31 @@ class Vectorizer {
     }
   }
 
+  void emit_call(const Value* call, Value* mask) {
+    const GangCallee& callee =
+        options_.find_callee(*call->callee, argument_shapes(*call, divergence_));
+    std::vector<Value*> arguments;
+    for (size_t index = 0; index < callee.params.size(); ++index) {
+      const Value* operand = call->operand(index);
+      const Shape shape = callee.params[index];
+      for (unsigned row = 0; row < lanes_.part_count(shape); ++row)
+        arguments.push_back(shape.is_exact() ? lanes_.at(operand, row) : lanes_.wide(operand));
+    }
+    arguments.push_back(mask);
+    lanes_.define(call, {b.call(callee.function, arguments)});
+  }
+
+  Value* result_of(const Value* exit) {
+    if (!options_.is_callee) return b.constant(boolean, 1);
+    return exit->operands().empty() ? nullptr : lanes_.wide(exit->operand(0));
+  }
+
   void emit_terminator(const Block* block) {
     const Value* terminator = block->terminator();
     const Stops& deferred = stops_[stop_of(block)].deferred;
     if (terminator->is(Op::Return)) {
       // Lanes can still be waiting only where they will never get out of a loop.
-      if (deferred.empty()) return b.ret(b.constant(boolean, 1));
+      if (deferred.empty()) return b.ret(result_of(terminator));
       return go_to({}, deferred);
     }
     if (const Loop* loop = schedule_.loop_closed_by(block)) return emit_latch(*loop);
@@ -337,9 +352,28 @@ class Vectorizer {
 
 }  // namespace
 
+Divergence divergence_for(const Function& scalar, const VectorizeOptions& options) {
+  return {scalar,
+          {.gang = options.gang,
+           .params = options.params,
+           .aligned_ids = options.aligned_ids,
+           .small_objects = options.target.small_objects,
+           .may_bet = options.may_bet,
+           .bet_on_entry_branch = options.bet_on_entry_branch}};
+}
+
+std::vector<Shape> argument_shapes(const Value& call, const Divergence& divergence) {
+  std::vector<Shape> shapes = divergence.operand_shapes(&call);
+  for (Shape& shape : shapes)
+    if (!shape.is_exact()) shape = Shape::varying();
+  return shapes;
+}
+
 Vectorized vectorize(const Function& scalar, const VectorizeOptions& options) {
-  Function* result =
-      scalar.module().add_function(scalar.name + (options.masked ? ".masked" : ".gang"), boolean);
+  const unsigned lanes = scalar.result.lanes * options.gang.width();
+  const Type returned = scalar.result.is_void() ? void_type : scalar.result.with_lanes(lanes);
+  Function* result = scalar.module().add_function(
+      scalar.name + (options.masked ? ".masked" : ".gang"), options.is_callee ? returned : boolean);
   const bool bets = Vectorizer(scalar, options, *result).run();
   return {result, bets};
 }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "nir-lite/analysis/call_graph.hpp"
 #include "nir-lite/gang/demand.hpp"
 
 namespace indium::nir {
@@ -20,20 +21,42 @@ constexpr double scalar_handicap = 1.3;
 constexpr double widest_doubt = 3;
 constexpr double typical_trips = 8;
 constexpr double cache_line_bits = 512;
+constexpr double longest_call_cycles = 1e9;
 constexpr unsigned many_streams = 8;
 
 // The innermost loop that probably runs most, or null.
-const Loop* hottest_loop(const Divergence& divergence, const GangTarget& target) {
+const Loop* hottest_loop(const Divergence& divergence, const GangTarget& target,
+                         const CallDemands& calls) {
   const Loop* hottest = nullptr;
   double most = 0;
   for (const auto& loop : divergence.schedule.loops.all()) {
     if (!loop->children.empty()) continue;
-    const double work = estimate_demand(divergence, loop.get(), target).vector_cycles *
+    const double work = estimate_demand(divergence, loop.get(), target, calls).vector_cycles *
                         std::pow(typical_trips, loop->depth);
     if (work > most) hottest = loop.get();
     most = std::max(most, work);
   }
   return hottest;
+}
+
+CallDemands estimate_calls(Function& root, const GangTarget& target) {
+  CallDemands calls;
+  for (const Function* callee : defined_functions(root)) {
+    if (callee == &root) break;
+    const Divergence divergence = row_divergence(*callee, target);
+    Demand whole = estimate_demand(divergence, nullptr, target, calls);
+    if (const Loop* loop = hottest_loop(divergence, target, calls)) {
+      const Demand hot = estimate_demand(divergence, loop, target, calls);
+      whole.scalar_cycles += typical_trips * hot.scalar_cycles;
+      whole.vector_cycles += typical_trips * hot.vector_cycles;
+    }
+    // A deep tree of calls would overflow, and only the ratio matters by then.
+    const double excess = std::max(whole.scalar_cycles / longest_call_cycles, 1.0);
+    whole.scalar_cycles /= excess;
+    whole.vector_cycles /= excess;
+    calls[callee] = whole;
+  }
+  return calls;
 }
 
 size_t count_scattered(const Divergence& divergence) {
@@ -104,16 +127,18 @@ unsigned ideal_width(const Divergence& divergence, const Loop* loop, const Deman
 
 }  // namespace
 
-GangWidth choose_gang_width(const Function& function, const GangTarget& target,
-                            unsigned most_columns, bool contrary) {
+GangWidth choose_gang_width(Function& function, const GangTarget& target, unsigned most_columns,
+                            bool contrary) {
   const Divergence divergence = row_divergence(function, target);
-  const Loop* loop = hottest_loop(divergence, target);
-  const Demand whole = estimate_demand(divergence, nullptr, target);
-  const Demand hot = loop != nullptr ? estimate_demand(divergence, loop, target) : whole;
+  const CallDemands calls = estimate_calls(function, target);
+  const Loop* loop = hottest_loop(divergence, target, calls);
+  const Demand whole = estimate_demand(divergence, nullptr, target, calls);
+  const Demand hot = loop != nullptr ? estimate_demand(divergence, loop, target, calls) : whole;
   const unsigned native = target.native_width();
-  if (hot.instructions == 0) return {native};
+  if (hot.instructions == 0 && !whole.has_calls) return {native};
 
-  unsigned width = ideal_width(divergence, loop, hot, whole, target);
+  // With calls, one form of each callee then serves full gangs and the rest of a row alike.
+  unsigned width = whole.has_calls ? native : ideal_width(divergence, loop, hot, whole, target);
   if (width == 1) {
     // A work-item's own vectors fill the registers. Whether a second one hides more latency than
     // its spills cost depends on the core.

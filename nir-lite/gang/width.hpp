@@ -15,7 +15,7 @@ struct GangWidth {
 // chain, as long as its values fit the registers. A power of two. The function takes the ItemParams
 // and has canonical loops. A gang of more than `most_columns` will have several rows. `contrary`
 // overturns a doubtful choice.
-GangWidth choose_gang_width(const Function& function, const GangTarget& target,
+GangWidth choose_gang_width(Function& function, const GangTarget& target,
                             unsigned most_columns = max_unmasked_width, bool contrary = false);
 
 }  // namespace indium::nir

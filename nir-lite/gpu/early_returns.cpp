@@ -7,22 +7,18 @@
 namespace indium::nir {
 namespace {
 
-bool is_group_barrier(const Value* value) {
-  return value->is(Op::Barrier) && value->attributes.scope == Scope::WorkGroup;
+bool is_return(const Value& value) { return value.is(Op::Return); }
+
+bool names_work_item(const Value& value) {
+  return value.is(Op::LocalId) || value.is(Op::LocalLinearId) || value.is(Op::SubGroupId) ||
+         value.is(Op::SubGroupLocalId);
 }
 
-bool is_return(const Value* value) { return value->is(Op::Return); }
-
-bool names_work_item(const Value* value) {
-  return value->is(Op::LocalId) || value->is(Op::LocalLinearId) || value->is(Op::SubGroupId) ||
-         value->is(Op::SubGroupLocalId);
-}
-
-std::vector<Value*> find_all(const Function& kernel, bool (*matches)(const Value*)) {
+std::vector<Value*> find_all(const Function& kernel, bool (*matches)(const Value&)) {
   std::vector<Value*> found;
   for (const Block* block : kernel.blocks())
     for (Value* value : *block)
-      if (matches(value)) found.push_back(value);
+      if (matches(*value)) found.push_back(value);
   return found;
 }
 
@@ -50,7 +46,7 @@ bool some_may_miss_a_barrier(const Function& kernel) {
       for (const Block* next : block->successors()) {
         if (next == after.parent(fork) || std::exchange(seen[next], true)) continue;
         for (const Value* value : *next)
-          if (is_group_barrier(value)) return true;
+          if (is_group_barrier(*value)) return true;
         pending.push_back(next);
       }
     }
@@ -60,7 +56,7 @@ bool some_may_miss_a_barrier(const Function& kernel) {
 
 Value* make_room_for_counter(Builder& b) {
   const auto uses =
-      find_all(b.function(), [](const Value* value) { return value->is(Op::LocalMemory); });
+      find_all(b.function(), [](const Value& value) { return value.is(Op::LocalMemory); });
   Value* start = b.emit(Op::LocalMemory, Type::pointer(Space::Local));
   Value* rest = b.ptr_offset(start, return_counter_size);
   for (Value* use : uses) use->replace_uses_with(rest);

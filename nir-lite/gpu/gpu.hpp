@@ -4,74 +4,101 @@
 #include "nir-lite/abi/launch_block.hpp"
 #include "nir-lite/builtins/expr.hpp"
 #include "nir-lite/gpu/libclc.hpp"
+#include "nir-lite/passes/contract.hpp"
+#include "nir-lite/passes/stages.hpp"
 
 namespace indium::nir {
 
-struct ThreadOptions {
-  std::span<const abi::KnownWord> known_words;
-  uint32_t sub_group_size = 1;
-  bool exact_division = false;  // Otherwise relax_division runs first.
-};
+// A device's own instructions for a function of one float, where they are accurate enough.
+using SpecialFunction = std::optional<builtins::Expr> (*)(const Attributes& how, builtins::Expr x);
 
-// lower_kernel with native halves, then split_math, derive_from_exp2 and the sub-group passes.
-Function& lower_for_threads(Module& module, std::string_view kernel, const ThreadOptions& options,
-                            PassRunner& passes);
+// Two more stages, for after those of passes/stages.hpp.
+
+// Leaves ballots and shuffles of i32, and of the IDs only local_id and sub_group_local_id.
+void expand_sub_groups(Compilation& compilation);
+
+// Turns math into the device's special functions, formulas, and calls of libclc's routines.
+void expand_math(Compilation& compilation, SpecialFunction special, const std::string& libclc_path);
 
 // Marks as `relaxed` the float divisions and square roots that the program itself asks for, which
 // OpenCL lets be 2.5 and 3 ulps off. Runs before lower_builtins, whose formulas need exact ones.
 bool relax_division(Function& function);
+NIR_CONTRACT(relax_division, .keeps = Everything);
 
 // The x of `1 / sqrt(x)`, if that is a relaxed division of floats by a relaxed root; or null.
 Value* inverted_radicand(const Value& division);
 
 // Makes math, and relaxed divisions and square roots, scalar.
 bool split_math(Function& function);
+NIR_CONTRACT(split_math, .keeps = Everything);
 
 // Turns float exp and tanh, and relaxed exp10, log and log10, into exp2 and relaxed log2, for a
 // device that has those as instructions.
 bool derive_from_exp2(Function& function);
+NIR_CONTRACT(derive_from_exp2, .keeps = AllButLoopForm);
 
-// A device's own instructions for a function of one float, where they are accurate enough.
-using SpecialFunction = std::optional<builtins::Expr> (*)(const Attributes& how, builtins::Expr x);
 bool use_special_functions(Function& function, SpecialFunction special);
+NIR_CONTRACT(use_special_functions, .keeps = AllButLoopForm);
 
 // Turns scalar math into formulas and calls of libclc's routines. Needs fused mad.
 bool lower_math(Function& function, Libclc* library);
+NIR_CONTRACT(lower_math, .needs = NoBuiltins, .keeps = AllButLoopForm);
+
+// Gives each callee the work-item queries and the parts of the launch block that it uses, as
+// parameters.
+bool pass_context(Function& kernel);
+NIR_CONTRACT(pass_context, .keeps = Everything, .edits_callees = true);
+
+// For a device whose threads do not come together again by themselves: tells each sub-group
+// operation which lanes reach it.
+bool track_members(Function& kernel);
+NIR_CONTRACT(track_members, .needs = CanonicalLoops, .keeps = AllButLoopForm);
 
 // Makes launch_block the kernel's one parameter, a private or a constant pointer.
 bool pass_launch_block(Function& kernel, Space space);
+NIR_CONTRACT(pass_launch_block, .needs = IsKernel | Expanded, .keeps = Everything,
+             .edits_callees = true);
 
 // After pass_launch_block, reads one axis of an Extent3 that the driver puts after the block.
 Value* load_driver_field(Builder& b, size_t offset, unsigned axis);
 
 // Makes every atomic relaxed, between the fences that its order needs.
 bool fence_atomics(Function& function);
+NIR_CONTRACT(fence_atomics, .keeps = Everything);
 
 // For a device whose atomic float add flushes subnormals: adds with compare-and-swap where the
 // operand is so small that they could matter. Needs relaxed atomics.
 bool keep_subnormal_sums(Function& function);
+NIR_CONTRACT(keep_subnormal_sums, .keeps = AllButLoopForm);
 
 // For a device without float atomics: updates with compare-and-swap.
 bool swap_float_updates(Function& function);
+NIR_CONTRACT(swap_float_updates, .keeps = AllButLoopForm);
 
 // Turns sub_group_reduce into ballots and shuffles, for sub-groups of `width` lanes.
 bool lower_sub_group_reductions(Function& function, unsigned width);
+NIR_CONTRACT(lower_sub_group_reductions, .keeps = AllButLoopForm);
 
 // Makes every sub_group_shuffle one of an i32.
 bool split_shuffles(Function& function);
+NIR_CONTRACT(split_shuffles, .keeps = Everything);
 
 // Derives local_linear_id and sub_group_id from the local IDs.
 bool lower_linear_ids(Function& function, unsigned width);
+NIR_CONTRACT(lower_linear_ids, .keeps = Everything);
 
 // For a device without flat addresses: turns generic pointers into global ones, whose top byte
 // tells if they are really local or private. Accesses branch on it. The kernel has no calls.
 bool tag_generic_pointers(Function& kernel);
+NIR_CONTRACT(tag_generic_pointers, .needs = Expanded, .keeps = AllButLoopForm);
 
 // For a device whose barriers wait for threads that have ended, where the common, if undefined,
 // `if (id >= n) return;` before one would hang. Where that may happen, those that return go on
 // attending barriers until all have returned. They count themselves in bytes that are added to the
 // start of local memory. The kernel has no calls.
 bool attend_barriers_after_returning(Function& kernel);
+NIR_CONTRACT(attend_barriers_after_returning, .needs = Expanded, .keeps = AllButLoopForm);
+
 constexpr uint32_t return_counter_size = abi::max_alignment;
 
 }  // namespace indium::nir

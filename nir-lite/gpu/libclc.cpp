@@ -9,6 +9,7 @@
 #include "nir-lite/builtins/builtins.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/edit.hpp"
+#include "nir-lite/passes/calls.hpp"
 #include "nir-lite/passes/optimize.hpp"
 #include "nir-lite/spirv/instruction.hpp"
 #include "nir-lite/spirv/reader.hpp"
@@ -73,7 +74,8 @@ bool answer_questions(Function& function) {
   });
 }
 
-// The library indexes tables with what becomes of a NaN, and takes that to be 0.
+}  // namespace
+
 bool convert_nan_to_zero(Function& function) {
   return rewrite(function, [](Builder& b, Value* value) -> Value* {
     if (!value->is(Op::FToS)) return nullptr;
@@ -83,8 +85,6 @@ bool convert_nan_to_zero(Function& function) {
   });
 }
 
-}  // namespace
-
 Function& Libclc::import(const std::string& name) {
   if (words_.empty()) words_ = read_words(path_);
   const size_t first = module_.functions.size();
@@ -92,6 +92,7 @@ Function& Libclc::import(const std::string& name) {
   Function* found = nullptr;
   for (const auto& function : std::span(module_.functions).subspan(first)) {
     answer_questions(*function);
+    function->no_inline = false;
     if (function->name == name) found = function.get();
   }
   if (found == nullptr) throw Error(util::concat(path_, " lacks ", name));
@@ -106,17 +107,11 @@ Function& Libclc::routine(const std::string& name) {
   NIR_PASS(passes_, relax_division, function);
   NIR_PASS(passes_, lower_builtins, function, BuiltinOptions());
   NIR_PASS(passes_, convert_nan_to_zero, function);
-  optimize(function, passes_);
+  passes_.always_optimizing([&] { optimize(function, passes_); });
   NIR_PASS(passes_, lower_memory_copies, function);
   NIR_PASS(passes_, split_math, function);
   NIR_PASS(passes_, lower_math, function, this);
   return function;
-}
-
-std::vector<Function*> Libclc::routines() const {
-  std::vector<Function*> all;
-  for (const auto& [name, function] : routines_) all.push_back(function);
-  return all;
 }
 
 }  // namespace indium::nir

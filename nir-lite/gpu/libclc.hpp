@@ -5,6 +5,10 @@
 
 namespace indium::nir {
 
+// The library indexes tables with what becomes of a NaN, and takes that to be 0.
+bool convert_nan_to_zero(Function& function);
+NIR_CONTRACT(convert_nan_to_zero, .keeps = Everything);
+
 class Libclc {
  public:
   // The file is read on first use.
@@ -14,9 +18,6 @@ class Libclc {
   // Adds the routine with this mangled name to the module, optimised and with its own math lowered.
   // Throws Error.
   Function& routine(const std::string& name);
-
-  // All that were added.
-  std::vector<Function*> routines() const;
 
  private:
   Function& import(const std::string& name);

@@ -1,16 +1,11 @@
-#include <unordered_set>
 #include <utility>
 
+#include "nir-lite/analysis/call_graph.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/edit.hpp"
 
 namespace indium::nir {
 namespace {
-
-bool is_atomic(const Value* value) {
-  return value->is(Op::AtomicLoad) || value->is(Op::AtomicStore) || value->is(Op::AtomicUpdate) ||
-         value->is(Op::AtomicCompareSwap);
-}
 
 // The builder ends up at the end of a new block.
 Value* update_by_swapping(Builder& b, const Value& update) {
@@ -38,19 +33,25 @@ Value* update_by_swapping(Builder& b, const Value& update) {
 
 }  // namespace
 
-// Only arguments' addresses derive from the block's, and those never meet other pointers.
+// Only the addresses of arguments and image descriptors derive from the block's, and those never
+// meet other pointers. A callee gets a descriptor as an image.
 bool pass_launch_block(Function& kernel, Space space) {
   Value* block = kernel.add_param(Type::pointer(space));
   rewrite(kernel,
           [&](Builder&, Value* value) { return value->is(Op::LaunchBlock) ? block : nullptr; });
   if (space == Space::Constant) return true;
-  std::unordered_set<const Value*> seen;
-  for (std::vector<Value*> pending = {block}; !pending.empty();) {
+  std::vector<Value*> pending = {block};
+  for (const Function* function : defined_functions(kernel))
+    for (const Block* each : function->blocks())
+      for (Value* value : *each)
+        if (value->is(Op::SpaceCast) && value->operand(0)->type.space == Space::Image)
+          pending.push_back(value);
+  while (!pending.empty()) {
     Value* pointer = pending.back();
     pending.pop_back();
     pointer->type = block->type;
     for (const Use& use : pointer->uses())
-      if (use.user->type.is_pointer() && !use.user->is(Op::Load) && seen.insert(use.user).second)
+      if (use.user->type == Type::pointer(Space::Constant) && !use.user->is(Reads))
         pending.push_back(use.user);
   }
   return true;
@@ -85,7 +86,7 @@ bool swap_float_updates(Function& function) {
 
 bool fence_atomics(Function& function) {
   return rewrite(function, [](Builder& b, Value* atomic) -> Value* {
-    if (!is_atomic(atomic) || atomic->attributes.order == Order::Relaxed) return nullptr;
+    if (!atomic->is(AtomicAccess) || atomic->attributes.order == Order::Relaxed) return nullptr;
     const Order order = std::exchange(atomic->attributes.order, Order::Relaxed);
     const bool is_local = atomic->operand(0)->type.space == Space::Local;
     const Scope scope =

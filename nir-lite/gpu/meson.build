@@ -1,11 +1,13 @@
 nir_sources += files(
+  'context.cpp',
   'early_returns.cpp',
   'formulas.cpp',
   'generic_pointers.cpp',
   'libclc.cpp',
-  'lower.cpp',
   'math.cpp',
+  'members.cpp',
   'memory.cpp',
+  'stages.cpp',
   'sub_groups.cpp',
   'target_calls.cpp',
 )

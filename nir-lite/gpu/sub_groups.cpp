@@ -7,29 +7,41 @@ namespace {
 
 using namespace builtins;
 
-Expr shuffle(Expr value, Expr lane) {
-  return value.with(
-      value.builder().emit(Op::SubGroupShuffle, value.type(), {value.value(), lane.value()}));
+// The operand after the first `count`, if the collective has had track_members.
+Value* members_of(const Value& collective, size_t count) {
+  return collective.operands().size() > count ? collective.operand(count) : nullptr;
+}
+
+Expr shuffle_among(Value* members, Expr value, Expr lane) {
+  Value* result =
+      value.builder().emit(Op::SubGroupShuffle, value.type(), {value.value(), lane.value()});
+  if (members != nullptr) result->add_operand(members);
+  return value.with(result);
 }
 
 class Reduction {
  public:
   Reduction(Builder& b, const Value& instruction, unsigned width)
       : how_(instruction.attributes),
+        members_(members_of(instruction, 1)),
         width_(width),
-        cluster_(how_.size != 0 && how_.size < width ? how_.size : width),
+        cluster_(how_.cluster != 0 && how_.cluster < width ? how_.cluster : width),
         value_(b, instruction.operand(0)),
         lane_(b, b.resize(b.query(Op::SubGroupLocalId), i32)) {}
 
   Expr result() const {
     Builder& b = value_.builder();
-    const Expr ballot(b, b.emit(Op::SubGroupBallot, i64, {b.constant(boolean, 1)}));
+    const Expr ballot(b, members_ != nullptr
+                             ? members_
+                             : b.emit(Op::SubGroupBallot, i64, {b.constant(boolean, 1)}));
     const Expr active = ballot.as_unsigned().to(Type::integer(width_));
     return branch(
         ~active == 0, [&] { return over_all_lanes(); }, [&] { return over_some_lanes(active); });
   }
 
  private:
+  Expr shuffle(Expr value, Expr lane) const { return shuffle_among(members_, value, lane); }
+
   Expr combine(Expr earlier, Expr later) const {
     return value_.with(value_.builder().combine(how_.combine, earlier.value(), later.value()));
   }
@@ -70,17 +82,19 @@ class Reduction {
   }
 
   const Attributes& how_;
+  Value* members_;
   int width_;
   int cluster_;
   Expr value_;
   Expr lane_;
 };
 
-Expr shuffle_words(Expr value, Expr lane) {
-  if (value.type().is_float()) return shuffle_words(value.bits(), lane).as_float();
-  if (value.type().bits <= 32) return shuffle(value.to(i32), lane).to(value.type());
-  const Expr low = shuffle(value.to(i32), lane).as_unsigned().to(i64);
-  return (shuffle((value >> 32).to(i32), lane).to(i64) << 32) | low;
+Expr shuffle_words(Value* members, Expr value, Expr lane) {
+  if (value.type().is_float()) return shuffle_words(members, value.bits(), lane).as_float();
+  const auto shuffle = [&](Expr word) { return shuffle_among(members, word.to(i32), lane); };
+  if (value.type().bits <= 32) return shuffle(value).to(value.type());
+  const Expr low = shuffle(value).as_unsigned().to(i64);
+  return (shuffle(value >> 32).to(i64) << 32) | low;
 }
 
 }  // namespace
@@ -94,7 +108,8 @@ bool lower_sub_group_reductions(Function& function, unsigned width) {
 bool split_shuffles(Function& function) {
   return rewrite(function, [](Builder& b, Value* value) -> Value* {
     if (!value->is(Op::SubGroupShuffle) || value->type == i32) return nullptr;
-    return shuffle_words({b, value->operand(0)}, {b, value->operand(1)}).value();
+    return shuffle_words(members_of(*value, 2), {b, value->operand(0)}, {b, value->operand(1)})
+        .value();
   });
 }
 

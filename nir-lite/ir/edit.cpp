@@ -105,6 +105,35 @@ bool remove_redundant_phis(std::span<Value* const> phis) {
   return changed;
 }
 
+void repair_ssa(Function& function) {
+  remove_unreachable_blocks(function);
+  const Dominance dominance(function);
+  SsaBuilder ssa(function);
+  for (Block* block : function.blocks()) {
+    for (Value* value : *block) {
+      std::optional<SsaBuilder::Variable> variable;
+      for (const Use& use : std::vector(value->uses())) {
+        if (dominance.dominates(block, block_of(use))) continue;
+        if (!variable) ssa.write(variable.emplace(ssa.add_variable(value->type)), block, value);
+        use.user->set_operand(use.index, ssa.read(*variable, block_of(use)));
+      }
+    }
+  }
+  ssa.finish();
+}
+
+bool any_instruction(std::span<Function* const> functions, const ValuePredicate& predicate) {
+  return std::ranges::any_of(
+      functions, [&](const Function* function) { return any_instruction(*function, predicate); });
+}
+
+bool any_instruction(const Function& function, const ValuePredicate& predicate) {
+  for (const Block* block : function.blocks())
+    for (const Value* value : *block)
+      if (predicate(*value)) return true;
+  return false;
+}
+
 void clone_blocks(std::span<Block* const> blocks, Function& target, CloneMap& map) {
   for (Block* block : blocks) {
     map.blocks[block] = target.add_block();

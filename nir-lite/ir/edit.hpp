@@ -28,6 +28,19 @@ bool remove_unreachable_blocks(Function& function);
 // Replaces those of `phis` that, alone or in a cycle, only ever pass on one value.
 bool remove_redundant_phis(std::span<Value* const> phis);
 
+// After edges were added, gives phis to the values that no longer dominate all of their uses.
+void repair_ssa(Function& function);
+
+// Whether some instruction of the function satisfies the predicate.
+using ValuePredicate = std::function<bool(const Value&)>;
+bool any_instruction(const Function& function, const ValuePredicate& predicate);
+bool any_instruction(std::span<Function* const> functions, const ValuePredicate& predicate);
+
+// The block in which a use happens: for a phi, the one that the operand arrives from.
+inline Block* block_of(const Use& use) {
+  return use.user->is(Op::Phi) ? use.user->blocks()[use.index] : use.user->block();
+}
+
 struct CloneMap {
   ValueTable<Value*> values;
   BlockTable<Block*> blocks;

@@ -11,7 +11,11 @@ void erase_one(std::vector<Block*>& blocks, const Block* block) {
 
 }  // namespace
 
-bool Value::has_effect() const { return is(Writes) || is(Terminator) || attributes.is_volatile; }
+bool Value::has_effect() const {
+  // Others wait for a vote among named members.
+  const bool is_awaited = is(Op::SubGroupBallot) && operands_.size() > 1;
+  return is(Writes) || is(Terminator) || attributes.is_volatile || is_awaited;
+}
 
 void Value::link_use(size_t index) {
   std::vector<Use>& uses = operands_[index]->uses_;
@@ -43,6 +47,11 @@ void Value::clear_operands() {
   for (size_t index = 0; index < operands_.size(); ++index) unlink_use(index);
   operands_.clear();
   use_positions_.clear();
+}
+
+void Value::set_operands(std::span<Value* const> values) {
+  clear_operands();
+  for (Value* value : values) add_operand(value);
 }
 
 void Value::replace_uses_with(Value* other) {

@@ -26,6 +26,14 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A fault of the compiler's own, caught before it could become wrong code.
+class InternalError : public Error {
+ public:
+  explicit InternalError(const std::string& reason)
+      : Error("internal compiler error: " + reason +
+              "\nPlease report it. Building with -cl-opt-disable may avoid it.") {}
+};
+
 struct SourceLine {
   uint32_t file = 0;  // Index into Module::files.
   uint32_t line = 0;  // 0 when unknown.
@@ -72,6 +80,7 @@ class Value {
   void set_operand(size_t index, Value* value);
   void add_operand(Value* value);
   void clear_operands();
+  void set_operands(std::span<Value* const> values);
 
   // In no particular order. Copy it before changing the users.
   const std::vector<Use>& uses() const { return uses_; }
@@ -114,6 +123,16 @@ class Value {
   Value* next_ = nullptr;
   Value* previous_ = nullptr;
 };
+
+inline bool is_group_barrier(const Value& value) {
+  return value.is(Op::Barrier) && value.attributes.scope >= Scope::WorkGroup;
+}
+
+// A sub-group's collective or barrier.
+inline bool is_sub_group_operation(const Value& value) {
+  return value.is(Op::Barrier) ? !is_group_barrier(value)
+                               : value.is(Convergent) && !value.is(Writes);
+}
 
 // Phis, then other instructions, then one terminator.
 class Block {
@@ -160,14 +179,20 @@ class Block {
 
 enum class Linkage : uint8_t { Internal, Export, Import, Mergeable };
 
-class Function {
+struct FunctionFlags {
+  Linkage linkage = Linkage::Internal;  // An import has no blocks.
+  bool no_inline = false;
+  // It is in the form that a code generator wants, which the optimiser would undo.
+  bool is_final = false;
+};
+
+class Function : public FunctionFlags {
  public:
   Function(Module& module, std::string name, Type result)
       : name(std::move(name)), result(result), module_(module) {}
 
   std::string name;
   Type result;
-  Linkage linkage = Linkage::Internal;  // An import has no blocks.
   // Set on kernels, with an entry for each parameter. An ArgKind::Value argument whose parameter is
   // a pointer is an aggregate, and the parameter points to the work-item's own copy.
   std::optional<abi::KernelInfo> kernel;
@@ -175,7 +200,8 @@ class Function {
   Module& module() const { return module_; }
   const std::vector<Value*>& params() const { return params_; }
   Value* add_param(Type type);
-  void clear_params() { params_.clear(); }
+  // The caller sees to the uses of those that go, and to the calls.
+  void set_params(std::vector<Value*> params) { params_ = std::move(params); }
 
   // The entry block comes first and has no predecessors; the order means nothing otherwise.
   const std::vector<Block*>& blocks() const { return blocks_; }
@@ -225,6 +251,9 @@ struct Global {
   Linkage linkage = Linkage::Internal;
   uint64_t size = 0;
   uint32_t align = 1;
+  // Once laid out: where it is in the kernel's local memory, or in the program's block. A constant
+  // without one is part of the kernel's code.
+  std::optional<uint64_t> offset;
   util::Bytes initial;  // The rest is zero.
   std::vector<Relocation> relocations;
 };
@@ -238,6 +267,7 @@ class Module {
   std::vector<std::unique_ptr<Function>> functions;
   std::vector<std::unique_ptr<Global>> globals;
   std::vector<std::string> files;
+  std::vector<std::string> printf_strings;  // Once laid out: as in abi::ProgramInfo.
 
   // Adds a suffix to a name that is taken.
   Function* add_function(const std::string& name, Type result);

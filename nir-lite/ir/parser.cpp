@@ -191,7 +191,7 @@ class Parser {
       define(body.values, param, function->add_param(line.type()));
     });
     if (line.accept("->")) function->result = line.type();
-    line.fields(fields_of(function->linkage));
+    line.fields(fields_of(static_cast<FunctionFlags&>(*function)));
     if (line.accept("{")) body_ = &body;
   }
 

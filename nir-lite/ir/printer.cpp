@@ -48,9 +48,8 @@ std::string_view essential_attribute(Op op) {
 std::string attributes_text(const Value& value) {
   std::string text;
   const Attributes& attributes = value.attributes;
-  const bool has_axis =
-      (value.op >= Op::GlobalId && value.op <= Op::GroupCount) || value.is(Op::ImageSize);
-  if (has_axis || attributes.axis != 0) text = concat(" ", "xyz?"[std::min(+attributes.axis, 3)]);
+  if (takes(value.op, AxisField) || attributes.axis != 0)
+    text = concat(" ", "xyz?"[std::min(+attributes.axis, 3)]);
   const Attributes defaults{.align = default_alignment(value), .axis = attributes.axis};
   const std::string_view always = essential_attribute(value.op);
   if (attributes != defaults || !always.empty()) text += fields_text(attributes, defaults, always);
@@ -150,7 +149,7 @@ class Printer {
       params.push_back(concat(name(param), ": ", type_text(param->type)));
     const std::string result = function.result.is_void() ? "" : " -> " + type_text(function.result);
     return concat("func ", symbol_text(function.name), "(", join(params), ")", result,
-                  fields_text(function.linkage));
+                  fields_text<FunctionFlags>(function));
   }
 
   std::string operand_text(const Value& user, const Value& operand) {
@@ -187,6 +186,12 @@ class Printer {
 
 std::string print(const Function& function) {
   return Printer(function.module()).function_text(function);
+}
+
+std::string print(std::span<Function* const> functions) {
+  std::string text;
+  for (const Function* function : functions) text += (text.empty() ? "" : "\n") + print(*function);
+  return text;
 }
 
 std::string print(const Module& module) {

@@ -1,203 +1,233 @@
+// The patterns in which ops.def gives each operation's types.
 #include "nir-lite/ir/signature.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 namespace indium::nir {
 namespace {
 
+// What T may be. Each but Address includes vectors.
+enum class Kind : uint8_t {
+  None,
+  Any,
+  Int,
+  Bits,  // Integers or booleans.
+  Float,
+  Number,
+  Pointer,
+  IntOrPointer,
+  Address,
+  Storable,
+  Vector,
+  Booleans,
+  FewBooleans,     // Up to 64.
+  WholeRegisters,  // Integers that fill a multiple of 16 bytes.
+};
+
+enum Pattern : uint8_t {
+  End,
+  T,
+  Each,     // Any number of further operands of type T.
+  Special,  // Checked by special_rule_holds.
+  // Derived from T.
+  Element,
+  Mask,
+  Offsets,
+  Condition,  // A mask, or one boolean for all lanes.
+  SameSize,   // Numbers with as many bytes in all.
+  // With as many lanes as T.
+  Ints,
+  WiderInts,
+  OtherFloats,
+  Numbers,
+  Pointers,
+  // Whatever T is.
+  Void,
+  Bool,
+  I8,
+  I32,
+  I64,
+  AnyInt,
+  AnyNumber,
+  AnyAddress,
+  PrivateAddress,
+  ConstantAddress,
+  LocalAddress,
+  Image,
+  // Last operands that may be absent.
+  Sampler,
+  Members,
+};
+
+struct Signature {
+  Kind kind;
+  Pattern result;
+  std::array<Pattern, 6> operands;
+};
+
+constexpr Signature signatures[] = {
+#define LIST(...) __VA_ARGS__
+#define OP(name, text, kind, result, operands, ...) {Kind::kind, result, {LIST operands}},
+#include "nir-lite/ir/ops.def"
+#undef OP
+#undef LIST
+};
+
 bool is_number(Type type) { return type.is_int() || type.is_float(); }
 bool is_address(Type type) { return type.is_pointer() && !type.is_vector(); }
-bool is_storable(Type type) { return is_number(type) || type.is_pointer(); }
-bool is_image(Type type) { return type == Type::pointer(Space::Image); }
-bool is_between(Op op, Op first, Op last) { return op >= first && op <= last; }
 
-// Checks one instruction, by the groups of ops.def.
-class Signature {
- public:
-  explicit Signature(const Value& value)
-      : value_(value), result_(value.type), a_(operand(0)), b_(operand(1)) {}
-
-  bool holds() const {
-    const Op op = value_.op;
-    if (op == Op::Phi) return !result_.is_void() && all_are(result_, count());
-    if (is_between(op, Op::Add, Op::BitReverse)) return integer_holds();
-    if (is_between(op, Op::FAdd, Op::CopySign))
-      return result_.is_float() && all_are(result_, arity());
-    if (is_between(op, Op::IEq, Op::FLe)) return comparison_holds();
-    if (is_between(op, Op::Trunc, Op::Convert)) return count() == 1 && conversion_holds();
-    if (is_between(op, Op::Select, Op::MaskBits)) return vector_holds();
-    if (is_between(op, Op::Alloca, Op::FillMemory)) return memory_holds();
-    if (is_between(op, Op::AtomicLoad, Op::Barrier)) return atomic_holds();
-    if (is_between(op, Op::GlobalId, Op::MaxSubGroupSize))
-      return is(i64, {}) && value_.attributes.axis < 3;
-    if (is_between(op, Op::LaunchBlock, Op::WorkGroupCopy)) return group_holds();
-    if (is_between(op, Op::ImageRead, Op::ImageType)) return is_image(a_) && image_holds();
-    return other_holds();
+bool is_of_kind(Type type, Kind kind) {
+  switch (kind) {
+    case Kind::None: return true;
+    case Kind::Any: return !type.is_void();
+    case Kind::Int: return type.is_int();
+    case Kind::Bits: return type.is_int() || type.is_bool();
+    case Kind::Float: return type.is_float();
+    case Kind::Number: return is_number(type);
+    case Kind::Pointer: return type.is_pointer();
+    case Kind::IntOrPointer: return type.is_int() || type.is_pointer();
+    case Kind::Address: return is_address(type);
+    case Kind::Storable: return is_number(type) || type.is_pointer();
+    case Kind::Vector: return type.is_vector();
+    case Kind::Booleans: return type.is_bool();
+    case Kind::FewBooleans: return type.is_bool() && type.lanes <= 64;
+    case Kind::WholeRegisters: return type.is_int() && type.size() % 16 == 0;
   }
+  return false;
+}
 
- private:
-  size_t count() const { return value_.operands().size(); }
-  Type operand(size_t index) const {
-    return index < count() ? value_.operand(index)->type : Type();
+bool matches(Type type, Pattern pattern, Type t) {
+  const bool same_lanes = type.lanes == t.lanes;
+  switch (pattern) {
+    case End: return false;
+    case T:
+    case Each: return type == t;
+    case Special: return true;
+    case Element: return type == t.element();
+    case Mask: return type == t.as_bool();
+    case Offsets: return type == t.with_element(i64);
+    case Condition: return type == boolean || type == t.as_bool();
+    case SameSize: return is_number(type) && type.size() == t.size();
+    case Ints: return same_lanes && type.is_int();
+    case WiderInts: return same_lanes && type.is_int() && type.bits > t.bits;
+    case OtherFloats: return same_lanes && type.is_float() && type != t;
+    case Numbers: return same_lanes && is_number(type);
+    case Pointers: return same_lanes && type.is_pointer();
+    case Void: return type.is_void();
+    case Bool: return type == boolean;
+    case I8: return type == i8;
+    case I32:
+    case Sampler: return type == i32;
+    case I64:
+    case Members: return type == i64;
+    case AnyInt: return type.is_int();
+    case AnyNumber: return is_number(type);
+    case AnyAddress: return is_address(type);
+    case PrivateAddress: return type == Type::pointer(Space::Private);
+    case ConstantAddress: return type == Type::pointer(Space::Constant);
+    case LocalAddress: return type == Type::pointer(Space::Local);
+    case Image: return type == Type::pointer(Space::Image);
   }
+  return false;
+}
 
-  bool is(Type result, std::initializer_list<Type> operands) const {
-    return result_ == result && std::ranges::equal(value_.operands(), operands, {}, &Value::type);
-  }
-  bool all_are(Type type, size_t expected) const {
-    return count() == expected && std::ranges::count(value_.operands(), type, &Value::type) ==
-                                      std::ssize(value_.operands());
-  }
+Type bind_t(const Value& instruction, const Signature& signature) {
+  if (signature.result == T) return instruction.type;
+  const size_t index = std::ranges::find(signature.operands, T) - signature.operands.begin();
+  return index < instruction.operands().size() ? instruction.operand(index)->type : void_type;
+}
 
-  size_t arity() const {
-    const Op op = value_.op;
-    if (op == Op::Fma || op == Op::Mad) return 3;
-    const bool unary = op == Op::Abs || is_between(op, Op::Clz, Op::BitReverse) || op == Op::FNeg ||
-                       op == Op::FAbs || is_between(op, Op::Sqrt, Op::RoundToEven);
-    return unary ? 1 : 2;
+bool operands_match(const Value& instruction, const Signature& signature, Type t) {
+  const auto repeats = [](Pattern pattern) { return pattern == Each || pattern == Special; };
+  const Pattern* pattern = signature.operands.data();
+  for (const Value* operand : instruction.operands()) {
+    if (!matches(operand->type, *pattern, t)) return false;
+    if (!repeats(*pattern)) ++pattern;
   }
+  return *pattern == End || *pattern == Sampler || *pattern == Members || repeats(*pattern);
+}
 
-  bool integer_holds() const {
-    const bool takes_booleans = is_between(value_.op, Op::And, Op::Xor);
-    return (result_.is_int() || (takes_booleans && result_.is_bool())) && all_are(result_, arity());
-  }
-
-  bool comparison_holds() const {
-    const bool on_floats = value_.op >= Op::FEq;
-    return is(a_.as_bool(), {a_, a_}) &&
-           (on_floats ? a_.is_float() : a_.is_int() || a_.is_pointer());
-  }
-
-  bool conversion_holds() const {
-    if (value_.is(Op::Bitcast))
-      return is_number(a_) && is_number(result_) && a_.size() == result_.size();
-    if (a_.lanes != result_.lanes) return false;
-    switch (value_.op) {
-      case Op::Trunc: return a_.is_int() && result_.is_int() && result_.bits < a_.bits;
-      case Op::ZExt:
-      case Op::SExt:
-        return (a_.is_int() || a_.is_bool()) && result_.is_int() && result_.bits > a_.bits;
-      case Op::FResize: return a_.is_float() && result_.is_float() && result_ != a_;
-      case Op::FToS:
-      case Op::FToU: return a_.is_float() && result_.is_int();
-      case Op::SToF:
-      case Op::UToF: return a_.is_int() && result_.is_float();
-      case Op::PtrToInt: return a_.is_pointer() && result_.element() == i64;
-      case Op::IntToPtr: return a_.element() == i64 && result_.is_pointer();
-      case Op::SpaceCast: return a_.is_pointer() && result_.is_pointer();
-      default: return is_number(a_) && is_number(result_);
+bool special_rule_holds(const Value& instruction) {
+  const Type result = instruction.type;
+  const std::span<Value* const> operands = instruction.operands();
+  switch (instruction.op) {
+    case Op::Compose: {
+      unsigned lanes = 0;
+      for (const Value* part : operands) {
+        if (part->type.element() != result.element()) return false;
+        lanes += part->type.lanes;
+      }
+      return lanes == result.lanes;
     }
-  }
-
-  bool compose_holds() const {
-    unsigned lanes = 0;
-    for (const Value* part : value_.operands()) {
-      if (part->type.element() != result_.element()) return false;
-      lanes += part->type.lanes;
+    case Op::Shuffle: {
+      const Type source = operands[0]->type;
+      const auto exists = [&](uint64_t lane) { return lane < 2U * source.lanes; };
+      return result == source.with_lanes(instruction.literals.size()) &&
+             std::ranges::all_of(instruction.literals, exists);
     }
-    return lanes == result_.lanes && result_.is_vector();
-  }
-
-  bool shuffle_holds() const {
-    return a_.is_vector() && is(a_.with_lanes(value_.literals.size()), {a_, a_}) &&
-           std::ranges::all_of(value_.literals,
-                               [&](uint64_t lane) { return lane < 2U * a_.lanes; });
-  }
-
-  bool vector_holds() const {
-    switch (value_.op) {
-      case Op::Select: return is(b_, {a_, b_, b_}) && (a_ == boolean || a_ == b_.as_bool());
-      case Op::Splat: return result_.is_vector() && is(result_, {result_.element()});
-      case Op::Compose: return compose_holds();
-      case Op::Extract: return a_.is_vector() && is(a_.element(), {a_, i32});
-      case Op::Insert: return a_.is_vector() && is(a_, {a_, a_.element(), i32});
-      case Op::Shuffle: return shuffle_holds();
-      case Op::MaskBits: return is(i64, {a_.as_bool()}) && a_.lanes <= 64;
-      default: return is(boolean, {a_.as_bool()});
+    case Op::Call: {
+      const Function* callee = instruction.callee;
+      return callee != nullptr && result == callee->result &&
+             std::ranges::equal(operands, callee->params(), {}, &Value::type, &Value::type);
     }
-  }
-
-  bool memory_holds() const {
-    const bool aligned = std::has_single_bit(value_.attributes.align);
-    const bool loads = aligned && is_storable(result_);
-    const bool stores = aligned && is_storable(b_);
-    if (value_.is(Op::Alloca)) return is(Type::pointer(Space::Private), {}) && aligned;
-    if (!a_.is_pointer()) return false;
-    switch (value_.op) {
-      case Op::PtrAdd: return is(a_, {a_, a_.as_int()});
-      case Op::IsSpace: return is(a_.as_bool(), {a_});
-      case Op::Load: return loads && is(result_, {a_.element()});
-      case Op::Store: return stores && is(void_type, {a_.element(), b_});
-      case Op::MaskedLoad: return loads && is(result_, {a_.element(), result_.as_bool()});
-      case Op::MaskedStore: return stores && is(void_type, {a_.element(), b_, b_.as_bool()});
-      case Op::Gather: return loads && is(a_.with_element(result_), {a_, a_.as_bool()});
-      case Op::Scatter: return stores && is(void_type, {a_, a_.with_element(b_), a_.as_bool()});
-      case Op::CopyMemory: return is_address(b_) && is(void_type, {a_.element(), b_, i64});
-      default: return is(void_type, {a_.element(), i8, i64});
+    case Op::Return: {
+      const Type returned = instruction.block()->function().result;
+      if (returned.is_void()) return operands.empty();
+      return operands.size() == 1 && operands[0]->type == returned;
     }
+    case Op::Constant:
+    case Op::Undef:
+    case Op::Param:
+    case Op::GlobalAddress: return false;  // They sit in no block.
+    default: return true;
   }
-
-  bool atomic_holds() const {
-    const bool returns = is_address(a_) && is_storable(result_);
-    switch (value_.op) {
-      case Op::AtomicLoad: return returns && is(result_, {a_});
-      case Op::AtomicStore: return is_address(a_) && is_storable(b_) && is(void_type, {a_, b_});
-      case Op::AtomicUpdate: return returns && is(b_, {a_, b_});
-      case Op::AtomicCompareSwap: return returns && is(b_, {a_, b_, b_});
-      default: return is(void_type, {});
-    }
-  }
-
-  bool group_holds() const {
-    switch (value_.op) {
-      case Op::LaunchBlock: return is(Type::pointer(Space::Constant), {});
-      case Op::LocalMemory: return is(Type::pointer(Space::Local), {});
-      case Op::SubGroupBallot: return is(i64, {boolean});
-      case Op::SubGroupShuffle: return is(a_, {a_, i32});
-      case Op::WorkGroupBroadcast: return is(a_, {a_, i64});
-      case Op::WorkGroupCopy:
-        return is_address(a_) && is_address(b_) && is(void_type, {a_, b_, i64, i64, i64});
-      default: return is(a_, {a_});
-    }
-  }
-
-  bool image_holds() const {
-    switch (value_.op) {
-      case Op::ImageRead:
-        return is_number(result_) && is_number(b_) &&
-               (is(result_, {a_, b_}) || is(result_, {a_, b_, i32}));
-      case Op::ImageWrite: return b_.is_int() && is(void_type, {a_, b_, operand(2)});
-      default: return is(i32, {a_});
-    }
-  }
-
-  bool other_holds() const {
-    const Type returned = value_.block()->function().result;
-    switch (value_.op) {
-      case Op::Math: return result_.is_float() && count() != 0 && all_are(result_, count());
-      case Op::Likely: return is(boolean, {boolean});
-      case Op::Opaque: return result_.is_int() && result_.size() % 16 == 0 && all_are(result_, 1);
-      case Op::Builtin: return true;
-      case Op::Call:
-        return value_.callee != nullptr && result_ == value_.callee->result &&
-               std::ranges::equal(value_.operands(), value_.callee->params(), {}, &Value::type,
-                                  &Value::type);
-      case Op::Jump: return is(void_type, {});
-      case Op::Branch: return is(void_type, {boolean});
-      case Op::Return: return returned.is_void() ? is(void_type, {}) : is(void_type, {returned});
-      default: return false;  // Constants and parameters sit in no block.
-    }
-  }
-
-  const Value& value_;
-  Type result_;
-  Type a_;  // The first two operands; void where absent.
-  Type b_;
-};
+}
 
 }  // namespace
 
-bool is_well_typed(const Value& instruction) { return Signature(instruction).holds(); }
+bool is_well_typed(const Value& instruction) {
+  const Signature& signature = signatures[static_cast<unsigned>(instruction.op)];
+  const Type t = bind_t(instruction, signature);
+  return is_of_kind(t, signature.kind) && matches(instruction.type, signature.result, t) &&
+         operands_match(instruction, signature, t) && special_rule_holds(instruction);
+}
+
+Attributes attributes_for(Op op, const Attributes& all) {
+  Attributes kept;
+  const auto keep = [&](AttributeGroup group, auto... members) {
+    if (takes(op, group)) ((kept.*members = all.*members), ...);
+  };
+  using A = Attributes;
+  keep(WrapFlags, &A::no_signed_wrap, &A::no_unsigned_wrap);
+  keep(RelaxedFlag, &A::relaxed);
+  keep(SignedResult, &A::result_signed);
+  keep(ConversionFields, &A::source_signed, &A::saturate, &A::rounding);
+  keep(SizeField, &A::size);
+  keep(ElementField, &A::element_size);
+  keep(AlignField, &A::align);
+  keep(VolatileFlag, &A::is_volatile);
+  keep(LoadFlags, &A::invariant, &A::group_uniform);
+  keep(OrderFields, &A::order, &A::scope);
+  keep(CombineField, &A::combine);
+  keep(ScanFields, &A::scan, &A::cluster);
+  keep(AxisField, &A::axis);
+  keep(BoundField, &A::bound);
+  keep(SpaceField, &A::space);
+  keep(ImageField, &A::image);
+  keep(MathField, &A::math);
+  keep(BuiltinField, &A::builtin);
+  return kept;
+}
+
+bool has_valid_attributes(const Value& instruction) {
+  const Attributes& attributes = instruction.attributes;
+  const bool must_align = takes(instruction.op, AlignField) && !instruction.is(AtomicAccess) &&
+                          !instruction.is(Op::WorkGroupCopy) && !instruction.is(Op::CopyMemory) &&
+                          !instruction.is(Op::FillMemory);
+  if (must_align && !std::has_single_bit(attributes.align)) return false;
+  return attributes.axis < 3 && attributes == attributes_for(instruction.op, attributes);
+}
 
 }  // namespace indium::nir

@@ -15,6 +15,7 @@ using util::concat;
 
 // An enumeration's words, in its order.
 constexpr std::string_view space_words = "private global constant local generic image";
+constexpr std::string_view linkage_words = "internal export import mergeable";
 constexpr std::string_view image_words = "none buffer 1d 1d_array 2d 2d_array 3d";
 constexpr std::string_view math_words =
 #define MATH(name, text) text " "
@@ -60,6 +61,11 @@ template <std::unsigned_integral Number>
 Field field(std::string_view name, Number& member) {
   return {name, [&member] { return number_text(member); },
           [&member](std::string_view word) { member = parse_as<Number>(word); }};
+}
+
+Field field(std::string_view name, std::optional<uint64_t>& member) {
+  return {name, [&member] { return member ? number_text(*member) : "none"; },
+          [&member](std::string_view word) { member = parse_number(word); }};
 }
 
 Field field(std::string_view name, std::string& member) {
@@ -184,11 +190,15 @@ Fields fields_of(Attributes& attributes) {
             "exchange add mul and or xor smin smax umin umax fadd fmul fmin fmax"),
       field("scan", attributes.scan, "reduce inclusive exclusive"),
       field("size", attributes.size),
+      field("element_size", attributes.element_size),
+      field("bound", attributes.bound),
+      field("cluster", attributes.cluster),
       field("align", attributes.align),
       field("nsw", attributes.no_signed_wrap),
       field("nuw", attributes.no_unsigned_wrap),
       field("volatile", attributes.is_volatile),
       field("invariant", attributes.invariant),
+      field("group_uniform", attributes.group_uniform),
       field("relaxed", attributes.relaxed),
       field("source_signed", attributes.source_signed),
       field("result_signed", attributes.result_signed),
@@ -203,13 +213,17 @@ Fields fields_of(Attributes& attributes) {
 
 Fields fields_of(SourceLine& line) { return {field("file", line.file), field("line", line.line)}; }
 
-Fields fields_of(Linkage& linkage) {
-  return {field("linkage", linkage, "internal export import mergeable")};
+Fields fields_of(FunctionFlags& flags) {
+  return {field("linkage", flags.linkage, linkage_words), field("noinline", flags.no_inline),
+          field("final", flags.is_final)};
 }
 
 Fields fields_of(Global& global) {
-  return {field("space", global.space, space_words), fields_of(global.linkage)[0],
-          field("size", global.size), field("align", global.align),
+  return {field("space", global.space, space_words),
+          field("linkage", global.linkage, linkage_words),
+          field("size", global.size),
+          field("align", global.align),
+          field("offset", global.offset),
           field("initial", global.initial)};
 }
 

@@ -18,8 +18,6 @@ class Validator {
   explicit Validator(const Function& function) : function_(function), dominance_(function) {}
 
   void check() {
-    if (function_.kernel && function_.kernel->args.size() < function_.params().size())
-      fail("the kernel does not describe all of its parameters");
     if (function_.blocks().empty()) return;
     if (function_.linkage == Linkage::Import) fail("an import has a body");
     if (!function_.entry()->predecessors().empty()) fail("the entry block has a predecessor");
@@ -36,6 +34,7 @@ class Validator {
         for (size_t index = 0; index < value->operands().size(); ++index)
           check_operand(*value, index);
         require(is_well_typed(*value), *value, "its types do not fit its operation");
+        require(has_valid_attributes(*value), *value, "its attributes do not fit its operation");
       }
     }
   }
@@ -82,8 +81,7 @@ class Validator {
     if (operand->is(Op::Constant) || operand->is(Op::Undef) || operand->is(Op::GlobalAddress))
       return;
     if (operand->is(Op::Param)) {
-      require(std::ranges::count(function_.params(), operand) == 1, user,
-              "an operand is not a parameter of this function");
+      require(params_.contains(operand), user, "an operand is not a parameter of this function");
       return;
     }
     require(blocks_.contains(operand->block()), user, "an operand is not in the function");
@@ -97,6 +95,8 @@ class Validator {
 
   const Function& function_;
   const Dominance dominance_;
+  const std::unordered_set<const Value*> params_{function_.params().begin(),
+                                                 function_.params().end()};
   std::unordered_set<const Block*> blocks_;
   ValueTable<uint32_t> positions_;
 };
@@ -113,9 +113,22 @@ void validate(const Global& global) {
 
 void validate(const Function& function) { Validator(function).check(); }
 
+void verify(const Function& function, std::string_view when) {
+  try {
+    validate(function);
+  } catch (const Error& error) {
+    throw InternalError(concat("invalid nir-lite ", when, ": ", error.what()));
+  }
+}
+
 void validate(const Module& module) {
   for (const auto& global : module.globals) validate(*global);
-  for (const auto& function : module.functions) validate(*function);
+  for (const auto& function : module.functions) {
+    if (function->kernel && function->kernel->args.size() < function->params().size())
+      throw Error(
+          concat("@", function->name, ": the kernel does not describe all of its parameters"));
+    validate(*function);
+  }
 }
 
 }  // namespace indium::nir

@@ -8,4 +8,7 @@ namespace indium::nir {
 void validate(const Function& function);
 void validate(const Module& module);
 
+// The same for code that the compiler has made: it throws InternalError, which says `when`.
+void verify(const Function& function, std::string_view when);
+
 }  // namespace indium::nir

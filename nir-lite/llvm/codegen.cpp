@@ -17,6 +17,7 @@
 #include <numeric>
 #include <utility>
 
+#include "nir-lite/analysis/call_graph.hpp"
 #include "nir-lite/llvm/emit.hpp"
 #include "util/debug.hpp"
 #include "util/file.hpp"
@@ -40,6 +41,7 @@ constexpr std::string_view long_pipeline =
 constexpr const char* gpu_pipeline = "function(infer-address-spaces),default<O3>";
 
 std::string pipeline_text(const Machine& machine, bool is_long) {
+  if (!machine.optimize) return machine.gpu ? "function(infer-address-spaces)" : "no-op-module";
   if (machine.gpu) return gpu_pipeline;
   // From 18 on, a pipeline given as text treats an unfinished combine as a fault.
   const char* combine =
@@ -88,10 +90,11 @@ struct Diagnostics {
   std::vector<uint64_t> frames;
   std::string errors;
 
-  uint64_t stack_size() {
+  uint64_t stack_size(size_t call_depth) {
+    constexpr uint64_t call_overhead = 256;  // The return address, the red zone and realignment.
     std::ranges::sort(frames, std::greater());
-    frames.resize(max_call_depth);
-    return std::accumulate(frames.begin(), frames.end(), uint64_t{0});
+    frames.resize(call_depth);
+    return std::accumulate(frames.begin(), frames.end(), (call_depth - 1) * call_overhead);
   }
 
   static void receive(LLVMDiagnosticInfoRef info, void* self) {
@@ -116,10 +119,11 @@ auto create_target_machine(const Machine& machine, const std::string& triple) {
   char* message = nullptr;
   if (LLVMGetTargetFromTriple(triple.c_str(), &target, &message) != 0)
     throw Error(take_message(message));
-  return own(
-      LLVMCreateTargetMachine(target, triple.c_str(), machine.cpu.c_str(), machine.features.c_str(),
-                              LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall),
-      LLVMDisposeTargetMachine);
+  return own(LLVMCreateTargetMachine(
+                 target, triple.c_str(), machine.cpu.c_str(), machine.features.c_str(),
+                 machine.optimize || machine.gpu ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
+                 LLVMRelocPIC, LLVMCodeModelSmall),
+             LLVMDisposeTargetMachine);
 }
 
 void describe_function(llvm::Function& function, const Machine& machine) {
@@ -136,13 +140,15 @@ void describe_function(llvm::Function& function, const Machine& machine) {
   function.addFnAttr("min-legal-vector-width", std::to_string(machine.vector_bits));
 }
 
+void verify_llvm(LLVMModuleRef module) {
+  char* message = nullptr;
+  const bool broken = LLVMVerifyModule(module, LLVMReturnStatusAction, &message) != 0;
+  const std::string faults = take_message(message);
+  if (broken) throw InternalError("invalid LLVM IR: " + faults);
+}
+
 void optimize(LLVMModuleRef module, const Machine& machine, LLVMTargetMachineRef target) {
-  if (util::debugging(util::Debug::Validate)) {
-    char* message = nullptr;
-    const bool broken = LLVMVerifyModule(module, LLVMReturnStatusAction, &message) != 0;
-    const std::string faults = take_message(message);
-    if (broken) throw Error("invalid LLVM IR: " + faults);
-  }
+  verify_llvm(module);
   const auto options = own(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
   LLVMPassBuilderOptionsSetLoopVectorization(options.get(), 0);
   LLVMPassBuilderOptionsSetLoopInterleaving(options.get(), 0);
@@ -174,7 +180,7 @@ std::optional<util::Digest> key_of(LLVMModuleRef module, const Machine& machine,
     return std::nullopt;
   const auto bitcode = own(LLVMWriteBitcodeToMemoryBuffer(module), LLVMDisposeMemoryBuffer);
   const std::string_view bytes(LLVMGetBufferStart(bitcode.get()), LLVMGetBufferSize(bitcode.get()));
-  return util::hash(util::encode(bytes, machine.cpu, machine.features, form));
+  return util::hash(util::encode(bytes, machine.cpu, machine.features, machine.optimize, form));
 }
 
 std::optional<MachineCode> look_up(const util::Digest& key) {
@@ -217,7 +223,10 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
     return std::move(*known);
   }
   optimize(module.get(), machine, target.get());
-  if (machine.repairs.module) machine.repairs.module(*llvm::unwrap(module.get()));
+  if (machine.repairs.module) {
+    machine.repairs.module(*llvm::unwrap(module.get()));
+    verify_llvm(module.get());
+  }
   const int64_t optimizing = microseconds_since(clock);
 
   auto llvm_ir = [&] { return take_message(LLVMPrintModuleToString(module.get())); };
@@ -241,7 +250,7 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
   if (!diagnostics.errors.empty()) throw Error(diagnostics.errors);
   util::debug(util::Debug::Time, function.name, ": LLVM optimised in ", optimizing,
               " us and made code in ", microseconds_since(clock), " us");
-  MachineCode code{util::to_bytes(object), diagnostics.stack_size()};
+  MachineCode code{util::to_bytes(object), diagnostics.stack_size(call_depth(function))};
   if (key) code_store->store(*key, util::encode(code.bytes, code.stack_size));
   return code;
 }

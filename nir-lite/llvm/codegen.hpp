@@ -40,6 +40,7 @@ struct Machine {
   std::string features;  // "+avx,+avx2"
   unsigned vector_bits = 0;
   bool fuses_mad = false;
+  bool optimize = true;
   std::optional<GpuKernel> gpu;
   bool native_half = false;  // As in BuiltinOptions.
   bool reorders_instructions = false;
@@ -50,11 +51,9 @@ struct Machine {
 
 enum class CodeForm : uint8_t { Object, LlvmIr, Assembly };
 
-constexpr size_t max_call_depth = 4;
-
 struct MachineCode {
   util::Bytes bytes;
-  uint64_t stack_size = 0;  // Enough for calls that nest no deeper than max_call_depth.
+  uint64_t stack_size = 0;  // Enough for its deepest chain of calls, imports aside.
 };
 
 // Keeps what LLVM made of each module. A kernel comes to the same module when its program was
@@ -71,7 +70,8 @@ void use_code_store(const CodeStore& store);
 
 // Compiles one function, which may call others and use constant variables. It has no operation that
 // a lowering pass exists for, and no work-item query but a GPU kernel's local_memory. Imports are
-// math routines, or those of gpu/target_calls.hpp. Throws Error.
+// math routines, or those of gpu/target_calls.hpp. It verifies the functions, and what
+// it makes of them for LLVM. Throws Error.
 MachineCode generate_code(const Function& function, const Machine& machine, CodeForm form);
 
 }  // namespace indium::nir

@@ -12,6 +12,7 @@
 
 #include "nir-lite/analysis/dominance.hpp"
 #include "nir-lite/gpu/target_calls.hpp"
+#include "nir-lite/ir/validate.hpp"
 #include "nir-lite/llvm/source_lines.hpp"
 
 namespace indium::nir {
@@ -89,22 +90,35 @@ llvm::AtomicOrdering ordering(const Value* atomic) {
 
 using Variables = std::map<const Global*, llvm::GlobalVariable*>;
 
-// A no-wrap flag helps LLVM with addresses and counters. Elsewhere it is a danger: the instruction
-// may have been speculated, and its poison would spoil a condition that it should not affect.
-bool only_counts_or_addresses(const Value* value, unsigned& budget) {
-  return std::ranges::all_of(value->uses(), [&](Use use) {
-    constexpr Op steps[] = {Op::Add, Op::Sub, Op::Mul, Op::Shl, Op::SExt, Op::ZExt};
-    if (use.user->is(Op::Phi) || use.user->is(Op::PtrAdd)) return true;
-    if (budget == 0 || std::ranges::find(steps, use.user->op) == std::end(steps)) return false;
-    return only_counts_or_addresses(use.user, --budget);
-  });
+bool is_compared(const Value* value) {
+  return std::ranges::any_of(value->uses(), [](Use use) { return use.user->is(Compares); });
 }
 
+// Whether `step` moves a phi on, and either of them is tested.
+bool is_step_of_counter(const Value* step, const Value* phi) {
+  return (step->is(Op::Add) || step->is(Op::Sub)) && step->operand(0) == phi &&
+         (step->operand(1)->block() == nullptr || step->operand(1)->block() != step->block()) &&
+         (is_compared(phi) || is_compared(step));
+}
+
+// A no-wrap flag helps LLVM with addresses and counters. Elsewhere it is a danger. The instruction
+// may have been speculated, and its poison would spoil a condition that it should not affect. And a
+// sum that does overflow would come out differently in scalar and vector code.
 bool keeps_wrap_flags(const Value* value) {
-  unsigned budget = 64;
-  const Attributes& flags = value->attributes;
-  return (flags.no_signed_wrap || flags.no_unsigned_wrap) &&
-         only_counts_or_addresses(value, budget);
+  if (!value->attributes.no_signed_wrap && !value->attributes.no_unsigned_wrap) return false;
+  constexpr size_t most_values = 64;
+  constexpr Op steps[] = {Op::Add, Op::Sub, Op::Mul, Op::Shl, Op::SExt, Op::ZExt, Op::Phi};
+  std::vector<const Value*> reached{value};
+  for (size_t next = 0; next < reached.size(); ++next) {
+    for (const Use& use : reached[next]->uses()) {
+      const Value* user = use.user;
+      if (user->is(Op::Phi) && is_step_of_counter(value, user)) return true;
+      if (user->is(Op::PtrAdd) || std::ranges::count(reached, user) != 0) continue;
+      if (reached.size() == most_values || std::ranges::count(steps, user->op) == 0) return false;
+      reached.push_back(user);
+    }
+  }
+  return true;
 }
 
 class Emitter {
@@ -118,6 +132,7 @@ class Emitter {
         lines_(lines) {}
 
   llvm::Function* emit(const Function& function) {
+    verify(function, "before code generation");
     llvm::Function* result = declare(function);
     for (size_t index = 0; index < function.params().size(); ++index)
       values_[function.params()[index]] = result->getArg(index);
@@ -211,7 +226,8 @@ class Emitter {
     }
     // A routine inlined for each lane of a long vector takes long to compile, and gains little.
     constexpr unsigned most_inlined_calls = 4;
-    if (target->hasNUsesOrMore(most_inlined_calls)) target->addFnAttr(llvm::Attribute::NoInline);
+    if (callee.no_inline || target->hasNUsesOrMore(most_inlined_calls))
+      target->addFnAttr(llvm::Attribute::NoInline);
     return b.CreateCall(target, in);
   }
 
@@ -326,7 +342,7 @@ class Emitter {
   }
 
   [[noreturn]] static void reject(const Value* value) {
-    throw Error("cannot generate code for " + std::string(name_of(value->op)));
+    throw InternalError("cannot generate code for " + std::string(name_of(value->op)));
   }
 
   llvm::Value* binary(const Value* value, Instruction::BinaryOps op, llvm::Value* left,
@@ -357,6 +373,12 @@ class Emitter {
     return b.CreateBitCast(b.CreateFPTrunc(fenced, halves(to)), to);
   }
 
+  // A float that does not fit an integer must become what the CPU makes of it, in every variant of
+  // the kernel, and not what LLVM would choose where it knows the value.
+  llvm::Value* unknown_to_llvm(llvm::Value* real) {
+    return machine_.gpu ? real : b.CreateArithmeticFence(real, real->getType());
+  }
+
   llvm::Value* multiply_high(const Value* value, std::span<llvm::Value* const> in) {
     const bool is_signed = value->is(Op::SMulHigh);
     llvm::Type* wide = in[0]->getType()->getWithNewBitWidth(2 * value->type.bits);
@@ -378,8 +400,8 @@ class Emitter {
         if (machine_.fuses_mad) return b.CreateIntrinsic(intrinsic::fma, {type}, in);
         return b.CreateFAdd(b.CreateFMul(in[0], in[1]), in[2]);
       case Op::FResize: return resize_float(in[0], type);
-      case Op::FToS: return b.CreateFreeze(b.CreateFPToSI(in[0], type));
-      case Op::FToU: return b.CreateFreeze(b.CreateFPToUI(in[0], type));
+      case Op::FToS: return b.CreateFreeze(b.CreateFPToSI(unknown_to_llvm(in[0]), type));
+      case Op::FToU: return b.CreateFreeze(b.CreateFPToUI(unknown_to_llvm(in[0]), type));
       case Op::SpaceCast: return b.CreateAddrSpaceCast(in[0], type);
       case Op::Select: return b.CreateSelect(in[0], in[1], in[2]);
       case Op::PtrAdd: return b.CreateGEP(b.getInt8Ty(), in[0], in[1]);

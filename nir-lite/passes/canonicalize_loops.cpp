@@ -76,7 +76,7 @@ class LoopCloser {
       for (Value* value : *block) {
         std::vector<Use> outside;
         for (const Use& use : value->uses())
-          if (!loops_.contains(loop, place_of(use))) outside.push_back(use);
+          if (!loops_.contains(loop, block_of(use))) outside.push_back(use);
         if (!outside.empty()) escaping.emplace_back(value, std::move(outside));
       }
     }
@@ -88,16 +88,12 @@ class LoopCloser {
   }
 
  private:
-  static Block* place_of(const Use& use) {
-    return use.user->is(Op::Phi) ? use.user->blocks()[use.index] : use.user->block();
-  }
-
   void close(Value* value, const std::vector<Use>& uses) {
     const SsaBuilder::Variable variable = ssa_.add_variable(value->type);
     ssa_.write(variable, value->block(), value);
     const size_t first_phi = exit_phis_.size();
     for (const Loop* loop = loops_.loop_of(value->block());; loop = loop->parent) {
-      auto is_inside = [&](const Use& use) { return loops_.contains(loop, place_of(use)); };
+      auto is_inside = [&](const Use& use) { return loops_.contains(loop, block_of(use)); };
       if (std::ranges::all_of(uses, is_inside)) break;
       for (Block* exit : loop->exits) {
         if (!dominance_.dominates(value->block(), exit) || closed_[exit] == value) continue;
@@ -109,7 +105,7 @@ class LoopCloser {
       for (Block* from : phi->block()->predecessors())
         phi->add_incoming(ssa_.read(variable, from), from);
     for (const Use& use : uses)
-      use.user->set_operand(use.index, ssa_.read(variable, place_of(use)));
+      use.user->set_operand(use.index, ssa_.read(variable, block_of(use)));
   }
 
   const Dominance dominance_;

@@ -21,19 +21,20 @@ Value* known_value(Function& function, const KnownBytes& known, Type type, uint6
 
 }  // namespace
 
-bool fold_launch_loads(Function& kernel, std::span<const abi::KnownWord> known_words) {
+bool fold_launch_loads(Function& function, const abi::KernelInfo& kernel,
+                       std::span<const abi::KnownWord> known_words) {
   KnownBytes known;
   for (const abi::KnownWord& word : known_words)
     for (unsigned byte = 0; byte < word.size && byte < sizeof word.value; ++byte)
       known[word.offset + byte] = static_cast<uint8_t>(word.value >> (8 * byte));
-  const uint64_t block_size = kernel.kernel->launch_block_size();
-  return rewrite(kernel, [&](Builder&, Value* load) -> Value* {
+  const uint64_t block_size = kernel.launch_block_size();
+  return rewrite(function, [&](Builder&, Value* load) -> Value* {
     if (!load->is(Op::Load) || load->attributes.is_volatile) return nullptr;
     const OffsetPointer place = split_constant_offset(load->operand(0));
     if (!place.base->is(Op::LaunchBlock) || place.offset > block_size ||
         load->type.size() > block_size - place.offset)
       return nullptr;
-    if (Value* constant = known_value(kernel, known, load->type, place.offset)) return constant;
+    if (Value* constant = known_value(function, known, load->type, place.offset)) return constant;
     if (load->attributes.invariant) return nullptr;
     load->attributes.invariant = true;
     return load;

@@ -1,5 +1,5 @@
 #include "nir-lite/ir/edit.hpp"
-#include "nir-lite/passes/optimize.hpp"
+#include "nir-lite/passes/calls.hpp"
 
 namespace indium::nir {
 namespace {
@@ -7,7 +7,7 @@ namespace {
 void find_calls(std::span<Block* const> blocks, size_t most_blocks, std::vector<Value*>& calls) {
   for (const Block* block : blocks)
     for (Value* value : *block)
-      if (value->is(Op::Call) && !value->callee->blocks().empty() &&
+      if (value->is(Op::Call) && !value->callee->blocks().empty() && !value->callee->no_inline &&
           value->callee->blocks().size() <= most_blocks)
         calls.push_back(value);
 }

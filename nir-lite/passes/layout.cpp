@@ -5,6 +5,7 @@
 #include <cstring>
 #include <unordered_set>
 
+#include "nir-lite/analysis/observed_constants.hpp"
 #include "nir-lite/builtins/builtins.hpp"
 
 namespace indium::nir {
@@ -36,9 +37,11 @@ constexpr uint64_t largest_launch_block = uint64_t{1} << 30;
 // The host relocates only within the block, and a driver's loader only within a kernel's code.
 std::unordered_set<const Global*> members_of_block(const Module& module) {
   std::unordered_multimap<const Global*, const Global*> ties;
-  std::vector<const Global*> pending;
+  std::vector<const Global*> pending = constants_with_observed_addresses(module);
   for (const auto& global : module.globals) {
-    if (global->space == Space::Global && global->linkage != Linkage::Import)
+    const bool is_overaligned =
+        global->space == Space::Constant && global->align > abi::max_alignment;
+    if ((global->space == Space::Global || is_overaligned) && global->linkage != Linkage::Import)
       pending.push_back(global.get());
     for (const Global::Relocation& relocation : global->relocations) {
       if (relocation.target->space == Space::Local)
@@ -94,29 +97,49 @@ ProgramLayout lay_out_variables(std::vector<const Global*> order) {
   });
   ProgramLayout layout;
   Allocator block("the program-scope variables", largest_block);
-  for (const Global* global : order)
+  for (const Global* global : order) {
     layout.offsets[global] = block.take(std::max<uint64_t>(global->size, 1), global->align);
+    layout.block.alignment = std::max(layout.block.alignment, global->align);
+  }
   layout.block.size = block.used();
   for (const Global* global : order) write_initial(layout, *global);
   return layout;
 }
 
-LocalLayout lay_out_kernel(abi::KernelInfo& kernel, const Reach& reach) {
+void lay_out_kernel(abi::KernelInfo& kernel, const Module& module, const Reach& reach,
+                    const ProgramLayout& program) {
   Allocator launch("a kernel's arguments", largest_launch_block);
   for (abi::KernelArg& arg : kernel.args)
     arg.offset = static_cast<uint32_t>(launch.take(arg.size, argument_alignment(arg)));
   kernel.hidden_offset = static_cast<uint32_t>(launch.take(0, alignof(abi::HiddenFields)));
   kernel.uses_printf = reach.uses_printf;
 
-  LocalLayout layout;
   Allocator local("a kernel's local variables", largest_block);
-  if (reach.uses_work_group_collectives)
-    layout.scratch = local.take(collective_local_size, abi::max_alignment);
-  for (const Global* global : reach.globals)
+  if (reach.uses_work_group_collectives) local.take(collective_local_size, abi::max_alignment);
+  const std::unordered_set<const Global*> reached(reach.globals.begin(), reach.globals.end());
+  kernel.variables.clear();
+  for (uint32_t number = 0; number < module.globals.size(); ++number) {
+    const Global* global = module.globals[number].get();
+    if (!reached.contains(global)) continue;
     if (global->space == Space::Local)
-      layout.offsets[global] = local.take(global->size, global->align);
+      kernel.variables.push_back({number, local.take(global->size + alignment_slack(global->align),
+                                                     std::min(global->align, abi::max_alignment))});
+    else if (program.offsets.contains(global))
+      kernel.variables.push_back({number, program.offsets.at(global)});
+  }
   kernel.local_size = local.used();
-  return layout;
+}
+
+void apply_layout(Module& module, const abi::KernelInfo& kernel,
+                  std::vector<std::string> printf_strings) {
+  for (const auto& function : module.functions)
+    if (function->kernel && function->kernel->name == kernel.name) function->kernel = kernel;
+  for (const abi::VariablePlace& place : kernel.variables) {
+    if (place.variable >= module.globals.size())
+      throw InternalError("the layout names a variable that the program lacks");
+    module.globals[place.variable]->offset = place.offset;
+  }
+  module.printf_strings = std::move(printf_strings);
 }
 
 uint32_t argument_alignment(const abi::KernelArg& argument) {

@@ -100,8 +100,8 @@ void require_definition(const Symbol& symbol) {
   if (symbol.linkage == Linkage::Import) fail(symbol.name, "is used but never defined");
 }
 
-// Every call gets inlined. That takes time quadratic in the depth of a chain of calls, and can make
-// a kernel exponentially large, so what is hopeless is refused before any of it is done.
+// A function that reaches a barrier or a collective is always inlined. That can make a kernel
+// exponentially large, so what is hopeless is refused before any of it is done.
 class InliningLimits {
  public:
   // Callees come first.
@@ -111,17 +111,21 @@ class InliningLimits {
     for (const Block* block : function.blocks()) {
       for (const Value* value : *block) {
         ++cost.instructions;
+        cost.is_convergent |= value->is(Convergent);
         if (!value->is(Op::Call)) continue;
         const Cost& callee = costs_.at(value->callee);
-        cost.instructions += callee.instructions;
+        if (callee.is_convergent) cost.instructions += callee.instructions;
+        cost.is_convergent |= callee.is_convergent;
         cost.depth = std::max(cost.depth, callee.depth + 1);
       }
     }
     if (cost.depth > deepest_calls)
       fail(function.name, util::concat("nests calls more than ", deepest_calls, " deep"));
     if (cost.instructions > most_instructions)
-      fail(function.name, util::concat("has more than ", most_instructions,
-                                       " instructions once its calls are inlined"));
+      fail(function.name,
+           util::concat(
+               "has more than ", most_instructions,
+               " instructions once the functions with barriers or collectives are inlined"));
     costs_[&function] = cost;
   }
 
@@ -129,10 +133,11 @@ class InliningLimits {
   struct Cost {
     uint64_t instructions = 0;
     unsigned depth = 0;
+    bool is_convergent = false;
   };
 
   static constexpr unsigned deepest_calls = 1000;
-  // Unoptimised, and so far above the limit that lower_kernel has for what remains of them.
+  // Unoptimised, and so far above the limit that inline_functions has for what remains of them.
   static constexpr uint64_t most_instructions = 100'000'000;
 
   std::unordered_map<const Function*, Cost> costs_;
@@ -185,12 +190,13 @@ void link(Module& module, bool complete) {
 }
 
 abi::ProgramInfo describe(Module& module) {
-  abi::ProgramInfo info{.globals = lay_out_program_variables(module).block,
+  ProgramLayout program = lay_out_program_variables(module);
+  abi::ProgramInfo info{.globals = std::move(program.block),
                         .printf_strings = collect_printf_strings(module)};
   CallGraph graph;
   for (const auto& function : module.functions) {
     if (!function->kernel) continue;
-    lay_out_kernel(*function->kernel, graph.reach_of(*function));
+    lay_out_kernel(*function->kernel, module, graph.reach_of(*function), program);
     info.kernels.push_back(*function->kernel);
   }
   return info;

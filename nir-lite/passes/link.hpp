@@ -10,7 +10,7 @@ namespace indium::nir {
 void link(Module& module, bool complete);
 
 // Lays out each kernel's launch block and local variables, and the program-scope variables. Needs a
-// completely linked module, and gives the same answer in every process.
+// completely linked module.
 abi::ProgramInfo describe(Module& module);
 
 }  // namespace indium::nir

@@ -1,4 +1,5 @@
 #include "nir-lite/ir/builder.hpp"
+#include "nir-lite/passes/layout.hpp"
 #include "nir-lite/passes/lower_passes.hpp"
 
 namespace indium::nir {
@@ -43,7 +44,7 @@ bool lower_arguments(Function& kernel) {
     Value* value = read_argument(b, kernel.kernel->args[index], parameter->type);
     parameter->replace_uses_with(b.convert(Op::SpaceCast, value, parameter->type));
   }
-  kernel.clear_params();
+  kernel.set_params({});
   return true;
 }
 

@@ -18,11 +18,10 @@ struct Queries {
     return b.load_launch(i64, kernel.hidden_offset + offset + axis * sizeof(uint64_t));
   }
   Value* if_known(uint64_t size) const { return size != 0 ? b.constant(i64, size) : nullptr; }
-  // The query's `size` bounds it.
   Value* local_id() const {
     if (local_size[axis] == 1) return b.constant(i64, 0);
     Value* id = b.query(Op::LocalId, axis);
-    id->attributes.size = local_size[axis];
+    id->attributes.bound = std::min<uint64_t>(local_size[axis], UINT32_MAX);
     return id;
   }
 
@@ -42,18 +41,18 @@ struct Queries {
 
 }  // namespace
 
-bool lower_queries(Function& kernel, const abi::Extent3& local_size, uint32_t sub_group_size) {
-  const abi::KernelInfo& info = *kernel.kernel;
-  return rewrite(kernel, [&](Builder& b, Value* query) -> Value* {
+bool lower_queries(Function& function, const abi::KernelInfo& kernel,
+                   const abi::Extent3& local_size, uint32_t sub_group_size) {
+  return rewrite(function, [&](Builder& b, Value* query) -> Value* {
     const unsigned axis = query->attributes.axis;
-    const Queries answer{b, info, local_size, axis};
+    const Queries answer{b, kernel, local_size, axis};
     switch (query->op) {
       case Op::GlobalId: return answer.global_id();
       case Op::GlobalSize: return answer.field(offsetof(HiddenFields, global_size));
       case Op::GlobalOffset: return answer.field(offsetof(HiddenFields, global_offset));
       case Op::GroupCount: return answer.field(offsetof(HiddenFields, group_count));
       case Op::WorkDim: return answer.field(offsetof(HiddenFields, work_dim));
-      case Op::EnqueuedLocalSize: return answer.enqueued_size(info.required_group_size[axis]);
+      case Op::EnqueuedLocalSize: return answer.enqueued_size(kernel.required_group_size[axis]);
       case Op::LocalSize: return answer.if_known(local_size[axis]);
       case Op::LocalId: return local_size[axis] != 0 ? answer.local_id() : nullptr;
       case Op::MaxSubGroupSize: return b.constant(i64, sub_group_size);

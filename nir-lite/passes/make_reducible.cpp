@@ -11,16 +11,6 @@ namespace {
 
 using Blocks = std::vector<Block*>;
 
-bool is_reducible(const Function& function, const Dominance& dominance) {
-  BlockTable<bool> seen;
-  for (const Block* block : reverse_postorder(function)) {
-    seen[block] = true;
-    for (const Block* successor : block->successors())
-      if (seen[successor] && !dominance.dominates(successor, block)) return false;
-  }
-  return true;
-}
-
 class Reducer {
  public:
   Reducer(Function& function, const Dominance& dominance)
@@ -160,8 +150,8 @@ class Reducer {
 }  // namespace
 
 bool make_reducible(Function& function) {
+  if (holding(function, Reducible) != 0) return false;
   const Dominance dominance(function);
-  if (is_reducible(function, dominance)) return false;
   remove_unreachable_blocks(function);
   Reducer(function, dominance).run();
   return true;

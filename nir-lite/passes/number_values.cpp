@@ -18,7 +18,7 @@ constexpr Spaces only(Space space) { return 1U << static_cast<unsigned>(space); 
 Spaces spaces_written(const Value& value) {
   constexpr Spaces writable = ~only(Space::Constant);
   if (!value.is(Writes)) return 0;
-  if (value.op < Op::Store || value.op > Op::FillMemory) return writable;
+  if (!value.is(Accesses) || value.is(AtomicAccess)) return writable;
   const Space space = value.operand(0)->type.space;
   if (space == Space::Generic) return writable;
   return only(space) | only(Space::Generic) | (space == Space::Global ? only(Space::Image) : 0);
@@ -27,6 +27,7 @@ Spaces spaces_written(const Value& value) {
 // Without those that do not change the result.
 Attributes meaningful(Attributes attributes) {
   attributes.no_signed_wrap = attributes.no_unsigned_wrap = attributes.invariant = false;
+  attributes.group_uniform = false;
   attributes.align = 0;
   return attributes;
 }

@@ -28,6 +28,8 @@ void clean_up(Function& function, PassRunner& passes) {
 }
 
 void optimize(Function& function, PassRunner& passes, Vectors vectors) {
+  if (!passes.optimizing) return;
+  NIR_PASS(passes, make_reducible, function);
   promote_all(function, passes);
   for (unsigned round = 0; round < max_rounds; ++round) {
     clean_up(function, passes);

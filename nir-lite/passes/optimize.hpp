@@ -5,53 +5,58 @@
 
 namespace indium::nir {
 
-// Inlines every call of a function that has a body. Needs a call graph without cycles.
-bool inline_calls(Function& function);
-bool inline_short_calls(Function& function, size_t most_blocks);
-
 // In `*p = a; for (...) *p += b;`, keeps the last value in a phi instead of loading it again. The
 // stores stay, since other loads may see them.
 bool carry_stored_values(Function& function);
+NIR_CONTRACT(carry_stored_values, .needs = Reducible, .keeps = AllButLoopForm, .optional = true);
 
 // Where both arms of a branch end by storing to one address, stores once after they meet.
 bool merge_stores(Function& function);
+NIR_CONTRACT(merge_stores, .keeps = AllButLoopForm, .optional = true);
 
 // Turns allocas that are only accessed at constant offsets into SSA values, through aggregate
-// copies and accesses of mixed types.
+// copies and accesses of mixed types. What was never written reads as zero.
 bool promote_allocas(Function& function);
+NIR_CONTRACT(promote_allocas, .keeps = AllButLoopForm, .optional = true);
 
 // Folds constants and applies local identities. Keeps the control flow.
 bool fold(Function& function);
+NIR_CONTRACT(fold, .keeps = AllButLoopForm, .optional = true);
 
 // Merges equal pure values, and loads with no write between them.
 bool number_values(Function& function);
+NIR_CONTRACT(number_values, .keeps = AllButLoopForm, .optional = true);
 
 bool remove_dead_code(Function& function);
+NIR_CONTRACT(remove_dead_code, .keeps = Everything, .optional = true);
 
 // Drops unreachable blocks, constant branches and empty blocks, merges chains, and turns small
-// speculatable diamonds into selects. Keeps reducible control flow reducible.
+// speculatable diamonds into selects.
 bool simplify_control_flow(Function& function);
+NIR_CONTRACT(simplify_control_flow, .keeps = AllButLoopForm, .optional = true);
 
 // Moves speculatable loop-invariant values out of loops.
 bool hoist_invariants(Function& function);
+NIR_CONTRACT(hoist_invariants, .keeps = AllButLoopForm, .optional = true);
 
 // Whether an operation on a vector stays one instruction, or becomes one for each lane.
 enum class Vectors : uint8_t { Whole, Split };
 
 // Fully unrolls loops of a known, small trip count; larger ones when that frees an alloca.
 bool unroll_loops(Function& function, Vectors vectors);
+NIR_CONTRACT(unroll_loops, .needs = Reducible, .keeps = AllButLoopForm, .optional = true);
 
 // Gives every cycle a single entry.
 bool make_reducible(Function& function);
+NIR_CONTRACT(make_reducible, .keeps = Everything, .gives = Reducible);
 
-// Needs reducible control flow. Afterwards the function has one return, and no unreachable block.
-// Each loop has a preheader and a latch that only jump to its header, and exits whose predecessors
-// are all inside it. A value leaves a loop only through a phi in an exit. An endless loop gains an
-// exit that is never taken, so every block reaches the return.
+// An endless loop gains an exit that is never taken.
 bool canonicalize_loops(Function& function);
+NIR_CONTRACT(canonicalize_loops, .needs = Reducible, .keeps = Everything, .gives = CanonicalLoops);
 
 // Replaces copy_memory and fill_memory by loads and stores, in loops when they are long.
 bool lower_memory_copies(Function& function);
+NIR_CONTRACT(lower_memory_copies, .keeps = AllButLoopForm, .gives = NoMemoryCopies);
 
 // Repeats the passes from promote_allocas to unroll_loops until little is left to gain.
 void optimize(Function& function, PassRunner& passes, Vectors vectors = Vectors::Whole);

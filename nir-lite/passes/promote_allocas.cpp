@@ -171,7 +171,8 @@ class Promoter {
     for (const auto& [end, change] : cuts) {
       while (open_ranges != 0 && begin < end) {
         const Type type = slice_type(aggregate, begin, end);
-        aggregate.slices.push_back({{begin, type}, ssa_.add_variable(type)});
+        aggregate.slices.push_back(
+            {{begin, type}, ssa_.add_variable(type, function_.constant(type, 0))});
         begin += type.size();
       }
       open_ranges += change;

@@ -21,17 +21,7 @@ bool fits_anywhere(const Value* value) {
 
 // Whether the operand is an address that is accessed, so that any space will do.
 bool is_accessed(const Use& use) {
-  switch (use.user->op) {
-    case Op::CopyMemory: return true;
-    case Op::Load:
-    case Op::Store:
-    case Op::FillMemory:
-    case Op::AtomicLoad:
-    case Op::AtomicStore:
-    case Op::AtomicUpdate:
-    case Op::AtomicCompareSwap: return use.index == 0;
-    default: return false;
-  }
+  return use.user->is(Op::CopyMemory) || (use.user->is(Accesses) && use.index == 0);
 }
 
 class Resolver {

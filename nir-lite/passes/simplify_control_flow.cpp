@@ -13,9 +13,7 @@ namespace {
 constexpr unsigned speculation_budget = 12;
 
 unsigned speculation_cost(const Value& value) {
-  const bool slow = (value.op >= Op::SDiv && value.op <= Op::URem) || value.is(Op::FDiv) ||
-                    value.is(Op::Sqrt) || value.is(Op::Math) || value.is(Op::Convert);
-  return slow || !value.is_speculatable() ? speculation_budget + 1 : value.type.lanes;
+  return value.is(Slow) || !value.is_speculatable() ? speculation_budget + 1 : value.type.lanes;
 }
 
 // Stops counting beyond the budget.

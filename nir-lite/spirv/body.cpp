@@ -69,7 +69,9 @@ Value* Body::bring_in(const Instruction& in) {
   const TypeInfo& type = result_type(in);
   if (type.value.is_void()) malformed("ID ", in.result, " has no value");
   if (in.opcode == spv::OpVariable) return variable_address(in);
-  if (in.opcode == spv::OpUndef) return type.is_aggregate() ? temporary(type) : b.undef(type.value);
+  // An undef would become whatever suits each variant of the kernel.
+  if (in.opcode == spv::OpUndef)
+    return type.is_aggregate() ? temporary(type) : b.constant(type.value, 0);
   if (in.opcode == spv::OpSpecConstantOp)
     return translate(
         *this, {static_cast<spv::Op>(in[0] & spv::OpCodeMask), in.type, in.result, in.from(1)});
@@ -101,7 +103,7 @@ Value* Body::vector_constant(const Instruction& constant) {
   const std::vector<Value*> parts = values(constant.operands);
   std::vector<uint64_t> lanes;
   for (const Value* part : parts) {
-    if (!part->is(Op::Constant) && !part->is(Op::Undef)) return b.compose(parts);
+    if (!part->is(Op::Constant)) return b.compose(parts);
     lanes.push_back(part->constant_bits().value_or(0));
   }
   return b.function().constant_lanes(type, std::move(lanes));

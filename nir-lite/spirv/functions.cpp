@@ -108,7 +108,7 @@ class FunctionReader {
       case spv::OpReturn: return b_.ret();
       case spv::OpReturnValue: return return_value(body_.value(in[0]));
       case spv::OpUnreachable:
-        return b_.ret(function_.result.is_void() ? nullptr : b_.undef(function_.result));
+        return b_.ret(function_.result.is_void() ? nullptr : b_.constant(function_.result, 0));
       default: return body_.read(in);
     }
   }
@@ -233,6 +233,7 @@ Function* declare_function(Source& source, const Instruction& head) {
       source.module, std::string(decorations.name.empty() ? "function" : decorations.name),
       result.is_aggregate() ? void_type : result.value);
   function->linkage = decorations.linkage;
+  function->no_inline = (head[0] & spv::FunctionControlDontInlineMask) != 0;
   if (result.is_aggregate()) function->add_param(result.value);
   for (const Id id : source.parameters(head.result)) {
     if (source.type_of(id).value.is_void()) malformed("parameter ", id, " has no value");

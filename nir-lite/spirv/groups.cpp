@@ -63,7 +63,7 @@ class Collective {
 
   Value* reduce(Combine combine) {
     Attributes how{.combine = combine, .scan = scan_of(in_[1])};
-    if (in_[1] == spv::GroupOperationClusteredReduce) how.size = cluster_size(3);
+    if (in_[1] == spv::GroupOperationClusteredReduce) how.cluster = cluster_size(3);
     return per_component(is_work_group() ? Op::WorkGroupReduce : Op::SubGroupReduce, operand(2),
                          nullptr, how);
   }
@@ -138,11 +138,12 @@ class Collective {
   Value* async_copy() {
     if (!is_work_group()) unsupported("asynchronous copies by a sub-group");
     const TypeInfo& element = body_.source.pointee(body_.source.type_of(in_[1]));
+    if (element.size > UINT16_MAX) unsupported("asynchronous copies of so large a type");
     Value* count = b_.resize(operand(3), i64);
     Value* strides[] = {b_.constant(i64, 1), b_.resize(operand(4), i64)};
     if (operand(1)->type.space != Space::Local) std::swap(strides[0], strides[1]);
     b_.emit(Op::WorkGroupCopy, void_type, {operand(1), operand(2), count, strides[0], strides[1]},
-            {.size = element.size, .align = element.align});
+            {.element_size = static_cast<uint32_t>(element.size), .align = element.align});
     return b_.constant(i64, 1);
   }
 
@@ -157,10 +158,10 @@ class Collective {
       unsupported("execution scope ", scope);
     return scope == spv::ScopeWorkgroup;
   }
-  uint64_t cluster_size(size_t index) {
+  uint32_t cluster_size(size_t index) {
     const uint64_t size = integer_constant(body_.source, in_[index]);
     if (!std::has_single_bit(size)) malformed("a cluster size of ", size);
-    return size;
+    return std::min<uint64_t>(size, 64);  // No sub-group is larger.
   }
 
   Value* ballot(Value* predicate) { return b_.emit(Op::SubGroupBallot, i64, {predicate}); }

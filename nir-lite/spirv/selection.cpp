@@ -1,7 +1,5 @@
 #include "nir-lite/spirv/selection.hpp"
 
-#include <spirv/unified1/OpenCL.std.h>
-
 #include <unordered_set>
 
 namespace indium::nir::spirv {
@@ -9,10 +7,8 @@ namespace indium::nir::spirv {
 void keep_functions_of(std::string_view kernel, const Source& source, Code declarations,
                        std::vector<Code>& functions) {
   std::vector<Id> pending;
-  for (const Instruction& in : declarations) {
+  for (const Instruction& in : declarations)
     if (in.opcode == spv::OpEntryPoint && in.string(2) == kernel) pending.push_back(in[1]);
-    if (in.opcode == spv::OpVariable && in[0] == spv::StorageClassCrossWorkgroup) return;
-  }
   std::unordered_map<Id, Code> code;
   for (const Code function : functions) code[function[0].result] = function;
   std::unordered_set<Id> needed;
@@ -21,10 +17,8 @@ void keep_functions_of(std::string_view kernel, const Source& source, Code decla
     pending.pop_back();
     if (!needed.insert(function).second) continue;
     if (source.decorations(function).linkage == Linkage::Import) return;
-    for (const Instruction& in : code[function]) {
+    for (const Instruction& in : code[function])
       if (in.opcode == spv::OpFunctionCall) pending.push_back(in[0]);
-      if (in.opcode == spv::OpExtInst && in[1] == OpenCLLIB::Printf) return;
-    }
   }
   std::erase_if(functions, [&](Code function) { return !needed.contains(function[0].result); });
 }

@@ -8,8 +8,7 @@ namespace indium::nir::spirv {
 
 using Code = std::span<const Instruction>;
 
-// Each of `functions` starts with its OpFunction. All of them stay where the kernel shares anything
-// with the others: the table of printf strings, the block of program-scope variables or a symbol.
+// Each of `functions` starts with its OpFunction. All of them stay if the kernel imports a symbol.
 void keep_functions_of(std::string_view kernel, const Source& source, Code declarations,
                        std::vector<Code>& functions);
 

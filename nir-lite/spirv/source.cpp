@@ -6,6 +6,9 @@
 namespace indium::nir::spirv {
 namespace {
 
+// A local variable wastes up to this much, which every device's local memory can spare.
+constexpr uint32_t largest_alignment = 16384;
+
 constexpr unsigned deepest_nesting = 1000;
 
 Linkage linkage_of(uint32_t type) {
@@ -38,6 +41,8 @@ void decorate(Decorations& target, const Instruction& in) {
     }
     case spv::DecorationAlignment:
       if (!std::has_single_bit(in[2])) malformed("an alignment of ", in[2]);
+      if (in[2] > largest_alignment)
+        unsupported("an alignment of ", in[2], " bytes; the most is ", largest_alignment);
       target.align = in[2];
       break;
     case spv::DecorationFuncParamAttr:

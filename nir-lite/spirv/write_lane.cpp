@@ -83,8 +83,7 @@ Id defined_operand(Output& out, const Value& value, Id operand) {
   const Type type = value.type.element();
   if (value.is(Op::Shl) || value.is(Op::LShr) || value.is(Op::AShr))
     return out.emit(spv::OpBitwiseAnd, type, {operand, out.constant(type, type.bits - 1)});
-  if (value.op >= Op::SDiv && value.op <= Op::URem)
-    return out.library_call(cl::UMax, type, {operand, out.constant(type, 1)});
+  if (value.is(Divides)) return out.library_call(cl::UMax, type, {operand, out.constant(type, 1)});
   return operand;
 }
 

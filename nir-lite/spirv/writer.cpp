@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "nir-lite/analysis/dominance.hpp"
+#include "nir-lite/ir/validate.hpp"
 #include "nir-lite/spirv/write_lane.hpp"
 
 namespace indium::nir {
@@ -382,6 +383,7 @@ class Writer {
 }  // namespace spirv
 
 std::vector<uint32_t> write_spirv(const Function& kernel, uint32_t sub_group_size) {
+  verify(kernel, "before code generation");
   return spirv::Writer(kernel).write(sub_group_size);
 }
 

@@ -124,9 +124,10 @@ TEST_CASE("source past a limit fails the build, and the log names the limit") {
        "Nesting Depth may not be larger than 255"},
       {chain("void f0() {}", "void f@() { f$(); }", 1000) + kernel("1", "f1000();"),
        "nests calls more than 1000 deep"},
-      {chain("int f0(int x) { return x * x + 1; }", "int f@(int x) { return f$(f$(x)); }", 80) +
+      {chain("int f0(int x) { barrier(0); return x * x + 1; }",
+             "int f@(int x) { return f$(f$(x)); }", 80) +
            kernel("f80(p[1])"),
-       "more than 100000000 instructions once its calls are inlined"},
+       "more than 100000000 instructions once the functions with barriers"},
   };
   for (const auto& [source, reason] : cases) {
     INFO(source.substr(0, 80) << " should say " << reason);
@@ -139,7 +140,8 @@ TEST_CASE("source past a limit fails the build, and the log names the limit") {
 }
 
 TEST_CASE("a kernel that stays too large when optimised fails its launch, and the log says so") {
-  const Program program(concat("int f(int x) {", repeat("x = x * x + 1;", 2000), "return x; }",
+  const Program program(concat("int f(int x) { barrier(0);", repeat("x = x * x + 1;", 2000),
+                               "return x; }",
                                kernel("x", "int x = p[1];" + repeat("x = f(x);", 2000))));
   CHECK_THROWS(program.run("k", {{1}}, Buffer<int>(2)));
   CHECK(contains(program.log(), "more than 4000000 instructions once its calls are inlined"));

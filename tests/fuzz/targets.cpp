@@ -14,9 +14,10 @@
 #include "frontend/core/error.hpp"
 #include "frontend/core/il.hpp"
 #include "frontend/core/printf.hpp"
+#include "nir-lite/passes/layout.hpp"
 #include "nir-lite/passes/link.hpp"
-#include "nir-lite/passes/lower.hpp"
 #include "tests/compiler/scratch.hpp"
+#include "tests/nir-lite/all_stages.hpp"
 #include "util/elf_file.hpp"
 #include "util/elf_library.hpp"
 #include "util/elf_loader.hpp"
@@ -67,7 +68,9 @@ bool spirv(ByteView input) {
     const std::unique_ptr<nir::Module> module = compiler::read_modules(modules, name);
     nir::link(*module, true);
     nir::PassRunner runner;
-    nir::lower_kernel(*module, name, {}, runner);
+    nir::apply_layout(*module, compiler::layout_for(info, name).kernel, info.printf_strings);
+    nir::Compilation compilation(*module, name, {}, runner);
+    nir::run_all_stages(compilation);
   });
 }
 

@@ -22,6 +22,29 @@ language_tests = executable(
 )
 test('language', language_tests, env: opencl_test_env, timeout: 300)
 
+soundness_tests = executable(
+  'soundness-tests',
+  'addresses_test.cpp',
+  'calls_test.cpp',
+  'control_flow_test.cpp',
+  'open_values_test.cpp',
+  'progress_test.cpp',
+  dependencies: [test_main_dep, opencl_test_dep],
+  override_options: test_options,
+)
+foreach name, settings : {
+  'soundness': {},
+  'soundness, scalar': {'INDIUM_LLVMPIPE_WIDTH': '1'},
+  'soundness, wide': {'INDIUM_LLVMPIPE_WIDTH': '16', 'INDIUM_LLVMPIPE_SPECIALIZE': 'always'},
+}
+  env = opencl_test_env
+  env.set('INDIUM_DEBUG', 'validate')
+  foreach variable, value : settings
+    env.set(variable, value)
+  endforeach
+  test(name, soundness_tests, env: env, timeout: 300)
+endforeach
+
 subdir('seeded')
 subdir('generator')
 subdir('csmith')

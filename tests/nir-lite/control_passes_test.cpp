@@ -1,4 +1,5 @@
 // The passes that change control flow.
+#include "nir-lite/passes/calls.hpp"
 #include "nir-lite/passes/optimize.hpp"
 #include "tests/nir-lite/expect_pass.hpp"
 #include "util/text.hpp"

@@ -227,7 +227,7 @@ std::string item_function(std::string_view body) {
 }
 
 TEST_CASE("a private array is interleaved by lane") {
-  PrivateMemory memory(ItemParam::Lane);
+  PrivateMemory memory;
   auto lower = [&](Function& function) {
     PassRunner passes;
     const bool changed = lower_allocas(function, &memory);
@@ -235,20 +235,22 @@ TEST_CASE("a private array is interleaved by lane") {
     return changed;
   };
   expect_pass(lower, item_function(R"(
-      %offset = load i64 %p
-      %array = alloca private* size=40 align=4
+      %index = load i64 %p
+      %offset = mul i64 %index, 4
+      %array = alloca private* size=4000 align=4
       %element = ptr_add private* %array, %offset
       store %element, i32 1
       return)"),
               item_function(R"(
-      %offset = load i64 %p
+      %index = load i64 %p
+      %offset = mul i64 %index, 4
       %column = mul i64 %lane, 4
       %own = ptr_add private* %memory, %column
       %row = mul i64 %offset, %slots
       %element = ptr_add private* %own, %row
       store %element, i32 1
       return)"));
-  CHECK(memory.bytes_per_slot() == 40);
+  CHECK(memory.bytes_per_slot() == 4000);
 }
 
 TEST_CASE("a varying loop variable becomes its start plus a uniform counter") {
@@ -346,13 +348,14 @@ TEST_CASE("a struct's fields are loaded together, and a stencil's neighbours are
 TEST_CASE("only what cannot be recomputed or shared is saved for each work-item at a barrier") {
   const auto module = parse_valid(item_function(R"(
       %own = ptr_add local* %p, %x
-      %shared = load i16 %p
+      %shared = load i16 %p group_uniform
       %loaded = load i16 %own
       barrier scope=work_group
       %sum = add i16 %shared, %loaded
       store %own, %sum
       return)"));
-  PrivateMemory memory(ItemParam::LinearId);
+  PrivateMemory memory;
+  memory.slot = ItemParam::LinearId;
   PassRunner passes;
   passes.validating = true;
   const Regions regions = split_at_barriers(*module->functions.back(), memory, passes);

@@ -1,8 +1,10 @@
-// Linking, layout and the steps of lower_kernel.
+// Linking, layout and the stages.
 #include <cstring>
 
+#include "nir-lite/passes/layout.hpp"
 #include "nir-lite/passes/link.hpp"
 #include "nir-lite/passes/lower_passes.hpp"
+#include "tests/nir-lite/all_stages.hpp"
 #include "tests/nir-lite/expect_pass.hpp"
 
 namespace indium::nir {
@@ -205,24 +207,34 @@ TEST_CASE("read_constants_in_place removes copies, unless they are written") {
     })");
 }
 
+struct Facts {
+  uint32_t sub_group_size;
+  bool uses_sub_groups;
+  bool ignores_groups;
+};
+
 // Returns the code of kernel "k" without its description.
 std::string lowered(std::string_view text, const LowerOptions& options = {},
-                    LoweredKernel* facts = nullptr) {
+                    Facts* facts = nullptr) {
   const std::unique_ptr<Module> module = parse_valid(text);
   PassRunner passes;
   passes.validating = true;
-  const LoweredKernel result = lower_kernel(*module, "k", options, passes);
-  if (facts != nullptr) *facts = result;
-  result.function->kernel.reset();
-  return print(*result.function);
+  const abi::ProgramInfo program = describe(*module);
+  apply_layout(*module, program.kernels[0], program.printf_strings);
+  Compilation compilation(*module, "k", options, passes);
+  const bool observes = run_all_stages(compilation);
+  if (facts != nullptr)
+    *facts = {compilation.sub_group_size(), uses_sub_groups(compilation), !observes};
+  compilation.kernel.kernel.reset();
+  return print(compilation.kernel);
 }
 
 std::string code(const std::string& instructions) {
   return print(*parse_valid("func @k() {\n" + instructions + "\nreturn\n}")->functions.back());
 }
 
-TEST_CASE("lower_kernel reads arguments and the global ID from the launch block") {
-  LoweredKernel facts{};
+TEST_CASE("the stages read arguments and the global ID from the launch block") {
+  Facts facts{};
   CHECK(lowered(R"(func @k(%out: global*) {
       kernel name="k"
       arg kind=global size=8
@@ -247,9 +259,9 @@ TEST_CASE("lower_kernel reads arguments and the global ID from the launch block"
   CHECK(!facts.uses_sub_groups);
 }
 
-TEST_CASE("lower_kernel folds what the options make known") {
+TEST_CASE("the stages fold what the options make known") {
   const abi::KnownWord words[] = {{.offset = 0, .size = 8, .value = 0x500000000}};
-  LoweredKernel facts{};
+  Facts facts{};
   CHECK(lowered(R"(global @shared space=local size=8 align=8
     func @k(%s: private*) {
       kernel name="k" required_sub_group_size=16

@@ -188,7 +188,7 @@ TEST_CASE("an entry point describes its arguments") {
   CHECK(args.at(2).access == abi::Access::WriteOnly);
 }
 
-TEST_CASE("one kernel is read without the other functions, unless they share variables") {
+TEST_CASE("one kernel is read without the other functions") {
   SpirvText text = kernel;
   text.declarations += "\n%plain_type = OpTypeFunction %void\n";
   text.functions += R"(
@@ -199,8 +199,6 @@ TEST_CASE("one kernel is read without the other functions, unless they share var
   const std::unique_ptr<Module> alone = read(text, {.only_kernel = "twin"});
   REQUIRE(alone->functions.size() == 1);
   CHECK(alone->functions[0]->kernel->name == "twin");
-  text.declarations += "%shared = OpVariable %global_int CrossWorkgroup";
-  CHECK(read(text, {.only_kernel = "twin"})->functions.size() == 2);
 }
 
 TEST_CASE("the reader takes either byte order") {

@@ -120,7 +120,6 @@ TEST_CASE("the validator refuses operands of the wrong type") {
            "extract i32 i32x2 1, i64 0",
            "shuffle i32x2 1, 2 [0, 4]",
            "load bool global* 0",
-           "load i32 global* 0 align=3",
            "gather i32x4 global*x2 0, boolx2 true",
            "ptr_add global* 0, i32 4",
            "global_id i32 x",
@@ -130,6 +129,15 @@ TEST_CASE("the validator refuses operands of the wrong type") {
     INFO(instruction);
     CHECK(refusal("func @f() {\n%a = " + instruction + "\nreturn\n}")
               .ends_with("its types do not fit its operation"));
+  }
+}
+
+TEST_CASE("the validator refuses attributes that an operation does not take") {
+  for (const std::string instruction : {"load i32 global* 0 align=3", "fadd f32 1, 2 nsw",
+                                        "local_id i64 x size=4", "work_dim i64 y"}) {
+    INFO(instruction);
+    CHECK(refusal("func @f() {\n%a = " + instruction + "\nreturn\n}")
+              .ends_with("its attributes do not fit its operation"));
   }
 }
 

@@ -38,6 +38,7 @@ nir::Machine machine(const Target& target, const pipe::CodeOptions& options,
                        .cpu = target.processor,
                        .features = "-trap-handler,-promote-alloca",
                        .fuses_mad = true,
+                       .optimize = options.optimize,
                        .gpu = std::move(gpu),
                        .native_half = true,
                        .reorders_instructions = true};
@@ -45,19 +46,26 @@ nir::Machine machine(const Target& target, const pipe::CodeOptions& options,
   return machine;
 }
 
-void lower_for_amdgpu(nir::Function& kernel, unsigned lanes, nir::PassRunner& passes) {
+void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
   using namespace nir;
-  Libclc library(INDIUM_LIBCLC, kernel.module(), passes);
-  NIR_PASS(passes, make_reducible, kernel);
-  clean_up(kernel, passes);
-  // From here on there are calls, which nir-lite's optimiser cannot see through.
-  NIR_PASS(passes, use_special_functions, kernel, special_function);
-  NIR_PASS(passes, lower_math, kernel, &library);
-  NIR_PASS(passes, pass_launch_block, kernel, Space::Constant);
-  NIR_PASS(passes, select_instructions, kernel, lanes);
-  NIR_PASS(passes, refine_roots_and_quotients, kernel);
-  for (Function* routine : library.routines())
-    NIR_PASS(passes, refine_roots_and_quotients, *routine);
+  read_arguments(c);
+  if (!options.exact_division) NIR_PASS(c.passes, relax_division, c.functions());
+  promote_variables(c);
+  inline_functions(c, Calls::Allowed);
+  expand_builtins(c);
+  optimize_functions(c);
+  expand_printf(c);
+  expand_images(c);
+  expand_memory_copies(c);
+  optimize_functions(c);
+  place_variables(c);
+  expand_sub_groups(c);
+  NIR_PASS(c.passes, make_reducible, c.functions());
+  NIR_PASS(c.passes, pass_context, c.kernel);
+  expand_math(c, special_function, INDIUM_LIBCLC);
+  NIR_PASS(c.passes, pass_launch_block, c.kernel, Space::Constant);
+  NIR_PASS(c.passes, select_instructions, c.functions(), c.options.sub_group_size);
+  NIR_PASS(c.passes, refine_roots_and_quotients, c.functions());
 }
 
 KernelCode generate(const nir::Function& kernel, const Target& target,
@@ -93,16 +101,18 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                     const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
   const unsigned lanes = wave_size(*generation_of(target.processor));
-  nir::Function& kernel = nir::lower_for_threads(module, request.kernel,
-                                                 {.known_words = request.known_words,
-                                                  .sub_group_size = lanes,
-                                                  .exact_division = options.exact_division},
-                                                 passes);
-  lower_for_amdgpu(kernel, lanes, passes);
+  nir::Compilation compilation(module, request.kernel,
+                               {.builtins = {.native_half = true},
+                                .known_words = request.known_words,
+                                .sub_group_size = lanes,
+                                .vectors = nir::Vectors::Split},
+                               passes);
+  lower(compilation, options);
+  nir::Function& kernel = compilation.kernel;
   kernel.name = "cl_" + request.kernel;  // Keeps clear of the other symbols.
 
-  if (output == Output::Nir) return util::to_bytes(nir::print(kernel));
-  if (util::debugging(util::Debug::Nir)) util::print_line(nir::print(kernel));
+  if (output == Output::Nir) return util::to_bytes(nir::print(compilation.functions()));
+  if (util::debugging(util::Debug::Nir)) util::print_line(nir::print(compilation.functions()));
   const KernelCode code = generate_for_best_group(kernel, target, options);
   if (output == Output::Code) return util::encode(code);
   const auto form = output == Output::LlvmIr ? nir::CodeForm::LlvmIr : nir::CodeForm::Assembly;

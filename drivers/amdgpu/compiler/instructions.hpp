@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nir-lite/builtins/expr.hpp"
+#include "nir-lite/passes/contract.hpp"
 
 namespace indium::amdgpu {
 
@@ -11,9 +12,11 @@ std::optional<nir::builtins::Expr> special_function(const nir::Attributes& how,
 
 // Takes square roots and half divisions, which some versions of LLVM leave inexact.
 bool refine_roots_and_quotients(nir::Function& function);
+NIR_CONTRACT(refine_roots_and_quotients, .keeps = nir::Everything);
 
 // Takes work-item queries, ballots, 32-bit shuffles, barriers and is_space. The launch block must
 // be the kernel's parameter.
 bool select_instructions(nir::Function& function, unsigned wave_size);
+NIR_CONTRACT(select_instructions, .needs = nir::Expanded, .keeps = nir::Everything);
 
 }  // namespace indium::amdgpu

@@ -2,13 +2,17 @@
 
 #include "nir-lite/builtins/expr.hpp"
 #include "nir-lite/ir/ir.hpp"
+#include "nir-lite/passes/contract.hpp"
 
 namespace indium::intel {
 
 // These make up for what IGC or the hardware does otherwise than nir-lite defines it. IGC's
 // faults were seen in 1.0.12504, the only version that was tried, so every repair is on for all.
 bool adapt_integers(nir::Function& kernel, uint32_t sub_group_size);
+NIR_CONTRACT(adapt_integers, .needs = nir::Expanded, .keeps = nir::AllButLoopForm);
+
 bool adapt_floats(nir::Function& kernel);
+NIR_CONTRACT(adapt_floats, .needs = nir::Expanded, .keeps = nir::AllButLoopForm);
 
 // Lets what replaces a value use that value's result.
 inline nir::builtins::Expr copy_of(nir::Builder& b, const nir::Value& value) {

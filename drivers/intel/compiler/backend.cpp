@@ -8,7 +8,6 @@
 #include "drivers/intel/compiler/zebin.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/text.hpp"
-#include "nir-lite/passes/lower.hpp"
 #include "nir-lite/passes/optimize.hpp"
 #include "nir-lite/spirv/writer.hpp"
 #include "util/debug.hpp"
@@ -24,13 +23,31 @@ using compiler::Output;
 constexpr const char* entry_name = "indium_kernel";
 
 // Math stays as it is, for IGC's library.
-Parameters lower_for_igc(nir::Function& kernel, uint32_t sub_group_size, nir::PassRunner& passes) {
+void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
   using namespace nir;
-  NIR_PASS(passes, lower_sub_group_reductions, kernel, sub_group_size);
-  NIR_PASS(passes, split_shuffles, kernel);
-  NIR_PASS(passes, lower_linear_ids, kernel, sub_group_size);
+  read_arguments(c);
+  if (!options.exact_division) NIR_PASS(c.passes, relax_division, c.functions());
+  // The SPIR-V writer takes one function, and no image in a variable.
+  c.passes.always_optimizing([&] {
+    promote_variables(c);
+    inline_functions(c, Calls::None);
+  });
+  expand_builtins(c);
+  optimize_functions(c);
+  expand_printf(c);
+  expand_images(c);
+  expand_memory_copies(c);
+  optimize_functions(c);
+  place_variables(c);
+}
+
+Parameters lower_for_igc(nir::Compilation& c) {
+  using namespace nir;
+  Function& kernel = c.kernel;
+  PassRunner& passes = c.passes;
+  expand_sub_groups(c);
   NIR_PASS(passes, swap_float_updates, kernel);
-  NIR_PASS(passes, adapt_integers, kernel, sub_group_size);
+  NIR_PASS(passes, adapt_integers, kernel, c.sub_group_size());
   NIR_PASS(passes, adapt_floats, kernel);
   // IGC 1.0.12504 has generic pointers, but takes private ones for global ones, and does not keep
   // null null.
@@ -64,35 +81,34 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                     const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   if (output == Output::LlvmIr) throw nir::Error("the intel driver makes no LLVM IR");
   const Target target = parse_target(request.target);
-  if (!options.exact_division)
-    for (const auto& function : module.functions) nir::relax_division(*function);
-  const nir::LoweredKernel lowered = nir::lower_kernel(module, request.kernel,
-                                                       {.builtins = {.native_half = true},
-                                                        .known_words = request.known_words,
-                                                        .sub_group_size = default_sub_group_size},
-                                                       passes);
-  nir::Function& kernel = *lowered.function;
-  const uint32_t block_size = kernel.kernel->launch_block_size();
-  using nir::attend_barriers_after_returning;
-  const bool counts_returns = NIR_PASS(passes, attend_barriers_after_returning, kernel);
-  const Parameters parameters = lower_for_igc(kernel, lowered.sub_group_size, passes);
+  nir::Compilation compilation(module, request.kernel,
+                               {.builtins = {.native_half = true},
+                                .known_words = request.known_words,
+                                .sub_group_size = default_sub_group_size},
+                               passes);
+  lower(compilation, options);
+  nir::Function& kernel = compilation.kernel;
+  const uint32_t block_size = compilation.info.launch_block_size();
+  const bool has_sub_groups = uses_sub_groups(compilation);
+  const bool counts_returns = NIR_PASS(passes, nir::attend_barriers_after_returning, kernel);
+  const Parameters parameters = lower_for_igc(compilation);
   refuse_huge_private_memory(kernel);
 
   if (output == Output::Nir) return util::to_bytes(nir::print(kernel));
   if (util::debugging(util::Debug::Nir)) util::print_line(nir::print(kernel));
   const std::vector<uint32_t> spirv =
-      nir::write_spirv(kernel, lowered.uses_sub_groups ? lowered.sub_group_size : 0);
+      nir::write_spirv(kernel, has_sub_groups ? compilation.sub_group_size() : 0);
   if (output == Output::Assembly) return util::to_bytes(disassemble(spirv));
   if (util::debugging(util::Debug::Asm)) util::print_line(disassemble(spirv));
 
   // IGC would flush those of halves too, which OpenCL does not allow.
   const bool flushes_subnormals = options.denormals_may_flush && !has_halves(kernel);
-  KernelCode code =
-      read_zebin(run_igc(spirv, target, flushes_subnormals), entry_name, parameters, block_size);
+  KernelCode code = read_zebin(run_igc(spirv, target, flushes_subnormals, options.optimize),
+                               entry_name, parameters, block_size);
   if (counts_returns) code.added_local_size = nir::return_counter_size;
   code.flushes_subnormals = flushes_subnormals;
-  code.sub_group_size = lowered.sub_group_size;
-  if (lowered.uses_sub_groups && code.simd_width != code.sub_group_size)
+  code.sub_group_size = compilation.sub_group_size();
+  if (has_sub_groups && code.simd_width != code.sub_group_size)
     throw nir::Error(util::concat("IGC has no sub-groups of ", code.sub_group_size));
   return util::encode(code);
 }

@@ -6,7 +6,8 @@
 namespace indium::intel {
 
 // Returns a zebin.
-util::Bytes run_igc(std::span<const uint32_t> spirv, const Target& target, bool flushes_subnormals);
+util::Bytes run_igc(std::span<const uint32_t> spirv, const Target& target, bool flushes_subnormals,
+                    bool optimize);
 
 // Once SPIRV-Tools has found it valid.
 std::string disassemble(std::span<const uint32_t> spirv);

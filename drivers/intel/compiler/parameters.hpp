@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nir-lite/ir/ir.hpp"
+#include "nir-lite/passes/contract.hpp"
 
 namespace indium::intel {
 
@@ -15,5 +16,6 @@ struct Parameters {
 // Replaces launch_block, local_memory and the addresses of constant variables, and adds the first
 // group of the dispatch to group_id. Arguments come in registers as far as those are to spare.
 bool pass_parameters(nir::Function& kernel, Parameters* result);
+NIR_CONTRACT(pass_parameters, .needs = nir::IsKernel | nir::Expanded, .keeps = nir::Everything);
 
 }  // namespace indium::intel

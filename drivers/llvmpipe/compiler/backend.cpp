@@ -7,10 +7,13 @@
 #include "drivers/llvmpipe/compiler/entry.hpp"
 #include "drivers/llvmpipe/compiler/sleef.hpp"
 #include "nir-lite/gang/group.hpp"
+#include "nir-lite/gang/uniform_loads.hpp"
 #include "nir-lite/ir/text.hpp"
 #include "nir-lite/llvm/codegen.hpp"
-#include "nir-lite/passes/lower.hpp"
+#include "nir-lite/passes/calls.hpp"
+#include "nir-lite/passes/lower_passes.hpp"
 #include "nir-lite/passes/optimize.hpp"
+#include "nir-lite/passes/stages.hpp"
 #include "util/debug.hpp"
 #include "util/file.hpp"
 
@@ -33,10 +36,11 @@ nir::GangTarget gang_target(const Target& target) {
   return gang;
 }
 
-nir::Machine machine(const Target& target) {
+nir::Machine machine(const Target& target, const pipe::CodeOptions& options) {
   nir::Machine machine{.cpu = target.has("neon") ? "generic" : "x86-64",
                        .vector_bits = target.vector_bits,
                        .fuses_mad = has_fma(target),
+                       .optimize = options.optimize,
                        .source_lines = target.source_lines};
   std::vector<std::string> features = target.features;
   if (target.has("avx2"))
@@ -47,61 +51,86 @@ nir::Machine machine(const Target& target) {
   return machine;
 }
 
-void finish(nir::Function& entry, const Target& target, nir::PassRunner& passes) {
+// From the module to what one work-item does, with the calls that stay.
+void lower(nir::Compilation& c, KernelCode& code) {
   using namespace nir;
-  NIR_PASS(passes, lower_math_to_sleef, entry, target);
-  NIR_PASS(passes, lower_group_atomics, entry);
-  clean_up(entry, passes);
-  NIR_PASS(passes, hoist_invariants, entry);
-  // Late, so that every constant divisor is known.
-  NIR_PASS(passes, lower_division, entry);
-  if (target.has("avx512f")) return;
-  NIR_PASS(passes, lower_long_to_float, entry);
-  NIR_PASS(passes, widen_masks, entry, target.vector_bits);
+  read_arguments(c);
+  promote_variables(c);
+  inline_functions(c, Calls::Allowed);
+  code.ignores_groups = !observes_groups(c);
+  expand_builtins(c);
+  optimize_functions(c);
+  expand_printf(c);
+  expand_images(c);
+  expand_memory_copies(c);
+  optimize_functions(c);
+  NIR_PASS(c.passes, mark_uniform_loads, c.kernel);
+  NIR_PASS(c.passes, canonicalize_nans, c.functions());
+  place_variables(c);
 }
 
-KernelCode describe(const nir::LoweredKernel& kernel, const nir::GroupFunction& group) {
-  const auto [row_axis, tile_axis] = group.orientation;
-  return {.gang_width = group.gang_width,
-          .sub_group_size = kernel.sub_group_size,
-          .private_per_item = group.private_per_slot,
-          .has_barriers = group.has_barriers,
-          .ignores_groups = kernel.ignores_groups,
-          .row_axis = static_cast<uint8_t>(row_axis),
-          .tile_axis = static_cast<uint8_t>(tile_axis.value_or(row_axis)),
-          .is_doubtful = group.is_doubtful};
+// From there to what one thread does for a work-group.
+nir::Function& build_group(nir::Compilation& c, const Target& target, KernelCode& code) {
+  const nir::GroupFunction group =
+      nir::build_group_function(c.kernel,
+                                {.target = gang_target(target),
+                                 .local_size = target.local_size,
+                                 .gang_width = target.gang_width,
+                                 .sub_group_size = uses_sub_groups(c) ? c.sub_group_size() : 0,
+                                 .draft = target.draft,
+                                 .contrary = target.contrary},
+                                c.passes);
+  code.gang_width = group.gang_width;
+  code.sub_group_size = c.sub_group_size();
+  code.private_per_item = group.private_per_slot;
+  code.has_barriers = group.has_barriers;
+  code.waits = group.waits;
+  code.ignores_groups &= !group.waits;
+  code.row_axis = group.orientation.row_axis;
+  code.tile_axis = group.orientation.tile_axis.value_or(code.row_axis);
+  code.is_doubtful = group.is_doubtful;
+  return *group.function;
+}
+
+// And from there to what LLVM takes.
+void finish(nir::Function& function, const Target& target, nir::PassRunner& passes) {
+  using namespace nir;
+  const bool avx512 = target.has("avx512f");
+  NIR_PASS(passes, lower_math_to_sleef, function, target);
+  NIR_PASS(passes, lower_group_atomics, function);
+  clean_up(function, passes);
+  NIR_PASS(passes, hoist_invariants, function);
+  // Late, so that every constant operand is known.
+  NIR_PASS(passes, lower_division, function);
+  NIR_PASS(passes, lower_float_extremes, function);
+  NIR_PASS(passes, lower_float_to_integer, function, avx512 || target.has("neon"));
+  if (avx512) return;
+  NIR_PASS(passes, lower_long_to_float, function);
+  NIR_PASS(passes, widen_masks, function, target.vector_bits);
 }
 
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
-                    const pipe::CodeOptions& /*options*/, Output output, nir::PassRunner& passes) {
+                    const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
-  const nir::LoweredKernel kernel =
-      nir::lower_kernel(module, request.kernel,
-                        {.builtins = {.fused_multiply_add = has_fma(target)},
-                         .known_words = request.known_words,
-                         .local_size = target.local_size,
-                         .sub_group_size = target.default_sub_group_size()},
-                        passes);
-  const bool has_images = std::ranges::any_of(kernel.function->kernel->args, [](const auto& arg) {
-    return arg.kind == abi::ArgKind::Image;
-  });
-  const nir::GroupFunction group = nir::build_group_function(
-      *kernel.function,
-      {.target = gang_target(target),
-       .local_size = target.local_size,
-       .gang_width = target.gang_width,
-       .sub_group_size = kernel.uses_sub_groups ? kernel.sub_group_size : 0,
-       .draft = target.draft,
-       .contrary = target.contrary},
-      passes);
-  KernelCode code = describe(kernel, group);
+  nir::Compilation compilation(module, request.kernel,
+                               {.builtins = {.fused_multiply_add = has_fma(target)},
+                                .known_words = request.known_words,
+                                .local_size = target.local_size,
+                                .sub_group_size = target.default_sub_group_size()},
+                               passes);
+  KernelCode code;
+  lower(compilation, code);
+  nir::Function& group = build_group(compilation, target, code);
+
+  const bool has_images = std::ranges::any_of(
+      compilation.info.args, [](const auto& arg) { return arg.kind == abi::ArgKind::Image; });
   const bool minds_size = !code.ignores_groups || code.tile_axis != code.row_axis;
   if (target.survey && (has_images || (minds_size && target.local_size[0] == 0)))
     return serialize(code);
 
-  const std::vector<nir::Function*> functions =
-      build_entry(*group.function, request.kernel + ".entry");
-  const nir::Function& entry = *functions.front();
+  const std::vector<nir::Function*> functions = build_entry(group, request.kernel + ".entry");
+  nir::Function& entry = *functions.front();
+  NIR_PASS(passes, nir::propagate_arguments, entry);
   std::string listing;
   for (nir::Function* function : functions) {
     finish(*function, target, passes);
@@ -113,9 +142,10 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   util::debug(util::Debug::Nir, listing);
   if (output != Output::Code) {
     const auto form = output == Output::LlvmIr ? nir::CodeForm::LlvmIr : nir::CodeForm::Assembly;
-    return nir::generate_code(entry, machine(target), form).bytes;
+    return nir::generate_code(entry, machine(target, options), form).bytes;
   }
-  nir::MachineCode made = nir::generate_code(entry, machine(target), nir::CodeForm::Object);
+  nir::MachineCode made =
+      nir::generate_code(entry, machine(target, options), nir::CodeForm::Object);
   code.object = std::move(made.bytes);
   code.entry = entry.name;
   code.stack_size = made.stack_size;

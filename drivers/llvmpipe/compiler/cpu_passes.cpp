@@ -1,5 +1,8 @@
 #include "drivers/llvmpipe/compiler/cpu_passes.hpp"
 
+#include <cmath>
+#include <optional>
+
 #include "nir-lite/ir/edit.hpp"
 
 namespace indium::llvmpipe {
@@ -37,7 +40,7 @@ Value* divide_as_floats(Builder& b, const Value* division) {
   return b.sub(division->operand(0), b.mul(quotient, division->operand(1)));
 }
 
-Value* divide_by_one_instead(Builder& b, Value* division) {
+void divide_by_one_instead(Builder& b, Value* division) {
   const Type type = division->type;
   auto equals = [&](size_t operand, uint64_t bits) {
     return b.compare(Op::IEq, division->operand(operand), b.constant(type, bits));
@@ -48,7 +51,6 @@ Value* divide_by_one_instead(Builder& b, Value* division) {
     traps = b.binary(Op::Or, traps, b.binary(Op::And, is_lowest, equals(1, ~uint64_t{0})));
   }
   division->set_operand(1, b.select(traps, b.constant(type, 1), division->operand(1)));
-  return division;
 }
 
 Value* without_lock(Builder& b, const Value* atomic) {
@@ -82,6 +84,24 @@ Value* unsigned_long_to_float(Builder& b, Value* value) {
   return b.convert(Op::FResize, b.convert(Op::UToF, exact, nir::f64), nir::f32);
 }
 
+// A value that does not fit gives the lowest integer, whose sign then selects the upper half.
+Value* float_to_unsigned(Builder& b, Value* x, Type type) {
+  Value* lower = b.convert(Op::FToS, x, type);
+  Value* half_range = b.real(x->type, std::ldexp(1.0, type.bits - 1));
+  Value* upper = b.convert(Op::FToS, b.binary(Op::FSub, x, half_range), type);
+  Value* is_upper = b.binary_with(Op::AShr, lower, type.bits - 1);
+  return b.binary(Op::Or, lower, b.binary(Op::And, upper, is_upper));
+}
+
+// The order that an atomic or a fence gets, or nothing if it has it.
+std::optional<nir::Order> stronger_order(const Value& value) {
+  const nir::Attributes& how = value.attributes;
+  const bool stays_in_group = value.is(Op::Fence) && how.scope <= nir::Scope::WorkGroup;
+  if (how.order == nir::Order::AcquireRelease) return std::nullopt;
+  if (stays_in_group || how.order == nir::Order::Relaxed) return nir::Order::AcquireRelease;
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool lower_long_to_float(nir::Function& function) {
@@ -98,27 +118,45 @@ bool lower_long_to_float(nir::Function& function) {
 
 bool lower_division(nir::Function& function) {
   return nir::rewrite(function, [](Builder& b, Value* value) -> Value* {
-    const bool divides = is_signed(value) || value->is(Op::UDiv) || value->is(Op::URem);
-    if (!divides || has_safe_divisor(value)) return nullptr;
-    if (value->type.is_vector() && value->type.bits <= 32) return divide_as_floats(b, value);
-    return divide_by_one_instead(b, value);
+    if (!value->is(nir::Divides) || has_safe_divisor(value)) return nullptr;
+    divide_by_one_instead(b, value);
+    return value->type.is_vector() && value->type.bits <= 32 ? divide_as_floats(b, value) : value;
+  });
+}
+
+bool lower_float_to_integer(nir::Function& function, bool has_unsigned) {
+  return nir::rewrite(function, [&](Builder& b, Value* value) -> Value* {
+    if (!value->is(Op::FToS) && !value->is(Op::FToU)) return nullptr;
+    Value* x = value->operand(0);
+    if (value->type.bits < 32) return b.resize(b.convert(Op::FToS, x, nir::i32), value->type);
+    return value->is(Op::FToU) && !has_unsigned ? float_to_unsigned(b, x, value->type) : nullptr;
+  });
+}
+
+bool lower_float_extremes(nir::Function& function) {
+  return nir::rewrite(function, [](Builder& b, Value* value) -> Value* {
+    if (!value->is(Op::FMin) && !value->is(Op::FMax)) return nullptr;
+    Value* x = value->operand(0);
+    Value* y = value->operand(1);
+    // Beside a constant that is no zero, the order cannot matter, and this one needs no NaN test.
+    const double first = nir::bits_to_float(x->constant_bits().value_or(0), x->type.bits);
+    if (first != 0) std::swap(x, y);
+    Value* prefers_x = value->is(Op::FMin) ? b.compare(Op::FLt, x, y) : b.compare(Op::FLt, y, x);
+    return b.select(b.compare(Op::FNe, y, y), x, b.select(prefers_x, x, y));
   });
 }
 
 bool lower_group_atomics(nir::Function& function) {
   return nir::rewrite(function, [](Builder& b, Value* value) -> Value* {
-    switch (value->op) {
-      case Op::Barrier: return nothing(b);
-      case Op::Fence:
-        return value->attributes.scope <= nir::Scope::WorkGroup ? nothing(b) : nullptr;
-      case Op::AtomicLoad:
-      case Op::AtomicStore:
-      case Op::AtomicUpdate:
-      case Op::AtomicCompareSwap:
-        return value->operand(0)->type.space == nir::Space::Local ? without_lock(b, value)
-                                                                  : nullptr;
-      default: return nullptr;
-    }
+    if (value->is(Op::Barrier))
+      return b.emit(Op::Fence, nir::void_type, {},
+                    {.order = nir::Order::AcquireRelease, .scope = value->attributes.scope});
+    if (!value->is(Op::Fence) && !value->is(nir::AtomicAccess)) return nullptr;
+    if (!value->is(Op::Fence) && value->operand(0)->type.space == nir::Space::Local)
+      return without_lock(b, value);
+    const std::optional<nir::Order> order = stronger_order(*value);
+    if (order) value->attributes.order = *order;
+    return order ? value : nullptr;
   });
 }
 

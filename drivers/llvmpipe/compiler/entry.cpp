@@ -1,11 +1,12 @@
 #include "drivers/llvmpipe/compiler/entry.hpp"
 
+#include <algorithm>
 #include <cstddef>
 
 #include "drivers/llvmpipe/abi.hpp"
 #include "nir-lite/analysis/call_graph.hpp"
 #include "nir-lite/ir/edit.hpp"
-#include "nir-lite/passes/optimize.hpp"
+#include "nir-lite/passes/calls.hpp"
 
 namespace indium::llvmpipe {
 namespace {
@@ -108,11 +109,13 @@ std::vector<nir::Function*> build_entry(nir::Function& group, const std::string&
                              [&](Value*) { b.call(&group, std::array{run.private_memory}); });
   b.ret();
 
-  std::vector<nir::Function*> functions = nir::CallGraph().reach_of(group).functions;
-  std::erase_if(functions, [](const nir::Function* each) { return each->blocks().empty(); });
-  if (functions.size() == 1) {
+  std::vector<nir::Function*> functions = nir::defined_functions(group);
+  const auto is_part_of_group = [&](const nir::Function* each) {
+    return each != &group && !each->no_inline;
+  };
+  if (std::ranges::none_of(functions, is_part_of_group)) {
     nir::inline_calls(entry);
-    functions.clear();
+    functions.pop_back();
   }
   for (nir::Function* callee : functions) answer_from_params(*callee);
   answer_queries(entry, params, run);

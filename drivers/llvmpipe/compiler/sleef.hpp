@@ -2,6 +2,7 @@
 
 #include "drivers/llvmpipe/abi.hpp"
 #include "nir-lite/ir/ir.hpp"
+#include "nir-lite/passes/contract.hpp"
 
 namespace indium::llvmpipe {
 
@@ -9,5 +10,6 @@ namespace indium::llvmpipe {
 // vector routines for the target. A lane's result does not depend on the lane count or on its
 // neighbours. Runs after vectorisation, and may add branches.
 bool lower_math_to_sleef(nir::Function& function, const Target& target);
+NIR_CONTRACT(lower_math_to_sleef, .needs = nir::NoBuiltins, .keeps = nir::AllButLoopForm);
 
 }  // namespace indium::llvmpipe

@@ -25,10 +25,13 @@ bool is_logic(const Value* value) {
   return is_mask(value) && std::ranges::find(ops, value->op) != std::end(ops);
 }
 
+bool is_literal(const Value* value) { return value->is(Op::Constant) || value->is(Op::Undef); }
+
 bool is_condition(const Value* user, size_t index) { return user->is(Op::Select) && index == 0; }
 
 // The size of the elements that an instruction compares or moves under a mask, or 0.
 unsigned data_bits(const Value* value) {
+  if (value->is(Op::Call)) return 0;
   if (value->is(Op::MaskedStore) || value->is(Op::Scatter)) return value->operand(1)->type.bits;
   const Type type = is_mask(value) ? value->operand(0)->type : value->type;
   return type.is_vector() && !type.is_bool() ? type.bits : 0;
@@ -64,7 +67,7 @@ class MaskWidener {
     auto for_each_mask_operand = [&](auto visit) {
       for (const Value* value : values_)
         for (const Value* operand : value->operands())
-          if (is_mask(operand) && operand->block() != nullptr) visit(value, operand);
+          if (is_mask(operand) && !is_literal(operand)) visit(value, operand);
     };
     for_each_mask_operand([&](const Value* value, const Value* operand) {
       if (is_logic(value)) webs_.unite(operand, value);
@@ -129,7 +132,7 @@ class MaskWidener {
     bool changed = false;
     for (size_t index = 0; index < user->operands().size(); ++index) {
       Value* mask = user->operand(index);
-      if (!is_mask(mask) || mask->block() == nullptr) continue;
+      if (!is_mask(mask) || is_literal(mask)) continue;
       const bool is_test = user->is(Op::Any) || user->is(Op::All);
       if (!is_logic(mask) && mask->block() == user->block() && !is_test) continue;
       Value* wide = widen(mask, element_for(mask), user);
@@ -157,7 +160,9 @@ class MaskWidener {
 }  // namespace
 
 bool widen_masks(nir::Function& function, unsigned register_bits) {
-  return MaskWidener(function, register_bits).run();
+  const bool changed = MaskWidener(function, register_bits).run();
+  function.is_final |= changed;
+  return changed;
 }
 
 }  // namespace indium::llvmpipe

@@ -17,31 +17,46 @@ namespace {
 using compiler::Output;
 
 // PTX for one architecture serves the later ones, and those after sm_80 add nothing that is used.
-nir::Machine machine(const Target& target, const abi::KernelInfo& kernel) {
+nir::Machine machine(const Target& target, const pipe::CodeOptions& options,
+                     const abi::KernelInfo& kernel) {
   constexpr unsigned ptx_kernel_convention = 71;
   return {.triple = "nvptx64-nvidia-cuda",
           .cpu = target.architecture() >= 80 ? "sm_80" : "sm_70",
           .features = "+ptx71",
           .fuses_mad = true,
+          .optimize = options.optimize,
           .gpu = nir::GpuKernel{.calling_convention = ptx_kernel_convention,
                                 .argument_size = parameter_size(kernel)},
           .native_half = true,
           .repairs = {.module = repair_module, .assembly = repair_text}};
 }
 
-void lower_for_ptx(nir::Function& kernel, nir::PassRunner& passes) {
+void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
   using namespace nir;
-  Libclc library(INDIUM_LIBCLC, kernel.module(), passes);
-  NIR_PASS(passes, fence_atomics, kernel);
-  NIR_PASS(passes, keep_subnormal_sums, kernel);
-  clean_up(kernel, passes);
-  // From here on there are calls, which nir-lite's optimiser cannot see through.
-  NIR_PASS(passes, use_reductions, kernel);
-  NIR_PASS(passes, use_special_functions, kernel, special_function);
-  NIR_PASS(passes, lower_math, kernel, &library);
-  NIR_PASS(passes, pass_launch_block, kernel, Space::Private);
-  NIR_PASS(passes, select_instructions, kernel);
-  for (Function* routine : library.routines()) NIR_PASS(passes, select_instructions, *routine);
+  read_arguments(c);
+  if (!options.exact_division) NIR_PASS(c.passes, relax_division, c.functions());
+  promote_variables(c);
+  inline_functions(c, Calls::Allowed);
+  expand_builtins(c);
+  optimize_functions(c);
+  expand_printf(c);
+  expand_images(c);
+  expand_memory_copies(c);
+  optimize_functions(c);
+  place_variables(c);
+  if (uses_sub_groups(c)) {
+    NIR_PASS(c.passes, make_reducible, c.kernel);
+    NIR_PASS(c.passes, canonicalize_loops, c.kernel);
+    NIR_PASS(c.passes, track_members, c.kernel);
+  }
+  expand_sub_groups(c);
+  NIR_PASS(c.passes, fence_atomics, c.functions());
+  NIR_PASS(c.passes, keep_subnormal_sums, c.functions());
+  NIR_PASS(c.passes, pass_context, c.kernel);
+  expand_math(c, special_function, INDIUM_LIBCLC);
+  NIR_PASS(c.passes, use_reductions, c.kernel);
+  NIR_PASS(c.passes, pass_launch_block, c.kernel, Space::Private);
+  NIR_PASS(c.passes, select_instructions, c.functions());
 }
 
 // Directives that LLVM lacks, or takes differently in each version.
@@ -60,17 +75,19 @@ std::string add_directives(std::string ptx, const abi::KernelInfo& kernel) {
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                     const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
-  nir::Function& kernel = nir::lower_for_threads(module, request.kernel,
-                                                 {.known_words = request.known_words,
-                                                  .sub_group_size = warp_size,
-                                                  .exact_division = options.exact_division},
-                                                 passes);
-  lower_for_ptx(kernel, passes);
+  nir::Compilation compilation(module, request.kernel,
+                               {.builtins = {.native_half = true},
+                                .known_words = request.known_words,
+                                .sub_group_size = warp_size,
+                                .vectors = nir::Vectors::Split},
+                               passes);
+  lower(compilation, options);
+  nir::Function& kernel = compilation.kernel;
   kernel.name = entry_name(request.kernel);
 
-  if (output == Output::Nir) return util::to_bytes(nir::print(kernel));
-  if (util::debugging(util::Debug::Nir)) util::print_line(nir::print(kernel));
-  const nir::Machine gpu = machine(target, *kernel.kernel);
+  if (output == Output::Nir) return util::to_bytes(nir::print(compilation.functions()));
+  if (util::debugging(util::Debug::Nir)) util::print_line(nir::print(compilation.functions()));
+  const nir::Machine gpu = machine(target, options, *kernel.kernel);
   if (output == Output::LlvmIr) return nir::generate_code(kernel, gpu, nir::CodeForm::LlvmIr).bytes;
   const util::Bytes ptx = nir::generate_code(kernel, gpu, nir::CodeForm::Assembly).bytes;
   return util::to_bytes(add_directives(std::string(util::text_of(ptx)), *kernel.kernel));

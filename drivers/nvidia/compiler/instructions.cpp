@@ -2,6 +2,7 @@
 #include "drivers/nvidia/compiler/instructions.hpp"
 
 #include "drivers/nvidia/abi.hpp"
+#include "nir-lite/analysis/call_graph.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/gpu/target_calls.hpp"
 #include "nir-lite/ir/edit.hpp"
@@ -109,48 +110,42 @@ Value* reduction(Builder& b, const Value& update) {
   return b.undef(update.type);
 }
 
-class Selector {
- public:
-  Value* select(Builder& b, const Value& value) {
-    const Attributes& how = value.attributes;
-    const char axis = "xyz"[how.axis];
-    switch (value.op) {
-      case Op::LocalId: return special_register(b, util::concat("tid.", axis));
-      case Op::LocalSize: return special_register(b, util::concat("ntid.", axis));
-      case Op::GroupId: return group_id(b, util::concat("ctaid.", axis), how.axis);
-      case Op::SubGroupLocalId: return special_register(b, "laneid");
-      case Op::SubGroupBallot: return b.resize(ballot(b, value.operand(0)), i64);
-      case Op::SubGroupShuffle:
-        return ptx(b, "shfl.sync.idx.b32 $0, $1, $2, 31, $3", i32,
-                   {value.operand(0), value.operand(1), active_lanes(b)}, Effect::Ordered);
-      case Op::Barrier:
-        active_ = nullptr;
-        return ptx(b, how.scope == Scope::SubGroup ? "bar.warp.sync -1" : "bar.sync 0", void_type,
-                   {}, Effect::Ordered);
-      case Op::FResize: return widen_halves(b, value);
-      case Op::Fence: return fence(b, how);
-      case Op::IsSpace: return is_space(b, value);
-      case Op::Sqrt:
-        return how.relaxed ? approximate("sqrt", {b, value.operand(0)}).value() : nullptr;
-      default: return nullptr;
-    }
-  }
+Value* members(Builder& b, const Value& operation, size_t index) {
+  if (index >= operation.operands().size())
+    throw InternalError("a sub-group operation does not name its members");
+  return b.resize(operation.operand(index), i32);
+}
 
- private:
-  // The lanes that enter a block together stay together.
-  Value* active_lanes(Builder& b) {
-    if (active_ == nullptr || active_->block() != b.block())
-      active_ = ptx(b, "activemask.b32 $0", i32, {}, Effect::Ordered);
-    return active_;
-  }
+Value* barrier(Builder& b, const Value& value) {
+  if (is_group_barrier(value)) return ptx(b, "bar.sync 0", void_type, {}, Effect::Ordered);
+  return ptx(b, "bar.warp.sync $0", void_type, {members(b, value, 0)}, Effect::Ordered);
+}
 
-  Value* ballot(Builder& b, Value* vote) {
-    if (vote->constant_bits() == 1U) return active_lanes(b);
-    return ptx(b, "vote.sync.ballot.b32 $0, $1, $2", i32, {vote, active_lanes(b)}, Effect::Ordered);
+Value* select_instruction(Builder& b, Value* instruction) {
+  const Value& value = *instruction;
+  const Attributes& how = value.attributes;
+  const char axis = "xyz"[how.axis];
+  switch (value.op) {
+    case Op::LocalId: return special_register(b, util::concat("tid.", axis));
+    case Op::LocalSize: return special_register(b, util::concat("ntid.", axis));
+    case Op::GroupId: return group_id(b, util::concat("ctaid.", axis), how.axis);
+    case Op::SubGroupLocalId: return special_register(b, "laneid");
+    case Op::SubGroupBallot:
+      return b.resize(ptx(b, "vote.sync.ballot.b32 $0, $1, $2", i32,
+                          {value.operand(0), members(b, value, 1)}, Effect::Ordered),
+                      i64);
+    case Op::SubGroupShuffle:
+      return ptx(b, "shfl.sync.idx.b32 $0, $1, $2, 31, $3", i32,
+                 {value.operand(0), value.operand(1), members(b, value, 2)}, Effect::Ordered);
+    case Op::Barrier: return barrier(b, value);
+    case Op::FResize: return widen_halves(b, value);
+    case Op::Fence: return fence(b, how);
+    case Op::IsSpace: return is_space(b, value);
+    case Op::Sqrt:
+      return how.relaxed ? approximate("sqrt", {b, value.operand(0)}).value() : nullptr;
+    default: return nullptr;
   }
-
-  Value* active_ = nullptr;
-};
+}
 
 }  // namespace
 
@@ -168,12 +163,15 @@ std::optional<Expr> special_function(const Attributes& how, Expr x) {
 // The assembler would do this itself, but not for code that goes through CUDA's linker.
 bool use_reductions(Function& kernel) {
   // A later fence acquires what an atomic has read, and a reduction does not count as reading.
-  for (const Block* block : kernel.blocks())
-    for (const Value* value : *block)
-      if (value->is(Op::Fence)) return false;
-  return rewrite(kernel, [](Builder& b, Value* value) {
-    return value->is(Op::AtomicUpdate) ? reduction(b, *value) : nullptr;
-  });
+  const std::vector<Function*> functions = defined_functions(kernel);
+  if (any_instruction(functions, [](const Value& value) { return value.is(Op::Fence); }))
+    return false;
+  bool changed = false;
+  for (Function* function : functions)
+    changed |= rewrite(*function, [](Builder& b, Value* value) {
+      return value->is(Op::AtomicUpdate) ? reduction(b, *value) : nullptr;
+    });
+  return changed;
 }
 
 bool select_instructions(Function& function) {
@@ -181,9 +179,7 @@ bool select_instructions(Function& function) {
   const bool divided = rewrite(function, [](Builder& b, Value* value) {
     return value->is(Op::FDiv) && value->attributes.relaxed ? relaxed_division(b, *value) : nullptr;
   });
-  Selector selector;
-  return rewrite(function, [&](Builder& b, Value* value) { return selector.select(b, *value); }) ||
-         divided;
+  return rewrite(function, select_instruction) || divided;
 }
 
 }  // namespace indium::nvidia

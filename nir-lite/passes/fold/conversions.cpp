@@ -1,4 +1,6 @@
 // Conversions that undo or continue one another.
+#include <algorithm>
+
 #include "nir-lite/analysis/evaluate.hpp"
 #include "nir-lite/passes/fold/rules.hpp"
 
@@ -36,9 +38,9 @@ Value* round_trip(const Value* value, const Value* x, Op inverse) {
 
 Value* fold_conversion(Builder& b, Value* value) {
   Value* x = value->operand(0);
-  const bool keeps_undef =
-      value->is(Op::Trunc) || (value->op >= Op::PtrToInt && value->op <= Op::Bitcast);
-  if (keeps_undef && x->is(Op::Undef)) return b.undef(value->type);
+  constexpr Op keep_undef[] = {Op::Trunc, Op::PtrToInt, Op::IntToPtr, Op::SpaceCast, Op::Bitcast};
+  if (x->is(Op::Undef) && std::ranges::count(keep_undef, value->op) != 0)
+    return b.undef(value->type);
   switch (value->op) {
     case Op::Trunc: return fold_truncation(b, value, x);
     case Op::ZExt:

@@ -145,8 +145,8 @@ Value* fold_branch(Value* branch) {
 }  // namespace
 
 Value* fold_logic(Builder& b, Value* value) {
-  if (value->op >= Op::And && value->op <= Op::Xor) return fold_bitwise(b, value);
-  if (value->op >= Op::IEq && value->op <= Op::ULe) return fold_comparison(b, value);
+  if (value->is(Bitwise)) return fold_bitwise(b, value);
+  if (value->is(Compares) && !value->operand(0)->type.is_float()) return fold_comparison(b, value);
   if (value->is(Op::Select)) return fold_select(b, value);
   return value->is(Op::Branch) ? fold_branch(value) : nullptr;
 }

@@ -86,7 +86,7 @@ Value* fold_access(Builder& b, const Value* access) {
 Value* fold_memory(Builder& b, Value* value) {
   if (value->is(Op::PtrAdd) || value->is(Op::Select)) return sink_cast(b, value);
   if (value->is(Op::IsSpace)) return fold_space_test(b, value);
-  if (value->op < Op::Load || value->op > Op::AtomicCompareSwap) return nullptr;
+  if (!value->is(Accesses)) return nullptr;
   if (Value* changed = use_specific_pointers(value)) return changed;
   return fold_access(b, value);
 }

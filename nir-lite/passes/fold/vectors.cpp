@@ -31,8 +31,9 @@ std::optional<Lane> step_back(Lane lane) {
     }
     case Op::Insert:
       if (!value->operand(2)->is(Op::Constant)) return std::nullopt;
-      return equals(value->operand(2), index) ? Lane{value->operand(1), 0}
-                                              : Lane{value->operand(0), index};
+      return value->operand(2)->lane_bits(0) % value->type.lanes == index
+                 ? Lane{value->operand(1), 0}
+                 : Lane{value->operand(0), index};
     case Op::Compose:
       for (Value* part : value->operands()) {
         if (lane.index < part->type.lanes) return Lane{part, lane.index};

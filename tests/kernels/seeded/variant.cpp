@@ -30,7 +30,7 @@ Variant Variant::choose(uint64_t seed) {
   // A contrary variant gets its share of the groups once the specialised one has been timed.
   if (policy.find("always") != std::string::npos) variant.launches_ = 4;
   variant.description_ =
-      policy + width + (*variant.reaches_host_memory_ ? "with system SVM" : "without system SVM");
+      policy + width + (variant.reaches_host_memory_ ? "with a host pointer" : "");
   return variant;
 }
 
@@ -40,9 +40,9 @@ void Variant::prepare(const Kernel& kernel) const {
   const auto svm =
       info<cl_device_svm_capabilities>(clGetDeviceInfo, device(), CL_DEVICE_SVM_CAPABILITIES);
   if ((svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) == 0) return;
-  const cl_bool reaches = *reaches_host_memory_;
-  check(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, sizeof reaches,
-                            &reaches));
+  const void* host_pointer = this;
+  check(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof host_pointer,
+                            &host_pointer));
 }
 
 }  // namespace indium::test

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "tests/support/opencl.hpp"
@@ -25,7 +24,7 @@ class Variant {
 
  private:
   bool optimises_ = true;
-  std::optional<bool> reaches_host_memory_;
+  bool reaches_host_memory_ = false;
   unsigned launches_ = 1;
   std::string description_;
 };

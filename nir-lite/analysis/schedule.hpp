@@ -4,8 +4,8 @@
 
 namespace indium::nir {
 
-// The order in which a gang visits blocks: topological, with each loop and each dominator subtree
-// in one piece, and a loop's latch last. Needs canonical loops.
+// The order in which work-items that stay together visit blocks: topological, with each loop and
+// each dominator subtree in one piece, and a loop's latch last. Needs canonical loops.
 class Schedule {
  public:
   explicit Schedule(const Function& function);

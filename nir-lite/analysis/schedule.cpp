@@ -1,4 +1,4 @@
-#include "nir-lite/gang/schedule.hpp"
+#include "nir-lite/analysis/schedule.hpp"
 
 #include <queue>
 #include <tuple>

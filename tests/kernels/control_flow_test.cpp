@@ -1,0 +1,47 @@
+// Control flow that only long or unusual kernels have.
+#include "tests/kernels/each_item.hpp"
+
+namespace indium::test {
+namespace {
+
+TEST_CASE("a long kernel branches on data of two widths") {
+  const auto [first, last] = GENERATE(table<std::string, std::string>(
+      {{"ulong", "uint"}, {"uchar", "uint"}, {"ushort", "ulong"}, {"uint", "uchar"}}));
+  INFO(first << " and " << last);
+  std::string source = "kernel void test(global " + first + "* a, global " + last +
+                       R"(* b, global uint* out, int n) {
+    int i = get_global_id(0);
+    a[i] = b[i] = i;
+    a[64 + i] = b[64 + i] = 0;
+    if (a[i ^ n] > 5) a[64 + i] = 3;)";
+  for (int test = 2; test < 300; ++test)
+    source += "if (n > " + std::to_string(test) + ") out[" + std::to_string(test) + " * i] = 1;\n";
+  const Buffer<cl_uint> out(50);
+  Program(source +
+          "if (b[i ^ n] > 7) b[64 + i] = 4; out[i] = a[64 + i * (n + 1)] + b[64 + i * (n + 1)]; }")
+      .run("test", {{50}}, Buffer<cl_ulong>(128), Buffer<cl_ulong>(128), out, 0);
+  std::vector<cl_uint> expected;
+  for (int i = 0; i < 50; ++i) expected.push_back(i > 7 ? 7 : i > 5 ? 3 : 0);
+  CHECK(out.read() == expected);
+}
+
+TEST_CASE("a sum in memory, in a cycle with two entries") {
+  check_each_item({{"inside a loop", R"(kernel void test(global int* out) {
+      global int* sum = out + I;
+      int rows = get_num_groups(0);
+      *sum = 0;
+      for (int row = 0; row < rows; ++row) {
+        int left = 3, term = 1;
+        if (I & 1) goto middle;
+      top:
+        term *= 6 / left;
+      middle:
+        *sum += term;
+        if (--left > 0) goto top;
+      }
+    })",
+                    [](int i) { return 3 * (i % 2 != 0 ? 1 + 3 + 18 : 2 + 6 + 36); }}});
+}
+
+}  // namespace
+}  // namespace indium::test
