@@ -4,12 +4,14 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "compiler/client.hpp"
 
 namespace indium::nir {
 class Module;
 class PassRunner;
+struct NamedPass;
 }  // namespace indium::nir
 
 namespace indium::compiler {
@@ -24,6 +26,8 @@ struct Backend {
   // are text. Throws nir::Error.
   util::Bytes (*compile)(nir::Module& module, const KernelRequest& request,
                          const pipe::CodeOptions& options, Output output, nir::PassRunner& passes);
+  // Its passes, with the arguments that `compile` would give them. The request must outlive them.
+  std::vector<nir::NamedPass> (*passes)(const KernelRequest& request);
 };
 
 // The back ends in this build. The build generates its definition from the `drivers` option.

@@ -1,6 +1,7 @@
 #include "compiler/program/command.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "compiler/backend.hpp"
 #include "compiler/features.hpp"
@@ -13,7 +14,7 @@ using util::concat;
 
 constexpr std::string_view usage_text = R"(Usage: indium-compiler [OPTION]... FILE...
 Compiles and links OpenCL C, SPIR-V and program binaries, as Indium does for an application.
-A FILE that ends in .spvasm is SPIR-V as text, and - is standard input.
+A FILE that ends in .spvasm is SPIR-V as text, one in .nir is nir-lite, and - is standard input.
 
   -e, --emit KIND     what to write:
                         binary      a program binary for clCreateProgramWithBinary (the default)
@@ -25,6 +26,9 @@ A FILE that ends in .spvasm is SPIR-V as text, and - is standard input.
                         code        one kernel as the driver loads it
       --after PASS    write nir-lite after each run of PASS; 'read' and 'link' show the whole
                       program before any pass, and 'list' names the passes that run
+      --pass NAME,... run only these passes, check their contracts, and write nir-lite; 'list'
+                      shows the driver's passes and what each needs, keeps and gives
+      --known OFFSET:SIZE=VALUE  take these bytes of the launch block for granted; may be repeated
   -o, --output FILE   write to FILE instead of standard output
   -c                  compile only: the binary is an object, and symbols may stay undefined
   -k, --kernel NAME   only this kernel, not all
@@ -42,6 +46,7 @@ The exit status is 1 if the program does not build, and 2 if the command is wron
 Examples:
   indium-compiler saxpy.cl -o saxpy.bin
   indium-compiler saxpy.cl --emit asm --kernel saxpy -cl-fast-relaxed-math
+  indium-compiler loop.nir --pass unroll_loops,fold
 )";
 
 Emit parse_emit(std::string_view name) {
@@ -50,6 +55,28 @@ Emit parse_emit(std::string_view name) {
   const auto* found = std::ranges::find(names, name);
   if (found == std::end(names)) throw UsageError(concat("cannot emit '", name, "'"));
   return static_cast<Emit>(found - names);
+}
+
+// Decimal, or hexadecimal after 0x.
+template <typename Number>
+bool read_number(std::string_view text, Number& number) {
+  const bool is_hex = text.starts_with("0x");
+  if (is_hex) text.remove_prefix(2);
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, number, is_hex ? 16 : 10);
+  return result.ec == std::errc() && result.ptr == end;
+}
+
+abi::KnownWord parse_known_word(std::string_view text) {
+  const size_t colon = text.find(':');
+  const size_t equals = text.find('=', colon);
+  abi::KnownWord word{};
+  if (equals == text.npos || !read_number(text.substr(0, colon), word.offset) ||
+      !read_number(text.substr(colon + 1, equals - colon - 1), word.size) ||
+      !read_number(text.substr(equals + 1), word.value) || word.size == 0 ||
+      word.size > sizeof word.value)
+    throw UsageError(concat("'", text, "' is not OFFSET:SIZE=VALUE with a size of 1 to 8"));
+  return word;
 }
 
 // So that parse_options gives it back as one word.
@@ -119,6 +146,12 @@ Command parse_command(const std::vector<std::string>& arguments) {
     } else if (list.take_value("--extensions", value)) {
       const std::vector<std::string_view> names = util::split(value, ',');
       command.language.extensions.assign(names.begin(), names.end());
+    } else if (list.take_value("--pass", value)) {
+      const std::vector<std::string_view> names = util::split(value, ',');
+      if (names.empty()) throw UsageError("'--pass' needs a value");
+      command.passes.insert(command.passes.end(), names.begin(), names.end());
+    } else if (list.take_value("--known", value)) {
+      command.known_words.push_back(parse_known_word(value));
     } else if (list.take_flag("-c")) {
       command.compile_only = true;
     } else if (list.peek() == "-" || !list.peek().starts_with('-')) {
@@ -132,9 +165,16 @@ Command parse_command(const std::vector<std::string>& arguments) {
 
   Result<Options> parsed = parse_options(build_options, Stage::Build);
   if (!parsed.ok) throw UsageError(parsed.log);
+  if (command.passes == std::vector<std::string>{"list"}) {
+    command.emit = Emit::PassList;
+    return command;
+  }
   if (command.inputs.empty()) throw UsageError("no file to compile");
   command.options = std::move(parsed.value);
-  if (!command.after.empty()) command.emit = Emit::Nir;
+  const bool writes_nir = command.emit == Emit::Binary || command.emit == Emit::Nir;
+  if (!command.passes.empty() && (!command.after.empty() || !writes_nir))
+    throw UsageError("--pass writes nir-lite, and goes with neither --after nor another --emit");
+  if (!command.after.empty() || !command.passes.empty()) command.emit = Emit::Nir;
   return command;
 }
 

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "compiler/options.hpp"
+#include "nir-lite/abi/launch_block.hpp"
 
 namespace indium::compiler {
 
@@ -11,7 +12,18 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class Emit : uint8_t { Binary, Spirv, SpirvText, Nir, Llvm, Asm, Code, Help, Version };
+enum class Emit : uint8_t {
+  Binary,
+  Spirv,
+  SpirvText,
+  Nir,
+  Llvm,
+  Asm,
+  Code,
+  PassList,
+  Help,
+  Version
+};
 
 struct Command {
   Emit emit = Emit::Binary;
@@ -19,8 +31,10 @@ struct Command {
   std::string output;  // Empty for standard output.
   std::string kernel;  // Empty for all.
   std::string driver;
-  std::string target;  // Empty for this machine.
-  std::string after;   // A pass.
+  std::string target;               // Empty for this machine.
+  std::string after;                // A pass.
+  std::vector<std::string> passes;  // To run instead of the driver's pipeline.
+  std::vector<abi::KnownWord> known_words;
   bool compile_only = false;
   Options options;
   Language language;

@@ -5,10 +5,13 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <functional>
 
 #include "compiler/program/clang_driver.hpp"
 #include "compiler/program/command.hpp"
 #include "compiler/program/jobs.hpp"
+#include "compiler/program/named_passes.hpp"
+#include "compiler/program/nir_input.hpp"
 #include "compiler/program/spirv_tools.hpp"
 #include "compiler/program_binary.hpp"
 #include "nir-lite/ir/text.hpp"
@@ -101,11 +104,11 @@ std::string emit_binary(const Command& command, Modules modules) {
                     .kernel_arg_info = command.options.kernel_arg_info})));
 }
 
-std::string emit_whole_program(const Command& command, Modules modules) {
+std::unique_ptr<nir::Module> read_whole_program(const Command& command, Modules modules) {
   for (const pipe::SpirvModule& module : modules) validate_spirv(module.words);
-  const std::unique_ptr<nir::Module> program = read_modules(modules);
-  if (command.after == "link") nir::link(*program, !command.compile_only);
-  return nir::print(*program);
+  std::unique_ptr<nir::Module> program = read_modules(modules);
+  if (command.after != "read") nir::link(*program, !command.compile_only);
+  return program;
 }
 
 std::vector<std::string> chosen_kernels(const Command& command, const abi::ProgramInfo& program) {
@@ -121,34 +124,79 @@ std::vector<std::string> chosen_kernels(const Command& command, const abi::Progr
   return names;
 }
 
-std::string emit_passes(const Command& command, Modules modules, const KernelRequest& request,
-                        const KernelLayout& layout) {
+KernelRequest request_for(const Command& command, const std::string& kernel) {
+  return {.kernel = kernel,
+          .driver = command.driver,
+          .target = command.target.empty() ? find_backend(command.driver).default_target()
+                                           : command.target,
+          .known_words = command.known_words};
+}
+
+// A back end consumes its module, so this reads the program afresh for each kernel.
+using Generator =
+    std::function<util::Bytes(const KernelRequest&, const KernelLayout&, Output, nir::PassRunner&)>;
+
+std::string emit_after_pass(const Command& command, const Generator& generate,
+                            const KernelRequest& request, const KernelLayout& layout) {
   std::string text;
   nir::PassRunner passes;
   passes.observer = [&](std::string_view pass, const nir::Function& function) {
     if (command.after == "list") text += concat(pass, '\n');
     if (command.after == pass) text += nir::print(function);
   };
-  generate_kernel(modules, request, layout, Output::Nir, passes);
+  generate(request, layout, Output::Nir, passes);
   if (text.empty())
     throw UsageError(
         concat("no pass '", command.after, "' ran; '--after list' names those that do"));
   return text;
 }
 
-std::string emit_kernel(const Command& command, Modules modules, const KernelLayout& layout) {
-  const KernelRequest request{.kernel = layout.kernel.name,
-                              .driver = command.driver,
-                              .target = command.target.empty()
-                                            ? find_backend(command.driver).default_target()
-                                            : command.target};
-  if (!command.after.empty()) return emit_passes(command, modules, request, layout);
+std::string emit_kernel(const Command& command, const Generator& generate,
+                        const KernelLayout& layout) {
+  const KernelRequest request = request_for(command, layout.kernel.name);
+  if (!command.after.empty()) return emit_after_pass(command, generate, request, layout);
   const Output output = command.emit == Emit::Nir    ? Output::Nir
                         : command.emit == Emit::Llvm ? Output::LlvmIr
                         : command.emit == Emit::Asm  ? Output::Assembly
                                                      : Output::Code;
   nir::PassRunner passes;
-  return std::string(text_of(generate_kernel(modules, request, layout, output, passes)));
+  return std::string(text_of(generate(request, layout, output, passes)));
+}
+
+std::string emit_kernels(const Command& command, const abi::ProgramInfo& program,
+                         const Generator& generate) {
+  std::string text;
+  for (const std::string& kernel : chosen_kernels(command, program))
+    text += emit_kernel(command, generate, layout_for(program, kernel));
+  return text;
+}
+
+std::string emit_named_passes(const Command& command, nir::Module& program) {
+  return run_named_passes(program, command.passes, request_for(command, command.kernel),
+                          command.options.code);
+}
+
+std::string emit_from_nir(const Command& command) {
+  if (command.inputs.size() > 1) throw UsageError("a .nir file must be the only input");
+  if (command.emit == Emit::Binary || command.emit == Emit::Spirv ||
+      command.emit == Emit::SpirvText)
+    throw UsageError(
+        "nir-lite cannot become SPIR-V or a program binary: use --pass, --after, or --emit with "
+        "nir, llvm, asm or code");
+  const std::string& path = command.inputs[0];
+  const util::Bytes bytes = read_input(path);
+  const auto read = [&] { return read_nir(path, text_of(bytes)); };
+  const std::unique_ptr<nir::Module> program = read();
+  if (!command.passes.empty()) return emit_named_passes(command, *program);
+  if (command.after != "read") nir::link(*program, !command.compile_only);
+  if (command.after == "read" || command.after == "link") return nir::print(*program);
+  return emit_kernels(command, nir::describe(*program),
+                      [&](const KernelRequest& request, const KernelLayout& layout, Output output,
+                          nir::PassRunner& passes) {
+                        passes.validating = true;  // Text can hold what no front end would make.
+                        return generate_kernel(*read(), command.options.code, request, layout,
+                                               output, passes);
+                      });
 }
 
 std::string version_text() {
@@ -161,6 +209,10 @@ std::string version_text() {
 std::string emit(const Command& command) {
   if (command.emit == Emit::Help) return std::string(usage());
   if (command.emit == Emit::Version) return version_text();
+  if (command.emit == Emit::PassList) return describe_passes(request_for(command, {}));
+  if (std::ranges::any_of(command.inputs,
+                          [](const std::string& path) { return path.ends_with(".nir"); }))
+    return emit_from_nir(command);
   std::vector<pipe::SpirvModule> modules;
   for (const std::string& path : command.inputs)
     std::ranges::move(load_file(command, path), std::back_inserter(modules));
@@ -168,13 +220,15 @@ std::string emit(const Command& command) {
   if (command.emit == Emit::Binary) return emit_binary(command, modules);
   if (command.emit == Emit::Spirv || command.emit == Emit::SpirvText)
     return emit_spirv(command, modules);
+  if (!command.passes.empty())
+    return emit_named_passes(command, *read_whole_program(command, modules));
   if (command.after == "read" || command.after == "link")
-    return emit_whole_program(command, modules);
-  std::string text;
-  const abi::ProgramInfo program = check_and_describe(modules, LinkKind::Executable);
-  for (const std::string& kernel : chosen_kernels(command, program))
-    text += emit_kernel(command, modules, layout_for(program, kernel));
-  return text;
+    return nir::print(*read_whole_program(command, modules));
+  return emit_kernels(command, check_and_describe(modules, LinkKind::Executable),
+                      [&](const KernelRequest& request, const KernelLayout& layout, Output output,
+                          nir::PassRunner& passes) {
+                        return generate_kernel(modules, request, layout, output, passes);
+                      });
 }
 
 void write_output(const Command& command, std::string_view data) {

@@ -58,13 +58,18 @@ const Backend& find_backend(std::string_view driver) {
 
 util::Bytes generate_kernel(Modules modules, const KernelRequest& request,
                             const KernelLayout& layout, Output output, nir::PassRunner& passes) {
+  return generate_kernel(*read_modules(modules, request.kernel), options_of_program(modules),
+                         request, layout, output, passes);
+}
+
+util::Bytes generate_kernel(nir::Module& program, const pipe::CodeOptions& options,
+                            const KernelRequest& request, const KernelLayout& layout, Output output,
+                            nir::PassRunner& passes) {
   const Backend& backend = find_backend(request.driver);
-  const std::unique_ptr<nir::Module> program = read_modules(modules, request.kernel);
-  nir::link(*program, true);
-  nir::apply_layout(*program, layout.kernel, layout.printf_strings);
-  const pipe::CodeOptions options = options_of_program(modules);
+  nir::link(program, true);
+  nir::apply_layout(program, layout.kernel, layout.printf_strings);
   passes.optimizing = options.optimize;
-  return backend.compile(*program, request, options, output, passes);
+  return backend.compile(program, request, options, output, passes);
 }
 
 }  // namespace indium::compiler

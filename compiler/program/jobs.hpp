@@ -21,5 +21,9 @@ const Backend& find_backend(std::string_view driver);
 // The modules must have passed check_and_describe, which gave the layout.
 util::Bytes generate_kernel(Modules modules, const KernelRequest& request,
                             const KernelLayout& layout, Output output, nir::PassRunner& passes);
+// The same for a program that has been read, but not linked. It is consumed.
+util::Bytes generate_kernel(nir::Module& program, const pipe::CodeOptions& options,
+                            const KernelRequest& request, const KernelLayout& layout, Output output,
+                            nir::PassRunner& passes);
 
 }  // namespace indium::compiler

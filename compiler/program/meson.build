@@ -47,6 +47,8 @@ indium_compiler = executable(
   'command_line.cpp',
   'jobs.cpp',
   'main.cpp',
+  'named_passes.cpp',
+  'nir_input.cpp',
   'prelude.cpp',
   'server.cpp',
   'spirv_tools.cpp',

@@ -15,6 +15,7 @@ nir_sources += files(
   'linear_address.cpp',
   'memory.cpp',
   'orientation.cpp',
+  'pass_list.cpp',
   'private_memory.cpp',
   'regions.cpp',
   'shape_rules.cpp',

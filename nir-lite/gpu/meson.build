@@ -7,6 +7,7 @@ nir_sources += files(
   'math.cpp',
   'members.cpp',
   'memory.cpp',
+  'pass_list.cpp',
   'stages.cpp',
   'sub_groups.cpp',
   'target_calls.cpp',

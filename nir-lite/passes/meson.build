@@ -23,6 +23,7 @@ nir_sources += files(
   'merge_stores.cpp',
   'number_values.cpp',
   'optimize.cpp',
+  'pass_list.cpp',
   'plan_inlining.cpp',
   'promote_allocas.cpp',
   'propagate_arguments.cpp',

@@ -68,6 +68,55 @@ class CommandLine(unittest.TestCase):
         target = self.run_compiler("--version").splitlines()[1].partition(": ")[2]
         self.assertIn("ret", self.run_compiler("- -e llvm --target", target))
 
+    def test_linked_nir_can_be_edited_and_compiled(self) -> None:
+        text = self.run_compiler("src/main.cl scale.cl -DOFFSET=4242 --after link")
+        (self.folder / "edited.nir").write_text(text.replace("4242", "5353"))
+        for kind in ["nir", "llvm", "asm"]:
+            self.assertIn("777", self.run_compiler(f"edited.nir -k first -e {kind}"))
+            self.assertIn("5353", self.run_compiler(f"edited.nir -k second -e {kind}"))
+        self.assertIn("launch_block", self.run_compiler("edited.nir --after lower_arguments"))
+
+    def test_single_passes_on_source(self) -> None:
+        self.assertIn("// fold changed nothing", self.run_compiler("scale.cl -c --pass fold"))
+        self.assertNotIn("jump", self.run_compiler("scale.cl -c --pass simplify_control_flow"))
+        text = self.run_compiler("src/main.cl scale.cl -DOFFSET=1 -k first --pass lower_arguments")
+        self.assertEqual(text.count("launch_block"), 1)
+
+    def test_known_words_reach_the_back_end(self) -> None:
+        (self.folder / "k.cl").write_text("kernel void k(global int* p, int n) { *p = n * 3; }")
+        self.assertIn("i32 768", self.run_compiler("k.cl -e nir --known 8:4=0x100"))
+
+    def test_the_list_of_passes_shows_contracts(self) -> None:
+        self.assertIn(
+            "\ncanonicalize_loops\n  needs reducible control flow\n  keeps everything\n"
+            "  gives canonical loops\n",
+            self.run_compiler("--pass list"),
+        )
+        self.assertIn("\nfold (optional)\n", self.run_compiler("--pass list"))
+
+    def test_mistakes_in_nir_are_explained(self) -> None:
+        empty = "func @f() {\nreturn\n}"
+        for text, line, status, reason in [
+            ("func @f() {\n\nfrob\n}", "--pass fold", 1, "bad.nir: line 3: 'frob'"),
+            ("func @f() {\nfence\n// no\n%a = add f32 1, 2\nreturn\n}", "-e nir", 1, "line 4: @f"),
+            ("func @f() {\ncall @f()\nreturn\n}", "--pass inline_calls", 1, "recursion"),
+            ("func @g()\nfunc @f() {\nkernel\ncall @g()\nreturn\n}", "-e nir", 1, "never defined"),
+            ("", "--pass fold", 1, "no function"),
+            (empty, "--pass lower_arguments", 1, "@f lacks what lower_arguments needs: a kernel"),
+            (empty, "--pass fold,frob", 2, "--pass list"),
+            (empty, "--pass fold -e asm", 2, "--pass writes nir-lite"),
+            (empty, "--pass fold --known 8=1", 2, "OFFSET:SIZE=VALUE"),
+            (empty, "-e asm", 1, "no kernel"),
+            (empty, "-e spirv", 2, "cannot become SPIR-V"),
+            (empty, "", 2, "program binary"),
+            (empty, "scale.cl -e nir", 2, "only input"),
+        ]:
+            with self.subTest(text=text, line=line):
+                (self.folder / "bad.nir").write_text(text)
+                message = self.run_compiler(f"bad.nir {line}", status=status)
+                self.assertIn(reason, message)
+                self.assertNotIn("internal", message)
+
     def test_mistakes_are_explained(self) -> None:
         for line, status, reason in [
             ("", 2, "no file"),

@@ -3,6 +3,7 @@
 
 #include "drivers/amdgpu/compiler/code_object.hpp"
 #include "drivers/amdgpu/compiler/instructions.hpp"
+#include "drivers/amdgpu/compiler/pass_list.hpp"
 #include "drivers/amdgpu/compiler/repairs.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/text.hpp"
@@ -97,16 +98,21 @@ KernelCode generate_for_best_group(const nir::Function& kernel, const Target& ta
   return generate(kernel, target, options, roomy_group);
 }
 
+nir::LowerOptions lower_options(const Target& target, const compiler::KernelRequest& request) {
+  return {.builtins = {.native_half = true},
+          .known_words = request.known_words,
+          .sub_group_size = wave_size(*generation_of(target.processor)),
+          .vectors = nir::Vectors::Split};
+}
+
+nir::PassList passes_for(const compiler::KernelRequest& request) {
+  return list_passes(lower_options(parse_target(request.target), request));
+}
+
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                     const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
-  const unsigned lanes = wave_size(*generation_of(target.processor));
-  nir::Compilation compilation(module, request.kernel,
-                               {.builtins = {.native_half = true},
-                                .known_words = request.known_words,
-                                .sub_group_size = lanes,
-                                .vectors = nir::Vectors::Split},
-                               passes);
+  nir::Compilation compilation(module, request.kernel, lower_options(target, request), passes);
   lower(compilation, options);
   nir::Function& kernel = compilation.kernel;
   kernel.name = "cl_" + request.kernel;  // Keeps clear of the other symbols.
@@ -127,6 +133,7 @@ extern const compiler::Backend backend{
     .driver = "amdgpu",
     .default_target = [] { return to_text(Target()); },
     .compile = compile,
+    .passes = passes_for,
 };
 
 }  // namespace indium::amdgpu

@@ -2,6 +2,7 @@ amdgpu_compiler_needs = [amdgpu_abi_dep, nir_llvm_dep, libclc_dep]
 amdgpu_repairs = static_library('amdgpu-repairs', 'repairs.cpp', kwargs: llvm_user_settings)
 backend_deps += declare_dependency(
   link_with: static_library('amdgpu-compiler', 'backend.cpp', 'code_object.cpp', 'instructions.cpp',
-                            link_with: amdgpu_repairs, dependencies: amdgpu_compiler_needs),
+                            'pass_list.cpp', link_with: amdgpu_repairs,
+                            dependencies: amdgpu_compiler_needs),
   dependencies: [amdgpu_abi_dep, nir_llvm_dep],
 )

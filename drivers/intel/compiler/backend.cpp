@@ -5,6 +5,7 @@
 
 #include "drivers/intel/compiler/adapt.hpp"
 #include "drivers/intel/compiler/igc.hpp"
+#include "drivers/intel/compiler/pass_list.hpp"
 #include "drivers/intel/compiler/zebin.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/text.hpp"
@@ -77,15 +78,22 @@ void refuse_huge_private_memory(const nir::Function& kernel) {
   if (bytes >= most_bytes) throw nir::Error("the kernel has 16 MiB of private memory or more");
 }
 
+nir::LowerOptions lower_options(const compiler::KernelRequest& request) {
+  return {.builtins = {.native_half = true},
+          .known_words = request.known_words,
+          .sub_group_size = default_sub_group_size};
+}
+
+nir::PassList passes_for(const compiler::KernelRequest& request) {
+  parse_target(request.target);  // To refuse a wrong one.
+  return list_passes(lower_options(request));
+}
+
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                     const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   if (output == Output::LlvmIr) throw nir::Error("the intel driver makes no LLVM IR");
   const Target target = parse_target(request.target);
-  nir::Compilation compilation(module, request.kernel,
-                               {.builtins = {.native_half = true},
-                                .known_words = request.known_words,
-                                .sub_group_size = default_sub_group_size},
-                               passes);
+  nir::Compilation compilation(module, request.kernel, lower_options(request), passes);
   lower(compilation, options);
   nir::Function& kernel = compilation.kernel;
   const uint32_t block_size = compilation.info.launch_block_size();
@@ -119,6 +127,7 @@ extern const compiler::Backend backend{
     .driver = "intel",
     .default_target = [] { return to_text(Target()); },
     .compile = compile,
+    .passes = passes_for,
 };
 
 }  // namespace indium::intel

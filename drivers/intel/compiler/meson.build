@@ -13,6 +13,7 @@ intel_compiler_dep = declare_dependency(
     'backend.cpp',
     'igc.cpp',
     'parameters.cpp',
+    'pass_list.cpp',
     'yaml.cpp',
     'ze_info.cpp',
     'zebin.cpp',

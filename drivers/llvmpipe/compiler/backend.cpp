@@ -5,6 +5,7 @@
 
 #include "drivers/llvmpipe/compiler/cpu_passes.hpp"
 #include "drivers/llvmpipe/compiler/entry.hpp"
+#include "drivers/llvmpipe/compiler/pass_list.hpp"
 #include "drivers/llvmpipe/compiler/sleef.hpp"
 #include "nir-lite/gang/group.hpp"
 #include "nir-lite/gang/uniform_loads.hpp"
@@ -109,15 +110,22 @@ void finish(nir::Function& function, const Target& target, nir::PassRunner& pass
   NIR_PASS(passes, widen_masks, function, target.vector_bits);
 }
 
+nir::LowerOptions lower_options(const Target& target, const compiler::KernelRequest& request) {
+  return {.builtins = {.fused_multiply_add = has_fma(target)},
+          .known_words = request.known_words,
+          .local_size = target.local_size,
+          .sub_group_size = target.default_sub_group_size()};
+}
+
+nir::PassList passes_for(const compiler::KernelRequest& request) {
+  const Target target = parse_target(request.target);
+  return list_passes(target, lower_options(target, request), gang_target(target));
+}
+
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                     const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
-  nir::Compilation compilation(module, request.kernel,
-                               {.builtins = {.fused_multiply_add = has_fma(target)},
-                                .known_words = request.known_words,
-                                .local_size = target.local_size,
-                                .sub_group_size = target.default_sub_group_size()},
-                               passes);
+  nir::Compilation compilation(module, request.kernel, lower_options(target, request), passes);
   KernelCode code;
   lower(compilation, code);
   nir::Function& group = build_group(compilation, target, code);
@@ -158,6 +166,7 @@ extern const compiler::Backend backend{
     .driver = "llvmpipe",
     .default_target = [] { return to_text(host_target()); },
     .compile = compile,
+    .passes = passes_for,
 };
 
 }  // namespace indium::llvmpipe

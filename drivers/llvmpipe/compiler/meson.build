@@ -3,6 +3,7 @@ llvmpipe_compiler_sources = files(
   'backend.cpp',
   'cpu_passes.cpp',
   'entry.cpp',
+  'pass_list.cpp',
   'sleef.cpp',
   'widen_masks.cpp',
 )

@@ -3,6 +3,7 @@
 
 #include "drivers/nvidia/abi.hpp"
 #include "drivers/nvidia/compiler/instructions.hpp"
+#include "drivers/nvidia/compiler/pass_list.hpp"
 #include "drivers/nvidia/compiler/repairs.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/text.hpp"
@@ -72,15 +73,22 @@ std::string add_directives(std::string ptx, const abi::KernelInfo& kernel) {
   return ptx;
 }
 
+nir::LowerOptions lower_options(const compiler::KernelRequest& request) {
+  return {.builtins = {.native_half = true},
+          .known_words = request.known_words,
+          .sub_group_size = warp_size,
+          .vectors = nir::Vectors::Split};
+}
+
+nir::PassList passes_for(const compiler::KernelRequest& request) {
+  parse_target(request.target);  // To refuse a wrong one.
+  return list_passes(lower_options(request));
+}
+
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                     const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
-  nir::Compilation compilation(module, request.kernel,
-                               {.builtins = {.native_half = true},
-                                .known_words = request.known_words,
-                                .sub_group_size = warp_size,
-                                .vectors = nir::Vectors::Split},
-                               passes);
+  nir::Compilation compilation(module, request.kernel, lower_options(request), passes);
   lower(compilation, options);
   nir::Function& kernel = compilation.kernel;
   kernel.name = entry_name(request.kernel);
@@ -99,6 +107,7 @@ extern const compiler::Backend backend{
     .driver = "nvidia",
     .default_target = [] { return to_text(Target()); },
     .compile = compile,
+    .passes = passes_for,
 };
 
 }  // namespace indium::nvidia

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "nir-lite/passes/pass_list.hpp"
+
+namespace indium::nvidia {
+
+// The driver's own passes and the shared ones, for compiler::Backend.
+nir::PassList list_passes(const nir::LowerOptions& options);
+
+}  // namespace indium::nvidia

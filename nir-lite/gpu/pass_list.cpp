@@ -1,0 +1,50 @@
+#include "nir-lite/passes/pass_list.hpp"
+
+#include "nir-lite/gpu/gpu.hpp"
+#include "nir-lite/gpu/libclc.hpp"
+#include "nir-lite/ir/edit.hpp"
+
+namespace indium::nir {
+
+void list_gpu_passes(PassList& list, const LowerOptions& options) {
+  const PassList passes = {
+      NIR_NAMED_PASS(attend_barriers_after_returning),
+      NIR_NAMED_PASS(convert_nan_to_zero),
+      NIR_NAMED_PASS(derive_from_exp2),
+      NIR_NAMED_PASS(fence_atomics),
+      NIR_NAMED_PASS(keep_subnormal_sums),
+      NIR_NAMED_PASS(lower_linear_ids, sub_group_size_for(input, options)),
+      NIR_NAMED_PASS(lower_sub_group_reductions, sub_group_size_for(input, options)),
+      NIR_NAMED_PASS(pass_context),
+      NIR_NAMED_PASS(relax_division),
+      NIR_NAMED_PASS(split_math),
+      NIR_NAMED_PASS(split_shuffles),
+      NIR_NAMED_PASS(swap_float_updates),
+      NIR_NAMED_PASS(tag_generic_pointers),
+      NIR_NAMED_PASS(track_members),
+  };
+  list.insert(list.end(), passes.begin(), passes.end());
+}
+
+NamedPass named_lower_math(const std::string& libclc_path) {
+  return {"lower_math", lower_math_contract, [=](const PassInput& input) {
+            Libclc library(libclc_path, input.function.module(), input.passes);
+            return NIR_PASS(input.passes, lower_math, input.function, &library);
+          }};
+}
+
+NamedPass reading_driver_fields(NamedPass pass) {
+  pass.run = [run = pass.run](const PassInput& input) {
+    const Function& function = input.function;
+    const bool has_block = function.kernel && function.params().size() == 1;
+    if (!has_block && any_instruction(function, [](const Value& value) {
+          return value.is(Op::GroupId) || value.is(Op::LocalSize);
+        }))
+      throw Error("@" + function.name +
+                  " asks about its group, so pass_context and pass_launch_block must run first");
+    return run(input);
+  };
+  return pass;
+}
+
+}  // namespace indium::nir
