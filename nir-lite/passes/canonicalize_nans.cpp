@@ -39,6 +39,14 @@ bool is_never_nan(const Value& value) {
          });
 }
 
+// As the first x in `x > 0 ? x : y`.
+bool is_chosen_only_if_number(Use use) {
+  if (!use.user->is(Op::Select) || use.index != 1) return false;
+  const Value* test = use.user->operand(0);
+  return test->is(Compares) && !test->is(Op::FNe) &&
+         std::ranges::count(test->operands(), use.user->operand(1)) != 0;
+}
+
 // Whether the instruction shows the bits of this operand, whatever becomes of its result.
 bool reveals(const Value& user, size_t index) {
   if (user.is(Op::CopySign)) return index == 1;
@@ -81,7 +89,7 @@ class NanSettler {
       pending.pop_back();
       if (std::exchange(reached[next], true)) continue;
       for (const Use& use : next->uses())
-        if (only_moves(*use.user)) pending.push_back(use.user);
+        if (only_moves(*use.user) && !is_chosen_only_if_number(use)) pending.push_back(use.user);
     }
   }
 
@@ -101,9 +109,9 @@ class NanSettler {
     Value* value = use.user->operand(use.index);
     if (!computed_[value]) return false;
     Builder b(use.user);
-    Value* is_nan = b.compare(Op::FNe, value, value);
-    if (exact_[value]) is_nan = b.binary(Op::And, is_nan, was_computed(value));
-    use.user->set_operand(use.index, b.select(is_nan, b.real(value->type, NAN), value));
+    Value* nan = b.real(value->type, NAN);
+    if (exact_[value]) nan = b.select(was_computed(value), nan, value);
+    use.user->set_operand(use.index, b.select(b.compare(Op::FNe, value, value), nan, value));
     return true;
   }
 

@@ -102,12 +102,14 @@ void finish(nir::Function& function, const Target& target, nir::PassRunner& pass
   clean_up(function, passes);
   NIR_PASS(passes, hoist_invariants, function);
   // Late, so that every constant operand is known.
-  NIR_PASS(passes, lower_division, function);
+  NIR_PASS(passes, lower_division, function, target.has("neon"));
   NIR_PASS(passes, lower_float_extremes, function);
   NIR_PASS(passes, lower_float_to_integer, function, avx512 || target.has("neon"));
-  if (avx512) return;
-  NIR_PASS(passes, lower_long_to_float, function);
-  NIR_PASS(passes, widen_masks, function, target.vector_bits);
+  if (!avx512) {
+    NIR_PASS(passes, lower_long_to_float, function);
+    NIR_PASS(passes, widen_masks, function, target.vector_bits);
+  }
+  NIR_PASS(passes, branch_around_nans, function, target.vector_bits);
 }
 
 nir::LowerOptions lower_options(const Target& target, const compiler::KernelRequest& request) {

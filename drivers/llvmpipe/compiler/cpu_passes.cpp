@@ -102,6 +102,14 @@ std::optional<nir::Order> stronger_order(const Value& value) {
   return std::nullopt;
 }
 
+// select(x != x, y, x), where x fills an even number of registers.
+bool replaces_nans(const Value& value, unsigned register_bits) {
+  if (!value.is(Op::Select) || value.type.size() * 8 % (2 * register_bits) != 0) return false;
+  const Value* test = value.operand(0);
+  return test->is(Op::FNe) && test->operand(0) == value.operand(2) &&
+         test->operand(1) == value.operand(2);
+}
+
 }  // namespace
 
 bool lower_long_to_float(nir::Function& function) {
@@ -116,11 +124,16 @@ bool lower_long_to_float(nir::Function& function) {
   });
 }
 
-bool lower_division(nir::Function& function) {
-  return nir::rewrite(function, [](Builder& b, Value* value) -> Value* {
+bool lower_division(nir::Function& function, bool conversions_saturate) {
+  return nir::rewrite(function, [&](Builder& b, Value* value) -> Value* {
     if (!value->is(nir::Divides) || has_safe_divisor(value)) return nullptr;
-    divide_by_one_instead(b, value);
-    return value->type.is_vector() && value->type.bits <= 32 ? divide_as_floats(b, value) : value;
+    const bool as_floats = value->type.is_vector() && value->type.bits <= 32;
+    // The lowest integer divided by -1 is too large to convert back, which on x86 gives the lowest.
+    if (as_floats && !conversions_saturate)
+      value->set_operand(1, b.binary_with(Op::UMax, value->operand(1), 1));
+    else
+      divide_by_one_instead(b, value);
+    return as_floats ? divide_as_floats(b, value) : value;
   });
 }
 
@@ -143,6 +156,31 @@ bool lower_float_extremes(nir::Function& function) {
     if (first != 0) std::swap(x, y);
     Value* prefers_x = value->is(Op::FMin) ? b.compare(Op::FLt, x, y) : b.compare(Op::FLt, y, x);
     return b.select(b.compare(Op::FNe, y, y), x, b.select(prefers_x, x, y));
+  });
+}
+
+bool branch_around_nans(nir::Function& function, unsigned register_bits) {
+  // Each branch ends a block, and many short blocks cost more than they save.
+  unsigned branches_left = 32;
+  return nir::rewrite(function, [&](Builder& b, Value* value) -> Value* {
+    if (!replaces_nans(*value, register_bits) || branches_left == 0) return nullptr;
+    --branches_left;
+    Value* x = value->operand(2);
+    const unsigned lanes = register_bits / x->type.bits;
+    const auto are_numbers = [&](unsigned first) {
+      Value* part = b.slice(x, first, lanes);
+      return b.compare(Op::FEq, part, part);
+    };
+    // LLVM makes one comparison of each pair.
+    Value* none = nullptr;
+    for (unsigned first = 0; first < x->type.lanes; first += 2 * lanes) {
+      Value* low = are_numbers(first);
+      Value* pair = b.binary(Op::And, low, are_numbers(first + lanes));
+      none = none != nullptr ? b.binary(Op::And, none, pair) : pair;
+    }
+    return b.if_else(
+        b.unary(Op::Likely, b.emit(Op::All, nir::boolean, {none})), [&] { return x; },
+        [&] { return b.select(b.compare(Op::FNe, x, x), value->operand(1), x); });
   });
 }
 

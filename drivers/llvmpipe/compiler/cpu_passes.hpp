@@ -8,7 +8,7 @@ namespace indium::llvmpipe {
 
 // Makes integer division divide by one where it would trap, and divides vectors in floating point,
 // which unlike integers has vector instructions.
-bool lower_division(nir::Function& function);
+bool lower_division(nir::Function& function, bool conversions_saturate);
 NIR_CONTRACT(lower_division, .keeps = nir::Everything);
 
 // One thread runs a whole group, so atomics on local memory need nothing from the hardware. Other
@@ -38,5 +38,10 @@ NIR_CONTRACT(lower_long_to_float, .keeps = nir::Everything);
 bool widen_masks(nir::Function& function, unsigned register_bits);
 NIR_CONTRACT(widen_masks, .needs = nir::NotFinal, .keeps = nir::AllButLoopForm & ~nir::NotFinal,
              .optional = true);
+
+// NaNs are rare, and one instruction tests two registers for them. So where a long vector's NaNs
+// are replaced, as by canonicalize_nans, this branches around the work.
+bool branch_around_nans(nir::Function& function, unsigned register_bits);
+NIR_CONTRACT(branch_around_nans, .keeps = nir::AllButLoopForm);
 
 }  // namespace indium::llvmpipe
