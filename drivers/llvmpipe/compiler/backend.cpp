@@ -140,6 +140,7 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
 
   const std::vector<nir::Function*> functions = build_entry(group, request.kernel + ".entry");
   nir::Function& entry = *functions.front();
+  NIR_PASS(passes, nir::remove_dead_code, functions);
   NIR_PASS(passes, nir::propagate_arguments, entry);
   std::string listing;
   for (nir::Function* function : functions) {

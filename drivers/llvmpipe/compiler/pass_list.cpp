@@ -8,7 +8,8 @@ namespace indium::llvmpipe {
 nir::PassList list_passes(const Target& target, const nir::LowerOptions& options,
                           const nir::GangTarget& gang) {
   nir::PassList list = {
-      NIR_NAMED_PASS(lower_division),
+      NIR_NAMED_PASS(branch_around_nans, target.vector_bits),
+      NIR_NAMED_PASS(lower_division, target.has("neon")),
       NIR_NAMED_PASS(lower_float_extremes),
       NIR_NAMED_PASS(lower_float_to_integer, target.has("avx512f") || target.has("neon")),
       NIR_NAMED_PASS(lower_group_atomics),
