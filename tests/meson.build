@@ -30,6 +30,7 @@ object_file_command = [
 
 subdir('util')
 subdir('nir-lite')
+subdir('passes')
 subdir('compiler')
 subdir('fuzz')
 subdir('llvmpipe')

@@ -1,8 +1,9 @@
 // The parts of the intel driver that need neither IGC nor a GPU.
+#include <functional>
+
 #include "drivers/intel/chips.hpp"
-#include "drivers/intel/compiler/adapt.hpp"
 #include "drivers/intel/compiler/zebin.hpp"
-#include "tests/nir-lite/expect_pass.hpp"
+#include "tests/support/catch.hpp"
 #include "util/text.hpp"
 
 namespace indium::intel {
@@ -99,23 +100,6 @@ TEST_CASE("code that needs what the driver lacks is refused") {
                                   "a: " + std::string(40, '[') + std::string(40, ']')})
     CHECK(fails_with("invalid YAML", [&] { described_by(text); }));
   CHECK(fails_with("ELF", [] { read_zebin(util::Bytes(100), "k", {}, 0); }));
-}
-
-TEST_CASE("the square root of a half is taken in float") {
-  nir::expect_pass(adapt_floats, R"(
-    func @k(%p: global*, %x: f16) {
-      %root = sqrt f16 %x
-      store %p, %root
-      return
-    })",
-                   R"(
-    func @k(%p: global*, %x: f16) {
-      %wide = fresize f32 %x
-      %root = sqrt f32 %wide
-      %narrow = fresize f16 %root
-      store %p, %narrow
-      return
-    })");
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Text-in, text-out tests of passes. docs/nir-lite.md describes the text.
+// For tests that generate their input, or run what has no name on the command line. Any other test
+// of a pass is a file in tests/passes.
 #pragma once
 
 #include <functional>

@@ -216,44 +216,5 @@ TEST_CASE("fold sees through pointers") {
   });
 }
 
-TEST_CASE("fold replaces a phi only by a value that dominates it") {
-  expect_pass(fold, R"(func @f(%c: bool, %x: i32) -> i32 {
-    top:
-      %not = xor bool %c, true
-      branch %not, then, join
-    then:
-      %late = mul i32 %x, %x
-      jump join
-    join:
-      %a = phi i32 top: undef, then: %x
-      %b = phi i32 top: undef, then: %late
-      %r = add i32 %a, %b
-      return %r
-    })",
-              R"(func @f(%c: bool, %x: i32) -> i32 {
-    top:
-      branch %c, join, then
-    then:
-      %late = mul i32 %x, %x
-      jump join
-    join:
-      %b = phi i32 top: undef, then: %late
-      %r = add i32 %x, %b
-      return %r
-    })");
-}
-
-TEST_CASE("fold ignores edges that constant branches never take") {
-  const std::string start = R"(func @f() -> i32 {
-    top:
-      branch false, then, join
-    then:
-      jump join
-    join:
-  )";
-  expect_pass(fold, start + "%a = phi i32 top: 1, then: 2\nreturn %a\n}",
-              start + "return i32 1\n}");
-}
-
 }  // namespace
 }  // namespace indium::nir

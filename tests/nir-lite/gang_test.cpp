@@ -1,7 +1,6 @@
-// The vectoriser's analyses and passes. The kernel tests run what they make.
+// The vectoriser's analyses. tests/passes has its passes, and the kernel tests run what they make.
 #include <algorithm>
 
-#include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/gang/regions.hpp"
 #include "nir-lite/gang/vectorize.hpp"
 #include "nir-lite/gang/width.hpp"
@@ -117,13 +116,11 @@ TEST_CASE("a uniform exit diverges when only some lanes get to it") {
 }
 
 // The parameters are a lane's ID and then uniform values.
-void expect_vectorized(VectorizeOptions options, std::string_view scalar, std::string_view vector) {
+void expect_vectorized(std::string_view scalar, std::string_view vector) {
   const auto module = parse_valid(scalar);
   Function& function = *module->functions.back();
   canonicalize_loops(function);
-  options.gang = {4};
-  options.target = avx2;
-  options.params = {Shape::strided(1)};
+  VectorizeOptions options{.gang = {4}, .target = avx2, .params = {Shape::strided(1)}};
   options.params.resize(function.params().size(), Shape::uniform());
   Function& result = *vectorize(function, options).function;
   PassRunner passes;
@@ -132,34 +129,6 @@ void expect_vectorized(VectorizeOptions options, std::string_view scalar, std::s
   clean_up(result, passes);
   result.name = "f";
   CHECK(print(result) == print(*parse_valid(vector)->functions.back()));
-}
-
-TEST_CASE("consecutive addresses become vector accesses, and others gathers") {
-  expect_vectorized({}, R"(func @f(%id: i64, %p: global*) {
-    entry:
-      %offset = mul i64 %id, 4
-      %own = ptr_add global* %p, %offset
-      %index = load i32 %own
-      %wide = sext i64 %index
-      %far = mul i64 %wide, 4
-      %other = ptr_add global* %p, %far
-      %value = load i32 %other
-      store %own, %value
-      return
-    })",
-                    R"(func @f(%id: i64, %p: global*) -> bool {
-    entry:
-      %offset = mul i64 %id, 4
-      %own = ptr_add global* %p, %offset
-      %index = load i32x4 %own
-      %wide = sext i64x4 %index
-      %far = mul i64x4 %wide, 4
-      %base = splat global*x4 %p
-      %other = ptr_add global*x4 %base, %far
-      %value = gather i32x4 %other, boolx4 true align=4
-      store %own, %value
-      return bool true
-    })");
 }
 
 constexpr std::string_view guarded_store = R"(func @f(%id: i64, %n: i64, %p: local*) {
@@ -175,7 +144,7 @@ constexpr std::string_view guarded_store = R"(func @f(%id: i64, %n: i64, %p: loc
   })";
 
 TEST_CASE("a divergent branch becomes a mask, and its code is skipped without lanes") {
-  expect_vectorized({}, guarded_store, R"(func @f(%id: i64, %n: i64, %p: local*) -> bool {
+  expect_vectorized(guarded_store, R"(func @f(%id: i64, %n: i64, %p: local*) -> bool {
     entry:
       %first = splat i64x4 %id
       %ids = add i64x4 %first, <0, 1, 2, 3>
@@ -194,155 +163,10 @@ TEST_CASE("a divergent branch becomes a mask, and its code is skipped without la
     })");
 }
 
-TEST_CASE("a bet on a bounds check needs no mask") {
-  expect_vectorized({.may_bet = true}, guarded_store,
-                    R"(func @f(%id: i64, %n: i64, %p: local*) -> bool {
-    entry:
-      %inside = ult bool %id, %n
-      %last = add i64 %id, 3
-      %no_wrap = ule bool %id, %last
-      %last_inside = ult bool %last, %n
-      %differ = xor bool %inside, %last_inside
-      %same = xor bool %differ, true
-      %agree = and bool %no_wrap, %same
-      %won = likely bool %agree
-      branch %won, test, lost
-    test:
-      branch %inside, body, done
-    body:
-      %own = ptr_add local* %p, %id
-      store %own, i8x4 7
-      jump done
-    done:
-      return bool true
-    lost:
-      return bool false
-    })");
-}
-
 std::string item_function(std::string_view body) {
   return concat("func @f(%x: i64, %y: i64, %z: i64, %linear: i64, %lane: i64, %sub_group: i64, ",
                 "%memory: private*, %slots: i64, %in: private*, %out: private*) {\nentry:\n",
                 "%p = local_memory local*\n", body, "\n}");
-}
-
-TEST_CASE("a private array is interleaved by lane") {
-  PrivateMemory memory;
-  auto lower = [&](Function& function) {
-    PassRunner passes;
-    const bool changed = lower_allocas(function, &memory);
-    clean_up(function, passes);
-    return changed;
-  };
-  expect_pass(lower, item_function(R"(
-      %index = load i64 %p
-      %offset = mul i64 %index, 4
-      %array = alloca private* size=4000 align=4
-      %element = ptr_add private* %array, %offset
-      store %element, i32 1
-      return)"),
-              item_function(R"(
-      %index = load i64 %p
-      %offset = mul i64 %index, 4
-      %column = mul i64 %lane, 4
-      %own = ptr_add private* %memory, %column
-      %row = mul i64 %offset, %slots
-      %element = ptr_add private* %own, %row
-      store %element, i32 1
-      return)"));
-  CHECK(memory.bytes_per_slot() == 4000);
-}
-
-TEST_CASE("a varying loop variable becomes its start plus a uniform counter") {
-  expect_pass(split_inductions, item_function(R"(
-      jump loop
-    loop:
-      %i = phi i64 entry: %x, latch: %next
-      store %p, %i
-      %next = add i64 %i, 64
-      jump latch
-    latch:
-      jump loop)"),
-              item_function(R"(
-      jump loop
-    loop:
-      %counter = phi i64 entry: 0, latch: %moved
-      %i = add i64 %x, %counter
-      store %p, %i
-      %moved = add i64 %counter, 64
-      %next = add i64 %x, %moved
-      jump latch
-    latch:
-      jump loop)"));
-}
-
-TEST_CASE("what is done to each component is done to the vector") {
-  const auto with = [](const char* second) {
-    return item_function(concat(R"(
-      %a = load f32x2 %p
-      %s = load f32 %p
-      %a0 = extract f32 %a, i32 0
-      %a1 = extract f32 %a, i32 1
-      %b0 = fmul f32 %a0, %s
-      %b1 = )",
-                                second, R"(
-      %b = compose f32x2 %b0, %b1
-      store %p, %b
-      return)"));
-  };
-  expect_pass([](Function& f) { return join_components(f) && remove_dead_code(f); },
-              with("fmul f32 %a1, %s"), item_function(R"(
-      %a = load f32x2 %p
-      %s = load f32 %p
-      %both = splat f32x2 %s
-      %b = fmul f32x2 %a, %both
-      store %p, %b
-      return)"));
-  expect_unchanged(join_components, with("fadd f32 %a1, %s"));
-  expect_unchanged(join_components, with("fmul f32 %s, %a1"));
-}
-
-TEST_CASE("vectors stay packed between a load and a store, and are split between scalars") {
-  expect_unchanged([](Function& f) { return split_vectors(f, avx2); }, item_function(R"(
-      %own = ptr_add local* %p, %x
-      %a = load f32x4 %own
-      %b = fmul f32x4 %a, %a
-      store %own, %b
-      return)"));
-  expect_pass([](Function& f) { return split_vectors(f, avx2) && fold(f); }, item_function(R"(
-      %a = compose i64x2 %x, %y
-      %b = mul i64x2 %a, %a
-      %c = extract i64 %b, i32 1
-      store %p, %c
-      return)"),
-              item_function(R"(
-      %c = mul i64 %y, %y
-      store %p, %c
-      return)"));
-}
-
-TEST_CASE("a struct's fields are loaded together, and a stencil's neighbours are not") {
-  auto pair_at = [](int stride) {
-    return item_function(concat("%offset = mul i64 %x, ", stride, R"(
-      %first = ptr_add local* %p, %offset
-      %second = ptr_add local* %first, i64 4
-      %a = load f32 %first
-      %b = load f32 %second
-      %sum = fadd f32 %a, %b
-      store %first, %sum
-      return)"));
-  };
-  auto combine = [](Function& f) { return combine_accesses(f, avx2) && remove_dead_code(f); };
-  expect_unchanged(combine, pair_at(4));
-  expect_pass(combine, pair_at(8), item_function(R"(
-      %offset = mul i64 %x, 8
-      %first = ptr_add local* %p, %offset
-      %both = load f32x2 %first
-      %a = extract f32 %both, i32 0
-      %b = extract f32 %both, i32 1
-      %sum = fadd f32 %a, %b
-      store %first, %sum
-      return)"));
 }
 
 TEST_CASE("only what cannot be recomputed or shared is saved for each work-item at a barrier") {

@@ -3,7 +3,6 @@
 
 #include "nir-lite/passes/layout.hpp"
 #include "nir-lite/passes/link.hpp"
-#include "nir-lite/passes/lower_passes.hpp"
 #include "tests/nir-lite/all_stages.hpp"
 #include "tests/nir-lite/expect_pass.hpp"
 
@@ -129,82 +128,6 @@ TEST_CASE("the program's block has the constants that pointers tie to global var
   CHECK(words[0] == 0x64636261);
   CHECK(words[1] == 2);
   CHECK(words[2] == 24);
-}
-
-TEST_CASE("resolve_generic_pointers follows a pointer through a loop") {
-  expect_pass(resolve_generic_pointers, R"(func @f(%p: local*, %c: bool) -> bool {
-    start:
-      %g = space_cast generic* %p
-      jump loop
-    loop:
-      %at = phi generic* start: %g, loop: %next
-      store %at, i32 0
-      %next = ptr_add generic* %at, i64 4
-      %again = ine bool %next, %g
-      branch %again, loop, done
-    done:
-      %maybe = select generic* %c, %next, 0
-      store %p, %maybe
-      %is = is_space bool %maybe space=global
-      return %is
-    })",
-              R"(func @f(%p: local*, %c: bool) -> bool {
-    start:
-      jump loop
-    loop:
-      %at = phi local* start: %p, loop: %next
-      store %at, i32 0
-      %next = ptr_add local* %at, i64 4
-      %again = ine bool %next, %p
-      branch %again, loop, done
-    done:
-      %maybe = select local* %c, %next, 0
-      %stored = space_cast generic* %maybe
-      store %p, %stored
-      return false
-    })");
-}
-
-TEST_CASE("resolve_generic_pointers leaves a pointer of several origins") {
-  expect_unchanged(resolve_generic_pointers,
-                   R"(func @f(%p: local*, %q: global*, %unknown: generic*, %c: bool) {
-      %a = space_cast generic* %p
-      %b = space_cast generic* %q
-      %either = select generic* %c, %a, %b
-      %other = select generic* %c, %a, %unknown
-      store %either, i32 0
-      store %other, i32 0
-      return
-    })");
-}
-
-TEST_CASE("read_constants_in_place removes copies, unless they are written") {
-  const std::string table = "global @table space=constant size=32 align=4\n";
-  expect_pass(read_constants_in_place, table + R"(func @f(%i: i64) -> i32 {
-      %second = alloca private* size=16 align=4
-      %first = alloca private* size=16 align=4
-      %half = ptr_add constant* @table, i64 16
-      copy_memory %first, %half, i64 16 align=4
-      copy_memory %second, %first, i64 16 align=4
-      %at = ptr_add private* %second, %i
-      %x = load i32 %at
-      return %x
-    })",
-              table + R"(func @f(%i: i64) -> i32 {
-      %second = ptr_add constant* @table, i64 16
-      %first = ptr_add constant* @table, i64 16
-      %half = ptr_add constant* @table, i64 16
-      %at = ptr_add constant* %second, %i
-      %x = load i32 %at
-      return %x
-    })");
-  expect_unchanged(read_constants_in_place, table + R"(func @f(%i: i64) {
-      %copy = alloca private* size=32 align=4
-      copy_memory %copy, @table, i64 32 align=4
-      %at = ptr_add private* %copy, %i
-      store %at, i32 1
-      return
-    })");
 }
 
 struct Facts {

@@ -1,14 +1,13 @@
 nir_test_sources = files(
-  'control_passes_test.cpp',
   'fold_test.cpp',
   'gang_test.cpp',
-  'gpu_passes_test.cpp',
   'lower_test.cpp',
-  'memory_passes_test.cpp',
   'random_flow_test.cpp',
+  'runner_test.cpp',
   'spirv_test.cpp',
   'spirv_writer_test.cpp',
   'text_test.cpp',
+  'unrolling_test.cpp',
 )
 test(
   'nir-lite',
