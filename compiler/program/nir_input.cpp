@@ -1,6 +1,7 @@
 #include "compiler/program/nir_input.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "nir-lite/ir/text.hpp"
 #include "nir-lite/ir/validate.hpp"
@@ -50,6 +51,25 @@ std::string locate_fault(nir::Module& module, std::string_view text) {
                       message.substr(0, start), message.substr(end));
 }
 
+// The validator trusts these, since the SPIR-V reader cannot get them wrong.
+void check_declarations(std::string_view path, const nir::Module& module) {
+  for (const auto& global : module.globals)
+    if (!std::has_single_bit(global->align))
+      throw nir::Error(
+          util::concat(path, ": @", global->name, ": its alignment is no power of two"));
+  for (const auto& function : module.functions) {
+    // Once a kernel is laid out, a driver may have given it parameters of its own.
+    if (!function->kernel || function->kernel->hidden_offset != 0) continue;
+    for (size_t index = 0; index < function->params().size(); ++index) {
+      const abi::ArgKind kind = function->kernel->args[index].kind;
+      const bool is_address = kind != abi::ArgKind::Value && kind != abi::ArgKind::Sampler;
+      if (is_address && !function->params()[index]->type.is_pointer())
+        throw nir::Error(util::concat(path, ": @", function->name, ": parameter ", index,
+                                      " must be a pointer, for its kind of argument"));
+    }
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<nir::Module> read_nir(std::string_view path, std::string_view text) {
@@ -60,6 +80,7 @@ std::unique_ptr<nir::Module> read_nir(std::string_view path, std::string_view te
   } catch (const nir::Error& error) {
     throw nir::Error(util::concat(path, ": ", module ? locate_fault(*module, text) : error.what()));
   }
+  check_declarations(path, *module);
   for (const auto& function : module->functions) {
     if (function->kernel && function->kernel->name.empty()) function->kernel->name = function->name;
     if (function->blocks().empty()) function->linkage = nir::Linkage::Import;

@@ -101,6 +101,8 @@ class CommandLine(unittest.TestCase):
             ("func @f() {\nfence\n// no\n%a = add f32 1, 2\nreturn\n}", "-e nir", 1, "line 4: @f"),
             ("func @f() {\ncall @f()\nreturn\n}", "--pass inline_calls", 1, "recursion"),
             ("func @g()\nfunc @f() {\nkernel\ncall @g()\nreturn\n}", "-e nir", 1, "never defined"),
+            ("global @g align=0", "-e nir", 1, "@g: its alignment"),
+            ("func @f(%a: i32) {\nkernel\narg kind=local\nreturn\n}", "-e nir", 1, "a pointer"),
             ("", "--pass fold", 1, "no function"),
             (empty, "--pass lower_arguments", 1, "@f lacks what lower_arguments needs: a kernel"),
             (empty, "--pass fold,frob", 2, "--pass list"),
