@@ -46,6 +46,8 @@ struct Launch {
   std::vector<std::shared_ptr<Resource>> resources;
   // An argument points outside `resources`. Needs shares_host_memory.
   bool uses_host_pointers = false;
+  // The application left the group size to the frontend, so it will change with the grid.
+  bool group_size_is_chosen = false;
 };
 
 // Runs on the host, in order with its neighbours. Needs Caps::host_calls.

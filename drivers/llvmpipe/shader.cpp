@@ -90,7 +90,9 @@ Shader::Shader(std::shared_ptr<const pipe::Program> program, size_t kernel, Targ
   private_bytes(*first_, 1, 1);
 }
 
-Shader::Policy Shader::read_policy() {
+Shader::Policy Shader::policy_for(const pipe::Program& program) {
+  for (const pipe::SpirvModule& module : program.modules)
+    if (!module.options.optimize) return Policy::Never;
   const std::string_view name = util::setting("INDIUM_LLVMPIPE_SPECIALIZE");
   if (name == "always") return Policy::Always;
   return name == "never" ? Policy::Never : Policy::WhenHot;
@@ -122,7 +124,8 @@ uint64_t Shader::private_bytes(const Kernel& kernel, uint64_t group_items, uint6
   return code.private_bytes(group_items);
 }
 
-Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, bool large_objects) {
+Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, bool large_objects,
+                      bool group_size_is_chosen) {
   const KernelCode& code = first_->code();
   const Cutting cutting{code.gang_width, machine().threads, code.row_axis, code.tile_axis};
   const bool has_squares = ignores_groups_ && cut_into_squares(grid, cutting);
@@ -130,7 +133,10 @@ Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, bool large_obje
     return ignores_groups_ && recut(grid, cutting, expected_ns(volume(grid.global_size)));
   };
   const bool any_size = !has_squares && cut_for_any_size();
-  Choice choice = choose_specialized(grid, block, any_size, large_objects);
+  // Programs time launches of growing grids to tune themselves, and a compile in each misleads
+  // them.
+  const bool size_will_last = ignores_groups_ || !group_size_is_chosen;
+  Choice choice = choose_specialized(grid, block, any_size, large_objects, size_will_last);
   if (choice.full == nullptr) {
     if (has_squares) cut_for_any_size();
     std::memcpy(block + info_.hidden_offset, &grid, sizeof grid);
@@ -142,7 +148,7 @@ Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, bool large_obje
 
 // Leaves the code null if there is none yet.
 Choice Shader::choose_specialized(const abi::HiddenFields& grid, std::byte* block, bool any_size,
-                                  bool large_objects) {
+                                  bool large_objects, bool may_wait) {
   std::memcpy(block + info_.hidden_offset, &grid, sizeof grid);
   Specialization* found =
       find_specialization({.local_size = any_size ? abi::Extent3{} : grid.enqueued_local_size,
@@ -150,9 +156,10 @@ Choice Shader::choose_specialized(const abi::HiddenFields& grid, std::byte* bloc
                            .zero_offsets = grid.global_offset == abi::Extent3{}},
                           block);
   if (found == nullptr) return {};
-  if (found->kernel.get() == nullptr && (any_size || is_uniform(grid)) &&
+  if (found->kernel.get() == nullptr && may_wait && (any_size || is_uniform(grid)) &&
       prefers_to_specialize(large_objects))
-    found->kernel.set(compile(found->assumptions, Urgency::Foreground));
+    unless_it_fails(*found,
+                    [&] { found->kernel.set(compile(found->assumptions, Urgency::Foreground)); });
   Choice choice{.full = found->kernel.get(), .specialization = found};
   const Kernel* challenger = found->challenger.get();
   if (challenger == nullptr) return choice;
@@ -233,9 +240,20 @@ Specialization* Shader::find_specialization(const Assumptions& shape, const std:
   return nullptr;
 }
 
-// A failure costs only speed, unless the specialisation was demanded.
-void Shader::specialize(Specialization& specialization, Urgency urgency) const {
+// A variant that cannot be made is dropped for good. That costs only speed.
+void Shader::unless_it_fails(Specialization& specialization,
+                             const std::function<void()>& make) const {
   try {
+    make();
+  } catch (const std::exception& error) {
+    if (policy_ == Policy::Always) throw;
+    specialization.requested = true;
+    util::debug(util::Debug::Errors, "cannot specialise ", info_.name, ": ", error.what());
+  }
+}
+
+void Shader::specialize(Specialization& specialization, Urgency urgency) const {
+  unless_it_fails(specialization, [&] {
     if (specialization.kernel.get() == nullptr) {
       auto kernel = compile(specialization.assumptions, urgency);
       if (!kernel) return;
@@ -249,10 +267,7 @@ void Shader::specialize(Specialization& specialization, Urgency urgency) const {
       specialization.challenger.set(std::move(challenger));
     }
     specialization.requested = true;
-  } catch (const std::exception& error) {
-    if (urgency == Urgency::Foreground) throw;
-    util::debug(util::Debug::Errors, "cannot specialise ", info_.name, ": ", error.what());
-  }
+  });
 }
 
 // One compile at a time, so that they take little from the kernels. A kernel that finds another's

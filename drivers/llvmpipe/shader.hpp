@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 
 #include "compiler/client.hpp"
 #include "drivers/llvmpipe/contest.hpp"
@@ -74,7 +75,8 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
 
   // Waits for the compiler only when no variant at hand would be right. May cut the grid into other
   // groups, which it writes to the block too. Throws pipe::Error.
-  Choice choose(abi::HiddenFields& grid, std::byte* block, bool large_objects);
+  Choice choose(abi::HiddenFields& grid, std::byte* block, bool large_objects,
+                bool group_size_is_chosen);
   // For each of the threads that run a variant at once. Throws pipe::Error if they cannot have it.
   uint64_t private_bytes(const Kernel& kernel, uint64_t group_items, uint64_t threads) const;
   // A guess at one thread's time, from the last launch.
@@ -84,22 +86,23 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
 
  private:
   enum class Policy : uint8_t { WhenHot, Always, Never };
-  static Policy read_policy();
+  static Policy policy_for(const pipe::Program& program);
 
   std::unique_ptr<const Kernel> compile(const Assumptions& assumptions,
                                         compiler::Urgency urgency) const;
   Choice choose_specialized(const abi::HiddenFields& grid, std::byte* block, bool any_size,
-                            bool large_objects);
+                            bool large_objects, bool may_wait);
   bool prefers_to_specialize(bool large_objects);
   const Kernel& general(bool required_size, bool large_objects);
   Specialization* find_specialization(const Assumptions& shape, const std::byte* block);
+  void unless_it_fails(Specialization& specialization, const std::function<void()>& make) const;
   void specialize(Specialization& specialization, compiler::Urgency urgency) const;
   void specialize_in_background(Specialization& specialization);
 
   const std::shared_ptr<const pipe::Program> program_;
   const abi::KernelInfo& info_;
   const Target target_;
-  const Policy policy_ = read_policy();
+  const Policy policy_ = policy_for(*program_);
   const bool may_flush_denormals_;
   SetOnce<const Kernel> general_[2][2];  // By the arguments of general().
   const std::unique_ptr<const Kernel> first_;

@@ -71,6 +71,7 @@ class LaunchBuilder {
             "the kernel needs more local memory than CL_DEVICE_LOCAL_MEM_SIZE");
     if (grid.empty()) return std::move(command_);
 
+    launch_.group_size_is_chosen = !grid.local;
     write(info.hidden_offset, hidden_fields(grid, local));
     if (info.uses_printf)
       command_.add_printing_step(std::move(launch_), info.hidden_offset,

@@ -344,6 +344,33 @@ TEST_CASE("a hot kernel is specialised in the background, for full groups of its
   CHECK(specialized_sizes(kernel, kernel.launch({100, 1, 1}, {4, 1, 1}, 0x12)).empty());
 }
 
+TEST_CASE("a variant that fails in the background is dropped, and the kernel goes on without it") {
+  FakeKernel kernel;
+  const pipe::Launch launch = kernel.launch({100, 1, 1}, {16, 1, 1});
+  kernel.compiles = false;
+  kernel.body = [](const Call&) { usleep(2000); };
+  const auto attempts = [&] {
+    return std::ranges::count(kernel.requests(), Urgency::Background, &Request::urgency);
+  };
+  REQUIRE(eventually([&] { return run(launch).status == pipe::Status::Ok && attempts() != 0; }));
+  for (int turn = 0; turn < 10; ++turn) CHECK(run(launch).status == pipe::Status::Ok);
+  CHECK(specialized_sizes(kernel, launch).empty());
+  CHECK(attempts() == 1);
+}
+
+TEST_CASE("launches whose group size was chosen for them wait for the compiler only once") {
+  FakeKernel kernel;
+  kernel.minds_launches = true;
+  for (const uint64_t size : {8, 4, 2}) {
+    pipe::Launch launch = kernel.launch({size, 1, 1}, {size, 1, 1});
+    launch.group_size_is_chosen = true;
+    CHECK(specialized_sizes(kernel, launch).empty());
+  }
+  const int survey = 1;
+  CHECK(std::ranges::count(kernel.requests(), Urgency::Foreground, &Request::urgency) ==
+        survey + 1);
+}
+
 TEST_CASE("a cached variant serves the first launch, and variants are bounded in number") {
   FakeKernel kernel;
   kernel.variants_are_cached = true;
