@@ -95,10 +95,6 @@ std::set<int> inheritable_descriptors() {
   return found;
 }
 
-bool is_cpu() {
-  return info<cl_device_type>(clGetDeviceInfo, device(), CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU;
-}
-
 void wait_by_polling(cl_event event) {
   wait_until([&] { return status(event) <= CL_COMPLETE; });
 }

@@ -10,14 +10,6 @@ namespace indium::test {
 constexpr int item_count = 150;
 constexpr int group_size = 50;
 
-inline bool is_cpu() {
-  return info<cl_device_type>(clGetDeviceInfo, device(), CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU;
-}
-
-inline bool runs_on(const std::string& driver) {
-  return info_string(clGetDeviceInfo, device(), CL_DEVICE_NAME).starts_with(driver);
-}
-
 struct ItemCase {
   const char* name;
   // Has a kernel `test(global int* out)`. `I` is the global ID and `L` the local one, as ints.

@@ -100,6 +100,14 @@ void release(cl_program object) { clReleaseProgram(object); }
 void release(cl_kernel object) { clReleaseKernel(object); }
 void release(cl_event object) { clReleaseEvent(object); }
 
+bool is_cpu() {
+  return info<cl_device_type>(clGetDeviceInfo, device(), CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU;
+}
+
+bool runs_on(const std::string& driver) {
+  return info_string(clGetDeviceInfo, device(), CL_DEVICE_NAME).starts_with(driver);
+}
+
 bool supports(const std::string& name) {
   auto lists = [&](cl_device_info query) {
     return std::ranges::any_of(info_list<cl_name_version>(clGetDeviceInfo, device(), query),

@@ -94,6 +94,8 @@ std::string info_string(Function function, Args&&... args) {
 
 // Whether the device has an extension ("cl_khr_fp64") or a feature ("__opencl_c_images").
 bool supports(const std::string& name);
+bool is_cpu();
+bool runs_on(const std::string& driver);
 
 // A buffer of the shared context. It starts as zeros when `data` is null.
 class RawBuffer : public Owned<cl_mem> {

@@ -65,6 +65,8 @@ std::string random_arguments(test::Random& random) {
   arguments += concat(" --max-block-depth ", random.between(2, 5));
   arguments += concat(" --max-expr-complexity ", random.pick({3, 5, 10}));
   arguments += concat(" --max-array-len-per-dim ", random.between(3, 7));
+  // Csmith takes plain pointers to packed members, and NVIDIA's GPUs fault on a misaligned access.
+  if (test::runs_on("nvidia")) arguments += " --no-packed-struct";
   return arguments;
 }
 

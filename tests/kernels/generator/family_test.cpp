@@ -12,10 +12,7 @@ using test::Verdict;
 using Trait = bool Features::*;
 
 // A GPU's work-items may run in lockstep, and then wait for ever on a lock that one of them holds.
-bool can_wait_for_locks() {
-  return (test::info<cl_device_type>(clGetDeviceInfo, test::device(), CL_DEVICE_TYPE) &
-          CL_DEVICE_TYPE_CPU) != 0;
-}
+bool can_wait_for_locks() { return test::is_cpu(); }
 
 // Each program has the trait `always`, and one in three has each of `sometimes`.
 Verdict compare(const test::Attempt& attempt, Trait always, const std::vector<Trait>& sometimes) {
