@@ -1,7 +1,6 @@
 #include "compiler/program/nir_input.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "nir-lite/ir/text.hpp"
 #include "nir-lite/ir/validate.hpp"
@@ -53,10 +52,6 @@ std::string locate_fault(nir::Module& module, std::string_view text) {
 
 // The validator trusts these, since the SPIR-V reader cannot get them wrong.
 void check_declarations(std::string_view path, const nir::Module& module) {
-  for (const auto& global : module.globals)
-    if (!std::has_single_bit(global->align))
-      throw nir::Error(
-          util::concat(path, ": @", global->name, ": its alignment is no power of two"));
   for (const auto& function : module.functions) {
     // Once a kernel is laid out, a driver may have given it parameters of its own.
     if (!function->kernel || function->kernel->hidden_offset != 0) continue;

@@ -12,7 +12,10 @@ namespace indium::nir {
 // A device's own instructions for a function of one float, where they are accurate enough.
 using SpecialFunction = std::optional<builtins::Expr> (*)(const Attributes& how, builtins::Expr x);
 
-// Two more stages, for after those of passes/stages.hpp.
+// More stages, for after those of passes/stages.hpp.
+
+// Throws Error for a kernel that uses sub-groups, and requires another size than the device's one.
+void check_sub_group_size(const Compilation& compilation);
 
 // Leaves ballots and shuffles of i32, and of the IDs only local_id and sub_group_local_id.
 void expand_sub_groups(Compilation& compilation);

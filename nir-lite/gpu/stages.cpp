@@ -1,6 +1,13 @@
 #include "nir-lite/gpu/gpu.hpp"
+#include "util/text.hpp"
 
 namespace indium::nir {
+
+void check_sub_group_size(const Compilation& c) {
+  if (c.sub_group_size() != c.options.sub_group_size && uses_sub_groups(c))
+    throw Error(util::concat("the kernel requires sub-groups of ", c.sub_group_size(),
+                             ", but the device's have ", c.options.sub_group_size, " work-items"));
+}
 
 void expand_sub_groups(Compilation& c) {
   NIR_PASS(c.passes, lower_sub_group_reductions, c.kernel, c.sub_group_size());

@@ -1,6 +1,7 @@
 #include "nir-lite/ir/validate.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <unordered_set>
 
 #include "nir-lite/analysis/dominance.hpp"
@@ -102,6 +103,8 @@ class Validator {
 };
 
 void validate(const Global& global) {
+  if (!std::has_single_bit(global.align))
+    throw Error(concat("@", global.name, ": its alignment is no power of two"));
   if (global.initial.size() > global.size)
     throw Error(concat("@", global.name, ": its initial bytes exceed its size"));
   for (const Global::Relocation& relocation : global.relocations)

@@ -60,6 +60,7 @@ void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
   expand_memory_copies(c);
   optimize_functions(c);
   place_variables(c);
+  check_sub_group_size(c);
   expand_sub_groups(c);
   NIR_PASS(c.passes, make_reducible, c.functions());
   NIR_PASS(c.passes, pass_context, c.kernel);

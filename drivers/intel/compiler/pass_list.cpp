@@ -14,12 +14,9 @@ bool run_pass_parameters(const nir::PassInput& input) {
 }  // namespace
 
 nir::PassList list_passes(const nir::LowerOptions& options) {
-  nir::NamedPass adapt_kernel_integers =
-      NIR_NAMED_PASS(adapt_integers, nir::sub_group_size_for(input, options));
-  adapt_kernel_integers.contract.needs |= nir::IsKernel;  // It reads the launch block.
   nir::PassList list = {
       NIR_NAMED_PASS(adapt_floats),
-      adapt_kernel_integers,
+      NIR_NAMED_PASS(adapt_integers, nir::sub_group_size_for(input, options)),
       {"pass_parameters", pass_parameters_contract, run_pass_parameters},
   };
   nir::list_shared_passes(list, options);

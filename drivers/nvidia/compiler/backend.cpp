@@ -45,6 +45,7 @@ void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
   expand_memory_copies(c);
   optimize_functions(c);
   place_variables(c);
+  check_sub_group_size(c);
   if (uses_sub_groups(c)) {
     NIR_PASS(c.passes, make_reducible, c.kernel);
     NIR_PASS(c.passes, canonicalize_loops, c.kernel);
