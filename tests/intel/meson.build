@@ -25,6 +25,7 @@ intel_runs = {
   'skl early returns': ['intel:skl', lanes_tests, '*have returned*'],
   'tgl features': ['intel:tgl', intel_device_test],
   'tgl arithmetic': ['intel:tgl', gpu_test, '-#', '[#arithmetic_test]'],
+  'tgl soundness': ['intel:tgl', soundness_tests],
   'tgl private arrays': ['intel:tgl', shortage_test, '[private]'],
   'tgl self-test': ['intel:tgl', selftest, 'intel'],
   'tgl language': ['intel:tgl', language_tests, 'generic pointers,*power of two*'],

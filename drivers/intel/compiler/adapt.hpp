@@ -14,6 +14,12 @@ NIR_CONTRACT(adapt_integers, .needs = nir::IsKernel | nir::Expanded, .keeps = ni
 bool adapt_floats(nir::Function& kernel);
 NIR_CONTRACT(adapt_floats, .needs = nir::Expanded, .keeps = nir::AllButLoopForm);
 
+bool adapt_joins(nir::Function& kernel);
+NIR_CONTRACT(adapt_joins, .needs = nir::IsKernel | nir::Reducible, .keeps = nir::Everything);
+
+// A zero that the kernel gets at run time, so that IGC knows nothing of it.
+nir::builtins::Expr unknown_zero(nir::Builder& b, nir::Type type);
+
 // Lets what replaces a value use that value's result.
 inline nir::builtins::Expr copy_of(nir::Builder& b, const nir::Value& value) {
   const std::vector<nir::Value*> operands(value.operands().begin(), value.operands().end());

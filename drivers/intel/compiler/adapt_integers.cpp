@@ -24,11 +24,6 @@ Value* subtract_longs_saturating(Builder& b, const Value& subtraction) {
   return select(((difference ^ x) & (x ^ y)) < 0, (x >> 63) ^ INT64_MAX, difference).value();
 }
 
-Expr unknown_zero(Builder& b, Type type) {
-  const uint64_t fields = b.function().kernel->launch_block_size();
-  return {b, b.load_launch(type.element(), fields + offsetof(DispatchFields, zero))};
-}
-
 // The same integer, of which IGC knows nothing.
 Value* opaque(Builder& b, Value* value) {
   const Expr zero = unknown_zero(b, value->type);
@@ -145,6 +140,11 @@ Value* multiply_narrow_high(Builder& b, const Value& product) {
 Value* hide_long_high(Builder& b, const Value& product) { return fenced(b, copy_of(b, product)); }
 
 }  // namespace
+
+Expr unknown_zero(Builder& b, Type type) {
+  const uint64_t fields = b.function().kernel->launch_block_size();
+  return {b, b.load_launch(type.element(), fields + offsetof(DispatchFields, zero))};
+}
 
 bool adapt_integers(Function& kernel, uint32_t sub_group_size) {
   return rewrite(kernel, [&](Builder& b, Value* value) -> Value* {

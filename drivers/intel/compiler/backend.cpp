@@ -55,6 +55,7 @@ Parameters lower_for_igc(nir::Compilation& c) {
   NIR_PASS(passes, tag_generic_pointers, kernel);
   clean_up(kernel, passes);
   NIR_PASS(passes, make_reducible, kernel);
+  NIR_PASS(passes, adapt_joins, kernel);
   Parameters parameters;
   NIR_PASS(passes, pass_parameters, kernel, &parameters);
   kernel.name = entry_name;
@@ -111,8 +112,8 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
 
   // IGC would flush those of halves too, which OpenCL does not allow.
   const bool flushes_subnormals = options.denormals_may_flush && !has_halves(kernel);
-  KernelCode code = read_zebin(run_igc(spirv, target, flushes_subnormals, options.optimize),
-                               entry_name, parameters, block_size);
+  KernelCode code =
+      read_zebin(run_igc(spirv, target, flushes_subnormals), entry_name, parameters, block_size);
   if (counts_returns) code.added_local_size = nir::return_counter_size;
   code.flushes_subnormals = flushes_subnormals;
   code.sub_group_size = compilation.sub_group_size();

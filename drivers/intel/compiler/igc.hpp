@@ -6,8 +6,7 @@
 namespace indium::intel {
 
 // Returns a zebin.
-util::Bytes run_igc(std::span<const uint32_t> spirv, const Target& target, bool flushes_subnormals,
-                    bool optimize);
+util::Bytes run_igc(std::span<const uint32_t> spirv, const Target& target, bool flushes_subnormals);
 
 // Once SPIRV-Tools has found it valid.
 std::string disassemble(std::span<const uint32_t> spirv);

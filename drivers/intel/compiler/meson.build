@@ -10,6 +10,7 @@ intel_compiler_dep = declare_dependency(
     'intel-compiler',
     'adapt_floats.cpp',
     'adapt_integers.cpp',
+    'adapt_joins.cpp',
     'backend.cpp',
     'igc.cpp',
     'parameters.cpp',

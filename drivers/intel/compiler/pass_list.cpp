@@ -16,6 +16,7 @@ bool run_pass_parameters(const nir::PassInput& input) {
 nir::PassList list_passes(const nir::LowerOptions& options) {
   nir::PassList list = {
       NIR_NAMED_PASS(adapt_floats),
+      NIR_NAMED_PASS(adapt_joins),
       NIR_NAMED_PASS(adapt_integers, nir::sub_group_size_for(input, options)),
       {"pass_parameters", pass_parameters_contract, run_pass_parameters},
   };
