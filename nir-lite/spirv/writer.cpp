@@ -238,7 +238,9 @@ class Writer {
   // Memory.
 
   Id variable(const Attributes& slot) {
-    const Id array = out_.byte_array_type(std::max<uint64_t>(slot.size, 1));
+    // IGC puts the work-items' copies end to end, whatever their alignment.
+    const Id array = out_.byte_array_type(
+        util::align_up(std::max<uint64_t>(slot.size, 1), std::max(slot.align, 1U)));
     const Id result = out_.emit(spv::OpVariable, out_.pointer_type(Space::Private, array),
                                 {spv::StorageClassFunction});
     out_.decorate(result, spv::DecorationAlignment, slot.align);

@@ -24,6 +24,19 @@ TEST_CASE("a variable has the alignment that it asks for") {
   CHECK(out.read()[0] % align == 0);
 }
 
+TEST_CASE("each work-item's copy of a short private array is aligned") {
+  const int align = GENERATE(16, 128, 256);
+  const Buffer<int> out(std::vector<int>(40, -1));
+  Program(R"(kernel void test(global int* out, int zero, int align) {
+    char before[5], v[3] __attribute__((aligned(ALIGN)));
+    before[zero] = v[zero] = 0;
+    out[get_global_id(0)] = (ulong)v % align + before[2 * zero];
+  })",
+          "-DALIGN=" + std::to_string(align))
+      .run("test", {{40}, {40}}, out, 0, align);
+  CHECK(out.read() == std::vector(40, 0));
+}
+
 TEST_CASE("an alignment past the limit is refused") {
   const std::string log = build_error(R"(kernel void test(global ulong* out) {
     local int v[4] __attribute__((aligned(32768)));
