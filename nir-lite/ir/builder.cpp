@@ -209,7 +209,10 @@ Block* Builder::split() {
   Block* rest = function_->add_block();
   for (Value* value = position_; value != nullptr;) {
     Value* next = value->next();
-    value->move_to(rest);
+    if (value->is(Op::Alloca))
+      value->move_to(function_->entry(), function_->entry()->first());
+    else
+      value->move_to(rest);
     value = next;
   }
   for (Block* successor : rest->successors())
@@ -219,8 +222,8 @@ Block* Builder::split() {
 }
 
 Value* Builder::if_else(Value* condition, const Arm& if_true, const Arm& if_false) {
-  Value* resume = position_;
   Block* join = split();
+  Value* resume = join->first();
   Block* arms[] = {function_->add_block(), function_->add_block()};
   branch(condition, arms[0], arms[1]);
   Value* merged = nullptr;
@@ -249,8 +252,8 @@ void Builder::if_then(Value* condition, const std::function<void()>& body) {
 
 Value* Builder::for_range(Value* first, Value* end, Value* step,
                           const std::function<void(Value*)>& body) {
-  Value* resume = position_;
   Block* exit = split();
+  Value* resume = exit->first();
   Block* before = block_;
   Block* header = function_->add_block();
   Block* inside = function_->add_block();

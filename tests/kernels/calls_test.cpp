@@ -1,5 +1,6 @@
 // Functions that stay calls.
 #include <array>
+#include <numeric>
 
 #include "tests/kernels/each_item.hpp"
 
@@ -119,6 +120,19 @@ TEST_CASE("a called function takes pointers into any space") {
       })",
         [](int i) { return 2 * (i + 1) + 108 + 2; }}},
       "-cl-std=CL3.0");
+}
+
+TEST_CASE("an unoptimised kernel takes a long structure") {
+  std::array<int, 64> numbers{};
+  std::iota(numbers.begin(), numbers.end(), 5);
+  const Buffer<int> out(numbers.size());
+  Program(R"(typedef struct { int numbers[64]; } Table;
+    kernel void test(global int* out, Table table) {
+      out[get_global_id(0)] = table.numbers[get_global_id(0)];
+    })",
+          "-cl-opt-disable")
+      .run("test", {{out.size()}}, out, numbers);
+  CHECK(out.read() == std::vector(numbers.begin(), numbers.end()));
 }
 
 TEST_CASE("a called function reads images and prints") {
