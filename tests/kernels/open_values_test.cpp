@@ -99,6 +99,17 @@ TEST_CASE("an index into a vector wraps around, and unset elements are zero") {
   check_open({{"four[zero + 6]", 3}, {"(four[zero + 5] = 8, four.y)", 8}, {"few[zero + 2]", 0}});
 }
 
+TEST_CASE("a group finds nothing of other groups in its local memory") {
+  SKIP_UNLESS(runs_on("llvmpipe"));
+  const Buffer<int> out(64 * 100);
+  Program(R"(kernel void test(global int* out) {
+    volatile local int sums[64];
+    out[get_global_id(0)] = ++sums[get_local_id(0)];
+  })")
+      .run("test", {{out.size()}, {64}}, out);
+  CHECK(out.read() == std::vector(out.size(), 1));
+}
+
 TEST_CASE("a signed sum that overflows wraps around") {
   check_open(
       {{"({ int sum = INT_MAX - 1; long wide = 0; for (int j = 0; j < 3 + zero; ++j) { wide += "

@@ -50,6 +50,15 @@ class Run {
     return b.invert(b.binary(Op::Or, is_local, is_space(b, pointer, Space::Private)));
   }
 
+  // What the thread's last group left would differ from launch to launch.
+  void clear_local_memory(Builder& b) const {
+    const Type piece = nir::i32.with_lanes(abi::max_alignment / nir::i32.size());
+    b.for_range(b.constant(i64, 0), local_memory_size_, b.constant(i64, piece.size()),
+                [&](Value* offset) {
+                  b.store(b.ptr_add(local_memory, offset), b.constant(piece, 0), piece.size());
+                });
+  }
+
   std::array<Value*, 3> group{};
   std::array<Value*, 3> local_size{};
   Value* count;
@@ -105,11 +114,16 @@ std::vector<nir::Function*> build_entry(nir::Function& group, const std::string&
   const Params params = Params::add_to(entry);
   Builder b(entry.add_block());
   Run run(b, params.run);
-  run.group[0] = b.for_range(run.group[0], b.add(run.group[0], run.count), b.constant(i64, 1),
-                             [&](Value*) { b.call(&group, std::array{run.private_memory}); });
+  std::vector<nir::Function*> functions = nir::defined_functions(group);
+  const bool has_local_memory =
+      nir::any_instruction(functions, [](const Value& value) { return value.is(Op::LocalMemory); });
+  run.group[0] =
+      b.for_range(run.group[0], b.add(run.group[0], run.count), b.constant(i64, 1), [&](Value*) {
+        if (has_local_memory) run.clear_local_memory(b);
+        b.call(&group, std::array{run.private_memory});
+      });
   b.ret();
 
-  std::vector<nir::Function*> functions = nir::defined_functions(group);
   const auto is_part_of_group = [&](const nir::Function* each) {
     return each != &group && !each->no_inline;
   };
