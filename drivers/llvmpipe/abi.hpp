@@ -64,8 +64,8 @@ struct KernelCode {
   uint64_t stack_size = 0;  // Spills only: private variables are in private memory.
   uint64_t private_per_item = 0;
   bool has_barriers = false;
-  bool waits =
-      false;  // A group may wait for another, which must then get a thread if there is one.
+  // A group may wait for another, which must then get a thread if there is one.
+  bool waits = false;
   // The kernel sees only global IDs, sizes and offsets, so the runtime may cut the grid into groups
   // of any size, beyond the device's limit too, if it rewrites the hidden fields to match.
   bool ignores_groups = false;

@@ -10,6 +10,10 @@ namespace indium::nir {
 namespace {
 
 constexpr unsigned search_depth = 8;
+// A loop that is longer has work of its own.
+constexpr size_t longest_idle_loop = 60;
+// A counter that wraps sooner picks among flags, and does not search a table.
+constexpr uint64_t smallest_table = 128;
 
 bool is_equality(const Value& value) {
   return value.is(Op::IEq) || value.is(Op::INe) || value.is(Op::FEq) || value.is(Op::FNe);
@@ -31,22 +35,15 @@ bool are_alike(const Value* a, const Value* b, unsigned depth = search_depth) {
          });
 }
 
-// Whether the value is just what some read of `address` gave, through any phis.
-bool was_read_from(const Value* value, const Value* address) {
-  std::unordered_set<const Value*> seen;
-  bool was_read = false;
-  for (std::vector<const Value*> pending{value}; !pending.empty();) {
-    const Value* next = without_casts(pending.back());
-    pending.pop_back();
-    if (!seen.insert(next).second) continue;
-    if (next->is(Op::Phi) || next->is(Op::Select)) {
-      const auto choices = next->operands().subspan(next->is(Op::Select) ? 1 : 0);
-      pending.insert(pending.end(), choices.begin(), choices.end());
-    } else {
-      was_read |= next->is(Accesses) && are_alike(next->operand(0), address);
-    }
-  }
-  return was_read;
+bool is_choice(const Value& value) { return value.is(Op::Phi) || value.is(Op::Select); }
+
+std::span<Value* const> choices_of(const Value& choice) {
+  return choice.operands().subspan(choice.is(Op::Select) ? 1 : 0);
+}
+
+bool soon_repeats(const Value& value) {
+  const bool wraps = value.is(Op::And) || value.is(Op::URem) || value.is(Op::SRem);
+  return wraps && value.operand(1)->constant_bits().value_or(smallest_table) < smallest_table - 1;
 }
 
 class LoopJudge {
@@ -54,24 +51,54 @@ class LoopJudge {
   LoopJudge(const Loop& loop, const Loops& loops, const Dominance& dominance)
       : loop_(loop), loops_(loops), dominance_(dominance) {}
 
+  bool waits_in_group(std::span<const Value* const> polls) const {
+    return !meets_group_on_every_trip() && waits(polls);
+  }
+
+  // The barriers let one work-item poll, and tell the others through local memory.
+  bool waits_as_group(std::span<const Value* const> polls) const {
+    return meets_group_on_every_trip() && std::ranges::any_of(polls, [&](const Value* poll) {
+             return poll->is(Op::Call) || (poll->operand(0)->type.space != Space::Local &&
+                                           !poll->uses().empty() && !moves_on(poll->operand(0)));
+           });
+  }
+
+ private:
   bool waits(std::span<const Value* const> polls) const {
-    if (meets_group_on_every_trip()) return false;
     bool is_counted = false;
     for (const Value* test : exit_tests(loop_, loops_, dominance_)) {
       if (is_retry_test(*test->operand(0))) return false;
       is_counted |= moves_on(test->operand(0));
     }
+    const bool works = has_work();
     return std::ranges::any_of(polls, [&](const Value* poll) {
       if (!poll->is(Op::Call)) {
         const bool only_reads = poll->is(Op::Load) || poll->is(Op::AtomicLoad);
-        if (moves_on(poll->operand(0)) || takes_a_number(*poll, polls)) return false;
-        if (is_counted && (only_reads || !can_take_a_lock(*poll))) return false;
+        if (moves_on(poll->operand(0)) || (works && takes_a_number(*poll, polls))) return false;
+        if (works && is_counted && (only_reads || !can_take_a_lock(*poll))) return false;
       }
       return decides_a_branch(*poll);
     });
   }
 
- private:
+  bool has_work() const {
+    std::unordered_set<const Value*> changing;
+    const auto changes = [&](const Value* value) { return changing.contains(value); };
+    for (const Block* block : loop_.blocks) {
+      for (const Value* value : *block) {
+        if (value->type.is_float()) return true;
+        if (value->is(Accesses) && !value->attributes.invariant) {
+          const bool is_data = !value->is(AtomicAccess) && !is_poll(*value);
+          if (is_data && value->operand(0)->type.space != Space::Private) return true;
+          changing.insert(value);
+        } else if (value->is(Op::Phi) || std::ranges::any_of(value->operands(), changes)) {
+          changing.insert(value);
+        }
+      }
+    }
+    return changing.size() > longest_idle_loop;
+  }
+
   bool contains(const Value* value) const {
     return value->block() != nullptr && loops_.contains(&loop_, value->block());
   }
@@ -102,15 +129,23 @@ class LoopJudge {
       pending.pop_back();
       if (next == phi || !contains(next)) return false;
       if (!seen.insert(next).second) continue;
-      if (next->is(Op::Phi) || next->is(Op::Select)) {
-        const auto choices = next->operands().subspan(next->is(Op::Select) ? 1 : 0);
-        pending.insert(pending.end(), choices.begin(), choices.end());
-      } else if (depends_on_poll(next)) {
+      if (is_choice(*next))
+        std::ranges::copy(choices_of(*next), std::back_inserter(pending));
+      else if (may_step_back(*next, *phi) || (depends_on_poll(next) && !is_link(*next)))
         return false;
-      }
     }
     return true;
   }
+
+  // As in `i ^= 1`, or in `if (...) --i; ++i`.
+  bool may_step_back(const Value& step, const Value& phi) const {
+    if (step.is(Op::Xor)) return step.operand(1)->is(Op::Constant);
+    return step.is(Op::Add) && step.operand(0) != &phi && contains(step.operand(0)) &&
+           is_choice(*step.operand(0));
+  }
+
+  // As in a linked list, or the forest of a union-find.
+  static bool is_link(const Value& value) { return value.is(Op::Load) || value.is(Op::AtomicLoad); }
 
   bool depends_on_poll(const Value* value, unsigned depth = 4) const {
     if (!contains(value) || value->is(Op::Phi)) return false;
@@ -126,7 +161,7 @@ class LoopJudge {
     for (std::vector<const Value*> pending{value}; !pending.empty();) {
       const Value* next = pending.back();
       pending.pop_back();
-      if (!contains(next) || !seen.insert(next).second) continue;
+      if (!contains(next) || soon_repeats(*next) || !seen.insert(next).second) continue;
       if (next->is(Op::Phi) && next->block() == loop_.header) {
         if (is_stepped(next)) return true;
       } else if (next->is(Pure) || next->is(Op::Phi) || next->is(Op::Load)) {
@@ -152,14 +187,32 @@ class LoopJudge {
     return value->is(Op::Load) && value->operand(0)->type.space == Space::Private;
   }
 
+  // Whether every trip but the first has just what the loop last read from `address`.
+  bool is_read_anew(const Value* value, const Value* address) const {
+    std::unordered_set<const Value*> seen;
+    bool was_read = false;
+    for (std::vector<const Value*> pending{value}; !pending.empty();) {
+      const Value* next = without_casts(pending.back());
+      pending.pop_back();
+      if (!contains(next) || !seen.insert(next).second) continue;
+      if (is_choice(*next))
+        std::ranges::copy(choices_of(*next), std::back_inserter(pending));
+      else if (next->is(Accesses) && are_alike(next->operand(0), address))
+        was_read = true;
+      else
+        return false;
+    }
+    return was_read;
+  }
+
   // The test of whether a compare-and-swap found the value that had been read before it. Somebody
   // else has made progress whenever that fails.
-  static bool is_retry_test(const Value& test) {
+  bool is_retry_test(const Value& test) const {
     if (!is_equality(test)) return false;
     for (size_t side : {0, 1}) {
       const Value* swap = without_casts(test.operand(side));
       if (swap->is(Op::AtomicCompareSwap) && are_alike(test.operand(1 - side), swap->operand(1)) &&
-          was_read_from(swap->operand(1), swap->operand(0)))
+          is_read_anew(swap->operand(1), swap->operand(0)))
         return true;
     }
     return false;
@@ -173,7 +226,8 @@ class LoopJudge {
       pending.pop_back();
       if (!contains(next) || !seen.insert(next).second || is_retry_test(*next)) continue;
       if (next->is(Op::Branch) || std::ranges::any_of(next->operands(), [&](const Value* operand) {
-            const bool writes = next->is(Op::Store) || next->is(Op::Call);
+            const bool writes =
+                next->is(Op::Store) || next->is(Op::CopyMemory) || next->is(Op::Call);
             const Space space = operand->type.space;
             return writes && operand->type.is_pointer() &&
                    (space == Space::Private || space == Space::Generic);
@@ -193,8 +247,9 @@ class LoopJudge {
 }  // namespace
 
 bool is_poll(const Value& value) {
-  if (!value.is(Accesses) || value.type.is_void()) return false;
-  const Space space = value.operand(0)->type.space;
+  const bool copies = value.is(Op::CopyMemory);
+  if (!value.is(Accesses) || (value.type.is_void() && !copies)) return false;
+  const Space space = value.operand(copies ? 1 : 0)->type.space;
   return (value.is(AtomicAccess) || value.attributes.is_volatile) && space != Space::Private &&
          space != Space::Constant;
 }
@@ -202,7 +257,8 @@ bool is_poll(const Value& value) {
 WaitFinder::WaitFinder(std::span<Function* const> callees_first) {
   for (const Function* function : callees_first)
     if (any_instruction(*function, [&](const Value& value) {
-          return may_poll(value) && (value.is(Op::Call) || !value.uses().empty());
+          return may_poll(value) &&
+                 (value.is(Op::Call) || value.is(Op::CopyMemory) || !value.uses().empty());
         }))
       pollers_.insert(function);
 }
@@ -211,7 +267,7 @@ bool WaitFinder::may_poll(const Value& value) const {
   return is_poll(value) || pollers_.contains(value.callee);
 }
 
-std::vector<WaitFinder::BackEdge> WaitFinder::waiting_loops(const Function& function) const {
+WaitFinder::Waits WaitFinder::find(const Function& function) const {
   if (!pollers_.contains(&function)) return {};
   const Dominance dominance(function);
   const Loops loops(function, dominance);
@@ -222,14 +278,17 @@ std::vector<WaitFinder::BackEdge> WaitFinder::waiting_loops(const Function& func
         for (const Loop* loop = loops.loop_of(block); loop != nullptr; loop = loop->parent)
           polls[loop->header].push_back(value);
 
-  std::vector<BackEdge> edges;
+  Waits waits;
   for (const auto& loop : loops.all()) {
     Block* header = loop->header;
-    if (polls[header].empty() || !LoopJudge(*loop, loops, dominance).waits(polls[header])) continue;
+    if (polls[header].empty()) continue;
+    const LoopJudge judge(*loop, loops, dominance);
+    waits.as_group |= judge.waits_as_group(polls[header]);
+    if (!judge.waits_in_group(polls[header])) continue;
     for (Block* from : header->predecessors())
-      if (loops.contains(loop.get(), from)) edges.push_back({from, header});
+      if (loops.contains(loop.get(), from)) waits.back_edges.push_back({from, header});
   }
-  return edges;
+  return waits;
 }
 
 }  // namespace indium::nir

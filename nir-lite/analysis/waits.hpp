@@ -15,19 +15,21 @@ bool is_poll(const Value& value);
 // A loop waits if it branches on what it polls, and might poll the same place again. That is a
 // guess, which errs towards waiting. Only these common loops are known to need nobody's help:
 // - a compare-and-swap that is tried again with the value that it found;
-// - one that takes numbers from a counter;
-// - one that polls another address on every trip;
-// - one that counts its trips, and only reads.
+// - one that polls another address on every trip, or follows links;
+// - one that has work to do, and takes numbers from a counter, or counts its trips and only reads.
 class WaitFinder {
  public:
   explicit WaitFinder(std::span<Function* const> callees_first);
 
-  // The edges that go round such a loop.
   struct BackEdge {
     Block* from;
     Block* header;
   };
-  std::vector<BackEdge> waiting_loops(const Function& function) const;
+  struct Waits {
+    std::vector<BackEdge> back_edges;  // Of the loops in which a work-item waits.
+    bool as_group = false;             // A loop with barriers waits for another group.
+  };
+  Waits find(const Function& function) const;
 
  private:
   bool may_poll(const Value& value) const;

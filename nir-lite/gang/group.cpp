@@ -53,7 +53,8 @@ void give_canonical_loops(std::span<Function* const> functions, PassRunner& pass
 bool add_yields(Function& kernel, PrivateMemory& memory, PassRunner& passes) {
   if (!any_instruction(defined_functions(kernel), is_poll)) return false;
   give_canonical_loops(std::array{&kernel}, passes);
-  return NIR_PASS(passes, yield_in_waits, kernel, &memory);
+  const bool waits_as_group = WaitFinder(defined_functions(kernel)).find(kernel).as_group;
+  return NIR_PASS(passes, yield_in_waits, kernel, &memory) || waits_as_group;
 }
 
 // The kernel is the last of the functions.

@@ -1,6 +1,7 @@
 // Between two barriers, a location can change under the group in two ways. Its own work-items write
-// it, which shows as a write to the same object. Or they synchronise, with each other or with
-// anybody else, and then may rightly see any write, also one through another pointer.
+// it, which shows as a write to the same local object or to any global one. Or they synchronise,
+// with each other or with anybody else, and then may rightly see any write, also one through
+// another pointer.
 #include "nir-lite/gang/uniform_loads.hpp"
 
 #include <set>
@@ -52,7 +53,8 @@ struct Interval {
     const Value* object = object_of(access.operand(0));
     const Space space = access.operand(0)->type.space;
     written_spaces.insert(space);
-    if (object != nullptr) return void(written_objects.insert(object));
+    // Two arguments may be one buffer.
+    if (object != nullptr && space == Space::Local) return void(written_objects.insert(object));
     spaces_written_anywhere.insert(space);
   }
 

@@ -63,7 +63,7 @@ Value* first_instruction_with_effect(Function& kernel) {
 
 // The stops of each interval that has a wait, in program order.
 std::map<unsigned, std::vector<Stop>> find_stops(Function& kernel) {
-  const auto waits = WaitFinder(defined_functions(kernel)).waiting_loops(kernel);
+  const auto waits = WaitFinder(defined_functions(kernel)).find(kernel).back_edges;
   if (waits.empty()) return {};
   const Value* first = first_instruction_with_effect(kernel);
   const BarrierIntervals intervals(kernel);

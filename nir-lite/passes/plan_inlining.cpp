@@ -47,7 +47,7 @@ class Planner {
     std::unordered_map<const Function*, Node*> node_of;
     for (Function* function : callees_first) {
       Node& node = *(node_of[function] = &nodes_.emplace_back(Node{function}));
-      node.must_inline = !waits.waiting_loops(*function).empty();
+      node.must_inline = !waits.find(*function).back_edges.empty();
       for (const Block* block : function->blocks()) {
         for (const Value* value : *block) {
           node.own_size += expanded_size(*value);

@@ -20,6 +20,12 @@ TEST_CASE("every work-item gets a lock") {
       "atomic_inc(lock);",
       "again: if (atomic_xchg(lock, 1)) goto again; ++*count; atomic_xchg(lock, 0);",
       "while (!try_lock(lock)) {} ++*count; atomic_xchg(lock, 0);",
+      "while (atomic_inc(lock) != 0) {} ++*count; atomic_xchg(lock, 0);",
+      "int mine = atomic_inc(lock); for (ulong i = 0; i < ~0UL && lock[1] != mine; ++i) {} "
+      "++*count; atomic_inc(lock + 1);",
+      "int old; do { old = *lock; if (old & 1) ++old; } while (atomic_cmpxchg(lock, old, old + 1) "
+      "!= old); ++*count; atomic_inc(lock);",
+      "int open = lock[1]; while (atomic_cmpxchg(lock, open, 1) != open) {} ++*count; *lock = 0;",
       "take(lock); ++*count; atomic_xchg(lock, 0);",
       "for (int i = 0; i < 100000 && atomic_xchg(lock, 1); ++i) {} ++*count; atomic_xchg(lock, "
       "0);");
@@ -49,6 +55,24 @@ TEST_CASE("work-items wait for others of their group") {
           out[I] = sums[L] = sums[L + 1] + L;
         })",
         [](int i) { return (49 + i % 50) * (50 - i % 50) / 2; }},
+       {"for all after them, on two flags in turn, and on a structure", R"(
+        typedef struct { int unused, turn; } Pair;
+        kernel void test(global int* out) {
+          volatile local int done[50], flags[2];
+          volatile local Pair pair;
+          done[L] = flags[L & 1] = pair.turn = 0;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          for (int j = L + 1; j < 50; ++j) if (!done[j]) --j;
+          done[L] = 1;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          for (int j = 0; flags[j & 1] != 49 - L; ++j) {}
+          flags[0] = flags[1] = 50 - L;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          Pair seen;
+          do seen = pair; while (seen.turn != 49 - L);
+          out[I] = pair.turn++;
+        })",
+        [](int i) { return 49 - i % 50; }},
        {"in a loop with barriers, which some leave early", R"(kernel void test(global int* out) {
           local atomic_int lock;
           local int total;
@@ -119,6 +143,19 @@ TEST_CASE("a work-item keeps what it read before it changed it") {
                                                      : 0; }}});
 }
 
+TEST_CASE("a work-item keeps what it read before it wrote through another argument") {
+  const Buffer<int> out(1);
+  const Buffer<int> cell(1);
+  Program(R"(kernel void test(global int* out, global int* from, global int* to) {
+    int before = *from;
+    if (get_local_id(0) == 0) *to = 7;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (get_local_id(0) == 0) *out = before + 1;
+  })")
+      .run("test", {{256}, {256}}, out, cell, cell);
+  CHECK(out.read()[0] == 1);
+}
+
 TEST_CASE("OpenCL 1.2 fences keep a sum inside its lock") {
   const int turns = is_cpu() ? 200'000 : 20;
   const size_t group = GENERATE(1, 16);
@@ -143,6 +180,10 @@ TEST_CASE("groups that each have a core wait for each other") {
   const std::string body = GENERATE(
       "if (get_local_id(0) == 0) { atomic_add(arrived, 16); while (atomic_add(arrived, 0) < "
       "get_global_size(0)) {} } barrier(CLK_GLOBAL_MEM_FENCE);",
+      "local uint seen; atomic_inc(arrived); for (uint count = 0; count < get_global_size(0);) { "
+      "if (get_local_id(0) == 0) seen = *arrived; barrier(CLK_LOCAL_MEM_FENCE); count = seen; "
+      "barrier(CLK_LOCAL_MEM_FENCE); }",
+      "atomic_inc(arrived); for (ulong i = 0; i < ~0UL && *arrived < get_global_size(0); ++i) {}",
       "atomic_inc(arrived); while (*arrived < get_global_size(0)) {}");
   const Kernel kernel =
       Program("kernel void test(volatile global uint* arrived) {" + body + "}").kernel("test");
