@@ -131,7 +131,7 @@ TEST_CASE("the SPIR-V writer defines what SPIR-V leaves undefined") {
 TEST_CASE("control flow and memory survive a round trip through SPIR-V") {
   expect_round_trip(kernel(", %l: local*, %n: i64", R"(
     entry:
-      %slot = alloca private* size=40 align=16
+      %slot = alloca private* size=48 align=16
       %id = local_id i64 y
       jump loop
     loop:
