@@ -79,6 +79,11 @@ void fix_ordering(llvm::CallInst& call, std::string_view name) {
   }
 }
 
+void replace_call(llvm::CallInst& call, llvm::Value* result) {
+  call.replaceAllUsesWith(result);
+  call.eraseFromParent();
+}
+
 void call_instead(llvm::CallInst& call, const std::string& name,
                   llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::SmallVector<llvm::Type*> types;
@@ -88,8 +93,7 @@ void call_instead(llvm::CallInst& call, const std::string& name,
   llvm::cast<llvm::Function>(callee.getCallee())->setCallingConv(call.getCallingConv());
   llvm::CallInst* replacement = llvm::IRBuilder<>(&call).CreateCall(callee, arguments);
   replacement->setCallingConv(call.getCallingConv());
-  call.replaceAllUsesWith(replacement);
-  call.eraseFromParent();
+  replace_call(call, replacement);
 }
 
 // Before SPIR-V 1.5, only a constant names the work-item to broadcast from.
@@ -141,9 +145,8 @@ void guard_dimension(llvm::CallInst& call, uint64_t default_answer) {
   llvm::Value* safe_dimension = builder.CreateSelect(exists, dimension, builder.getInt32(0));
   auto* query = llvm::cast<llvm::CallInst>(builder.Insert(call.clone()));
   query->setArgOperand(0, safe_dimension);
-  call.replaceAllUsesWith(
-      builder.CreateSelect(exists, query, llvm::ConstantInt::get(call.getType(), default_answer)));
-  call.eraseFromParent();
+  replace_call(call, builder.CreateSelect(exists, query,
+                                          llvm::ConstantInt::get(call.getType(), default_answer)));
 }
 
 // Without a filter mode, the translator writes an invalid one.
@@ -154,6 +157,19 @@ void choose_filter(llvm::CallInst& call) {
         0, llvm::ConstantInt::get(bits->getType(), bits->getZExtValue() | filter_nearest));
 }
 
+// Translator 15.0.0 removes a conversion to the same type and then reads its freed memory, so it
+// must find none. Only a saturating change of sign does anything.
+bool is_idle_conversion(const llvm::CallInst& call, const Builtin& builtin) {
+  if (!builtin.name.starts_with("convert_") || call.arg_size() != 1 ||
+      call.getType() != call.getArgOperand(0)->getType())
+    return false;
+  if (!call.getType()->isIntOrIntVectorTy() || builtin.name.find("_sat") == builtin.name.npos)
+    return true;
+  const bool from_unsigned =
+      std::string_view("htjm").find(builtin.parameters.back()) != std::string_view::npos;
+  return from_unsigned == builtin.name.starts_with("convert_u");
+}
+
 void repair_call(llvm::CallInst& call) {
   const llvm::StringRef symbol = call.getCalledOperand()->getName();
   if (symbol == "__translate_sampler_initializer") choose_filter(call);
@@ -161,7 +177,9 @@ void repair_call(llvm::CallInst& call) {
   const Builtin builtin = builtin_of(call);
   const std::string_view name = builtin.name;
   fix_ordering(call, name);
-  if (name.starts_with("atomic_compare_exchange") && call.arg_size() >= 3)
+  if (is_idle_conversion(call, builtin))
+    replace_call(call, call.getArgOperand(0));
+  else if (name.starts_with("atomic_compare_exchange") && call.arg_size() >= 3)
     exchange_as_integer(call, builtin);
   else if (name == "sub_group_non_uniform_broadcast")
     broadcast_as_shuffle(call, builtin);

@@ -3,6 +3,7 @@
 The argument is indium-compiler. source_test.cpp has the repairs whose absence shows in a run.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -14,7 +15,11 @@ COMPILER = sys.argv.pop(1)
 def spirv_of(body: str) -> str:
     command = [COMPILER, "-", "--emit", "spirv-text", "-cl-std=CL3.0"]
     source = f"kernel void k(global int* p) {{\n{body}\n}}"
-    return subprocess.run(command, input=source, check=True, capture_output=True, text=True).stdout
+    # With this pattern in freed memory, a stale pointer to an instruction passes for a symbol.
+    environment = {**os.environ, "MALLOC_PERTURB_": "1"}
+    return subprocess.run(
+        command, input=source, env=environment, check=True, capture_output=True, text=True
+    ).stdout
 
 
 class Translator(unittest.TestCase):
@@ -35,6 +40,14 @@ class Translator(unittest.TestCase):
         for source, instruction in {"3": "Broadcast", "p[1]": "Shuffle"}.items():
             spirv = spirv_of(f"*p = sub_group_non_uniform_broadcast(*p, {source});")
             self.assertEqual(re.findall(r"OpGroupNonUniform(\w+)", spirv), [instruction])
+
+    def test_conversions_to_the_same_type_touch_no_freed_memory(self) -> None:
+        idle = "".join(
+            f"p[{i}] = convert_int_sat(p[0]) + convert_uint(p[1]) + convert_float_rtz(p[2] * 1.f);"
+            for i in range(100)
+        )
+        self.assertNotIn("OpSatConvert", spirv_of(idle))
+        self.assertIn("OpSatConvertSToU", spirv_of(idle + "*p = convert_uint_sat(*p);"))
 
 
 if __name__ == "__main__":
