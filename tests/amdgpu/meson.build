@@ -12,6 +12,9 @@ amdgpu_runs = {
   'gfx1100 api': ['amdgpu:gfx1100', api_test, '~[.]~a chain of 100*'],
   'gfx1100 cooperation': ['amdgpu:gfx1100', language_tests, '-#', '[#cooperation_test]'],
   'gfx1030 csmith': ['amdgpu:gfx1030', 'env', 'GENERATOR_SEEDS=3', csmith_tests],
+  # In this program, a called function wants the address of its variable in a scalar register.
+  'gfx1030 csmith frame': ['amdgpu:gfx1030', 'env', 'GENERATOR_SEEDS=1', 'GENERATOR_FIRST_SEED=118',
+                           csmith_tests],
   'gfx1100 generated calls': ['amdgpu:gfx1100', 'env', 'GENERATOR_SEEDS=2', family_tests, 'calls'],
 }
 foreach chip, seed : {'gfx900': '1030', 'gfx1030': '2228', 'gfx1100': '2137'}

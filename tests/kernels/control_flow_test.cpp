@@ -43,5 +43,41 @@ TEST_CASE("a sum in memory, in a cycle with two entries") {
                     [](int i) { return 3 * (i % 2 != 0 ? 1 + 3 + 18 : 2 + 6 + 36); }}});
 }
 
+// Work-items leave the inner loop after different numbers of trips.
+TEST_CASE("an inner loop decides whether the outer one ends") {
+  const auto rounds = [](int item) {
+    for (int round = 1;; ++round)
+      for (unsigned x = item * 7 + round;; x = x * 5 + 1) {
+        if (x % 13 == 0) return round;
+        if (x % 3 == 0) break;
+      }
+  };
+  check_each_item({{"by leaving both", R"(kernel void test(global int* out) {
+      int round = 0;
+    again:
+      ++round;
+      for (uint x = I * 7 + round;; x = x * 5 + 1) {
+        if (x % 13 == 0) break;
+        if (x % 3 == 0) goto again;
+      }
+      out[I] = round;
+    })",
+                    rounds},
+                   {"by a flag from its last trip", R"(kernel void test(global int* out) {
+      int round = 0;
+      bool found, ends;
+      do {
+        uint x = I * 7 + ++round;
+        do {
+          found = x % 13 == 0;
+          ends = found | (x % 3 == 0);
+          x = x * 5 + 1;
+        } while (!ends);
+      } while (!found);
+      out[I] = round;
+    })",
+                    rounds}});
+}
+
 }  // namespace
 }  // namespace indium::test

@@ -12,6 +12,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/KnownBits.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace indium::amdgpu {
 namespace {
@@ -161,18 +162,44 @@ void keep_address_whole(Instruction& access, const std::vector<unsigned>& spaces
   }
 }
 
-// The code generator drops a latch that only joins a loop's back edges. Masking then makes nested
-// loops of those edges, with one header, and the inner loop spoils the booleans of lanes that have
-// left it.
+// Whether the condition of a latch's branch is sure to be computed once for each trip of `loop`.
+bool decides_for_itself(const llvm::Loop& loop, const llvm::LoopInfo& loops) {
+  const auto* branch = llvm::dyn_cast<llvm::BranchInst>(loop.getLoopLatch()->getTerminator());
+  const auto* condition =
+      branch != nullptr ? llvm::dyn_cast<llvm::CmpInst>(branch->getCondition()) : nullptr;
+  return condition != nullptr && loops.getLoopFor(condition->getParent()) == &loop;
+}
+
+// The code generator drops a latch that does nothing, which goes wrong in two ways. If the latch
+// joins several back edges, masking makes nested loops of them, and the inner one spoils the
+// booleans of lanes that have left it. And where an inner loop decides whether the outer one ends,
+// only the lanes of the inner loop's last trip are heard.
 void keep_latches(llvm::Function& function) {
-  const llvm::DominatorTree dominators(function);
-  const llvm::LoopInfo loops(dominators);
+  llvm::DominatorTree dominators(function);
+  llvm::LoopInfo loops(dominators);
   for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
     llvm::BasicBlock* latch = loop->getLoopLatch();
-    if (latch != nullptr && latch->getSingleSuccessor() != nullptr &&
-        latch->hasNPredecessorsOrMore(2))
-      Builder(latch->getTerminator())
-          .CreateIntrinsic(llvm::Intrinsic::sideeffect, llvm::ArrayRef<llvm::Type*>(), {});
+    if (latch == nullptr) continue;
+    if (latch->getSingleSuccessor() == nullptr) {
+      if (loop->isInnermost() || decides_for_itself(*loop, loops)) continue;
+      latch = llvm::SplitEdge(latch, loop->getHeader(), &dominators, &loops);
+    } else if (loop->isInnermost() && !latch->hasNPredecessorsOrMore(2)) {
+      continue;
+    }
+    Builder(latch->getTerminator())
+        .CreateIntrinsic(llvm::Intrinsic::sideeffect, llvm::ArrayRef<llvm::Type*>(), {});
+  }
+}
+
+// To find a variable in a scalar register, a called function shifts its frame pointer, and LLVM
+// swaps the shift's operands. Hidden, the address stays in a vector register.
+void keep_frame_in_vector_registers(llvm::Function& function) {
+  if (function.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL) return;
+  for (Instruction& each : llvm::make_early_inc_range(function.getEntryBlock())) {
+    if (!llvm::isa<llvm::AllocaInst>(each)) continue;
+    Builder b(each.getNextNode());
+    llvm::Value* address = hidden(b, &each);
+    each.replaceUsesWithIf(address, [&](llvm::Use& use) { return use.getUser() != address; });
   }
 }
 
@@ -191,6 +218,7 @@ void repair_module(llvm::Module& module, Generation generation) {
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     keep_latches(function);
+    keep_frame_in_vector_registers(function);
     for (Instruction& each : llvm::make_early_inc_range(llvm::instructions(function))) {
       if (each.isIntDivRem())
         keep_division_wide(each);
