@@ -62,6 +62,17 @@ void check_values(const std::string& type, T x,
 
 }  // namespace
 
+TEST_CASE("a 64-bit division of words that a float cannot hold is exact") {
+  const std::vector<uint32_t> words = {(1U << 24) + 1, 123456789, 0x7fffffff, 0xfffffff1};
+  const Buffer<uint64_t> out(words.size());
+  Program(R"(kernel void divide(global const uint* in, global ulong* out) {
+    uint x = in[get_global_id(0)];
+    out[get_global_id(0)] = x / ((get_global_id(0) & 15) + 1);
+  })")
+      .run("divide", {{words.size()}}, Buffer<uint32_t>(words), out);
+  CHECK(out.read() == std::vector<uint64_t>{words[0], words[1] / 2, words[2] / 3, words[3] / 4});
+}
+
 TEST_CASE("divisions of narrow values that were widened are exact") {
   const Ints values = {-32768, -129, -128, -7, -1, 1, 3, 127, 32767, 8388605, 8388607, INT32_MIN};
   const size_t count = values.size();

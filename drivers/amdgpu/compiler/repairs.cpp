@@ -52,7 +52,7 @@ struct Operands {
 
 // LLVM divides narrow operands in floats, or in 32 bits. It takes a negative one for narrow in an
 // unsigned division too, loses the top bit of the least value divided by -1, and trusts a float's
-// reciprocal to its last bit.
+// reciprocal to its last bit. Of 64-bit operands, it gives even those with 32 bits to floats.
 void keep_division_wide(Instruction& division) {
   const unsigned width = division.getType()->getScalarSizeInBits();
   const bool by_constant = llvm::isa<llvm::Constant>(division.getOperand(1));
@@ -63,7 +63,7 @@ void keep_division_wide(Instruction& division) {
       division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem;
   // A short type is extended first, by its own sign, so only a value narrower still is at risk.
   if (width < 32 && (!is_signed || operands.bits + 1 >= width)) return;
-  const bool strains_float = operands.bits > 20 && operands.bits <= 24;
+  const bool strains_float = operands.bits > 20;
   if (!strains_float && (!operands.may_be_negative || (is_signed && by_constant))) return;
   Builder b(&division);
   llvm::Type* type = division.getType();
