@@ -138,7 +138,10 @@ Connection::Answer Connection::exchange(util::ByteView request) const {
       answer.reply = util::decode<Reply>(frame->payload);
       break;
     }
-    answer.output += util::text_of(frame->payload);
+    if (frame->kind == FrameKind::Started)
+      util::reap_if_adopted(util::decode<pid_t>(frame->payload));
+    else
+      answer.output += util::text_of(frame->payload);
   }
   if (wants_compiler_output()) std::fwrite(answer.output.data(), 1, answer.output.size(), stderr);
   return answer;

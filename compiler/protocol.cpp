@@ -38,7 +38,7 @@ bool send_frame(int socket, FrameKind kind, util::ByteView payload) {
 std::optional<Frame> receive_frame(int socket) {
   FrameHeader header;
   if (!move_all(recv, socket, std::as_writable_bytes(std::span(&header, 1))) ||
-      header.kind > FrameKind::Reply || header.size > max_frame_size)
+      header.kind > FrameKind::Started || header.size > max_frame_size)
     return std::nullopt;
   Frame frame{header.kind, util::Bytes(header.size)};
   if (!move_all(recv, socket, std::span(frame.payload))) return std::nullopt;

@@ -1,7 +1,8 @@
 // What passes between the library and `indium-compiler --serve`, over a socket.
 //
-// The library sends one Request frame at a time. The compiler answers with an Output frame if it
-// printed anything, then a Reply frame. A compiler that is dying sends Output frames alone.
+// A Started frame comes first, with the ID of the process that serves.
+// The library then sends one Request frame at a time. The compiler answers with an Output frame if
+// it printed anything, then a Reply frame. A compiler that is dying sends Output frames alone.
 #pragma once
 
 #include <optional>
@@ -15,7 +16,7 @@ constexpr char serve_option[] = "--serve";
 // Where the compiler finds its end of the socket.
 constexpr int served_socket = 0;
 
-enum class FrameKind : uint64_t { Request, Output, Reply };
+enum class FrameKind : uint64_t { Request, Output, Reply, Started };
 
 struct Frame {
   FrameKind kind;

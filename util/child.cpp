@@ -62,4 +62,9 @@ ChildOutcome run_unnoticed(const ChildProgram& program) {
   return code == program_failed ? ChildOutcome{.failed = true} : ChildOutcome{.start_error = code};
 }
 
+void reap_if_adopted(pid_t orphan) {
+  if (waitpid(orphan, nullptr, WNOHANG) == 0)
+    start_thread("indium-reaper", stack_size, [orphan] { wait_for(orphan); });
+}
+
 }  // namespace indium::util

@@ -23,4 +23,8 @@ struct ChildOutcome {
 // The host gets no SIGCHLD, and its own calls of wait() find nothing.
 ChildOutcome run_unnoticed(const ChildProgram& program);
 
+// A process that adopts orphans, as process 1 of a container does, becomes the parent of what such
+// a program leaves running. A thread then waits for `orphan`, so that it leaves no zombie.
+void reap_if_adopted(pid_t orphan);
+
 }  // namespace indium::util

@@ -1,6 +1,7 @@
 #include "util/debug.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 
@@ -63,6 +64,19 @@ void print_line(std::string_view text) {
   // One write, so that threads do not interleave.
   const std::string line = concat("indium: ", text, '\n');
   std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+// A table without a lock survives a fork. Once it is crowded, a line may be printed again.
+void print_line_once(std::string_view text) {
+  constexpr size_t slots = 4096, probes = 8;
+  static std::atomic<size_t> printed[slots];
+  const size_t hash = std::max<size_t>(std::hash<std::string_view>()(text), 1);
+  for (size_t probe = 0; probe < probes; ++probe) {
+    size_t found = 0;
+    if (printed[(hash + probe) % slots].compare_exchange_strong(found, hash)) break;
+    if (found == hash) return;
+  }
+  print_line(text);
 }
 
 }  // namespace indium::util

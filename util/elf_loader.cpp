@@ -39,6 +39,17 @@ Segment segment_of(const Elf64_Shdr& section) {
 uint64_t address_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
 // Lays out an image, in which every symbol has an address slot and a stub, and then fills it.
+// Where pages that were writable may not run, as under systemd's MemoryDenyWriteExecute, a file's
+// pages take their place.
+bool make_executable(std::span<std::byte> pages) {
+  constexpr int protection = PROT_READ | PROT_EXEC;
+  if (mprotect(pages.data(), pages.size(), protection) == 0) return true;
+  const File file = File::adopt(memfd_create("indium-code", MFD_CLOEXEC));
+  return file && file.write(pages) &&
+         mmap(pages.data(), pages.size(), protection, MAP_PRIVATE | MAP_FIXED, file.descriptor(),
+              0) != MAP_FAILED;
+}
+
 class Linker {
  public:
   explicit Linker(ByteView object) : file_(object), symbols_(file_.symbols()) {
@@ -157,7 +168,7 @@ class Linker {
     char* code = reinterpret_cast<char*>(image_);
     char* constants = code + segment_ends_[Code];
     __builtin___clear_cache(code, constants);
-    if (mprotect(code, segment_ends_[Code], PROT_READ | PROT_EXEC) != 0 ||
+    if (!make_executable({image_, segment_ends_[Code]}) ||
         mprotect(constants, segment_ends_[Constants] - segment_ends_[Code], PROT_READ) != 0)
       throw ElfError("the system refuses to make memory executable");
   }

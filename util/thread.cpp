@@ -34,6 +34,8 @@ uint64_t now_ns() {
 SignalsBlocked::SignalsBlocked() {
   sigset_t all;
   sigfillset(&all);
+  // Blocked, one of these would end the process without a word from its crash handler.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS}) sigdelset(&all, fault);
   pthread_sigmask(SIG_SETMASK, &all, &own_);
 }
 

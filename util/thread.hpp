@@ -10,7 +10,8 @@ namespace indium::util {
 
 uint64_t now_ns();
 
-// Threads that start meanwhile inherit the mask, so there is no moment at which they take a signal.
+// Blocks all but the signals of a thread's own faults. Threads that start meanwhile inherit the
+// mask, so there is no moment at which they take a signal.
 class SignalsBlocked {
  public:
   SignalsBlocked();

@@ -194,8 +194,10 @@ Reply answer(util::ByteView bytes) {
 }  // namespace
 
 void serve() {
-  // As an orphan, the compiler never becomes a zombie of the application's.
-  if (const pid_t child = fork(); child != 0) _exit(child < 0 ? 1 : 0);
+  // As an orphan, the compiler is not the application's child. In case that adopts orphans, it is
+  // told the compiler's ID.
+  if (const pid_t child = fork(); child != 0)
+    _exit(child > 0 && send_frame(served_socket, FrameKind::Started, util::encode(child)) ? 0 : 1);
   capture_output();
   report_crashes();
   // The library has already shown the help and complaints that reading INDIUM_DEBUG prints.

@@ -102,8 +102,7 @@ Machine inspect() {
   identify(machine);
   measure_caches(machine);
 
-  sched_getaffinity(getpid(), sizeof machine.affinity, machine.affinity.sets);
-  uint64_t threads = CPU_COUNT_S(sizeof machine.affinity, machine.affinity.sets);
+  uint64_t threads = process_affinity().count();
   threads = std::min(threads, limits.cores.value_or(threads));
   if (const uint64_t asked = util::count_setting("INDIUM_LLVMPIPE_THREADS").value_or(0))
     threads = asked;
@@ -117,6 +116,12 @@ Machine inspect() {
 }
 
 }  // namespace
+
+AffinityMask process_affinity() {
+  AffinityMask mask{};
+  sched_getaffinity(getpid(), sizeof mask, mask.sets);
+  return mask;
+}
 
 const Machine& machine() {
   // Never destroyed, because workers may outlive the exit handlers.

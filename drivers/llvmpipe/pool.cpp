@@ -283,7 +283,10 @@ void Pool::work(Seat& seat) {
         break;
     }
     seat.state.store(Asleep, relaxed);
-    lock.without([&] { sleep_while_equal(seat.state, Asleep); });
+    lock.without([&] {
+      sleep_while_equal(seat.state, Asleep);
+      follow_process_affinity();
+    });
   }
 }
 

@@ -29,10 +29,19 @@ Stack find_own_stack() {
 
 }  // namespace
 
+void follow_process_affinity() {
+  // Until the process's mask changes, a thread keeps any that was set for it alone.
+  thread_local AffinityMask followed{};
+  const AffinityMask mask = process_affinity();
+  if (CPU_EQUAL_S(sizeof mask, mask.sets, followed.sets)) return;
+  followed = mask;
+  sched_setaffinity(0, sizeof mask, mask.sets);
+}
+
 bool start_thread(const char* name, std::function<void()> body) {
   try {
     return util::start_thread(name, worker_stack_size, [body = std::move(body)] {
-      sched_setaffinity(0, sizeof(AffinityMask), machine().affinity.sets);
+      follow_process_affinity();
       body();
     });
   } catch (const std::bad_alloc&) {

@@ -17,6 +17,9 @@ using util::now_ns;
 // process's cores, even if the caller is pinned to one. False when the system refuses.
 bool start_thread(const char* name, std::function<void()> body);
 
+// Gives this thread the cores that the process has now.
+void follow_process_affinity();
+
 // Bytes left on this thread's stack; 0 on a stack that is not the thread's own.
 uint64_t stack_room();
 

@@ -64,7 +64,7 @@ cl_mem_flags checked_flags(cl_mem_flags flags) {
               std::popcount(flags & host_access_flags) <= 1 &&
               (!(flags & CL_MEM_USE_HOST_PTR) || std::popcount(flags & host_pointer_flags) == 1),
           CL_INVALID_VALUE, "the memory flags contradict each other");
-  return flags & kernel_access_flags ? flags : flags | CL_MEM_READ_WRITE;
+  return flags;
 }
 
 cl_mem_flags checked_view_flags(cl_mem_flags flags, const Memory& parent) {
@@ -74,9 +74,10 @@ cl_mem_flags checked_view_flags(cl_mem_flags flags, const Memory& parent) {
   auto own_or_inherited = [&](cl_mem_flags group) {
     return (flags & group ? flags : parent.flags()) & group;
   };
+  constexpr cl_mem_flags one_way = CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
   const cl_mem_flags kernel = own_or_inherited(kernel_access_flags);
   const cl_mem_flags host = own_or_inherited(host_access_flags);
-  require(parent.flags() & (CL_MEM_READ_WRITE | kernel), CL_INVALID_VALUE,
+  require(!(parent.flags() & one_way) || (parent.flags() & kernel), CL_INVALID_VALUE,
           "the flags allow kernels more than the parent's do");
   require(!(parent.flags() & host_access_flags) || (parent.flags() & host) ||
               host == CL_MEM_HOST_NO_ACCESS,

@@ -53,6 +53,14 @@ Bytes filled_texel(cl_image_format format, std::array<T, 4> color) {
 
 }  // namespace
 
+TEST_CASE("a buffer's flags come back as they were given") {
+  const cl_mem_flags flags = GENERATE(0, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE);
+  const auto buffer = create(clCreateBuffer, context(), flags, 64, nullptr);
+  CHECK(info<cl_mem_flags>(clGetMemObjectInfo, buffer, CL_MEM_FLAGS) == flags);
+  CHECK(info<cl_mem_flags>(clGetMemObjectInfo, sub_buffer(buffer, 0, 8, CL_MEM_READ_ONLY),
+                           CL_MEM_FLAGS) == (CL_MEM_READ_ONLY | (flags & CL_MEM_ALLOC_HOST_PTR)));
+}
+
 TEST_CASE("buffer creation checks flags, size and host pointer") {
   int host = 0;
   const auto largest = info<cl_ulong>(clGetDeviceInfo, device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE);
