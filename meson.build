@@ -20,6 +20,8 @@ add_project_arguments(
 root_include = include_directories('.')
 assert(get_option('drivers').length() > 0, 'the drivers option must name at least one')
 
+python = find_program('python3')
+
 subdir('util')
 subdir('nir-lite')
 subdir('pipe')

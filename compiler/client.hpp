@@ -51,7 +51,7 @@ enum class LinkKind : uint8_t {
   Executable,  // Reports every error that code generation could meet.
 };
 
-// Validates and links modules, and describes the result.
+// Checks and links modules, and describes the result.
 Result<pipe::Program> link(std::vector<pipe::SpirvModule> modules, LinkKind kind);
 
 struct KernelRequest {

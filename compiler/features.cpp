@@ -49,6 +49,7 @@ constexpr Row table[] = {
     {always,
      "cl_khr_icd cl_khr_create_command_queue cl_khr_device_uuid cl_khr_extended_versioning "
      "cl_khr_spirv_queries cl_khr_suggested_local_work_size"},
+    {always, "cl_ext_cxx_for_opencl"},
     {always, "", {CapabilityUniformDecoration}},
     {always, "cl_khr_expect_assume", {CapabilityExpectAssumeKHR}, "SPV_KHR_expect_assume"},
     {always, "cl_khr_spirv_linkonce_odr", {}, "SPV_KHR_linkonce_odr"},
@@ -116,6 +117,13 @@ constexpr Row table[] = {
      "cl_khr_subgroup_rotate",
      {CapabilityGroupNonUniformRotateKHR},
      "SPV_KHR_subgroup_rotate"},
+    {sub_groups,
+     "cl_intel_subgroups cl_intel_subgroups_char cl_intel_subgroups_long cl_intel_spirv_subgroups "
+     "cl_intel_required_subgroup_size",
+     {CapabilitySubgroupShuffleINTEL, CapabilitySubgroupBufferBlockIOINTEL,
+      CapabilitySubgroupImageBlockIOINTEL},
+     "SPV_INTEL_subgroups"},
+    {sub_groups, "cl_intel_subgroups_short", {}, nullptr, {1, 1, 0}},
 };
 
 void add(const Row& row, FeatureSet& features) {

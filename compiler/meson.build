@@ -6,7 +6,6 @@ translator_library = run_command(
   '-print-file-name=libLLVMSPIRVLib.so',
   check: true,
 ).stdout().strip()
-python = find_program('python3')
 
 # For the compiler halves of the drivers that take their math from it.
 libclc_files = []

@@ -93,7 +93,7 @@ constexpr Flag flags[] = {
     {"-cl-unsafe-math-optimizations", Compiles | Links | ForClang, relax_math},
     {"-cl-finite-math-only", Compiles | Links | ForClang},
     {"-cl-fast-relaxed-math", Compiles | Links | ForClang, relax_math},
-    {"-cl-kernel-arg-info", Compiles | Links, [](Options& o) { o.kernel_arg_info = true; }},
+    {"-cl-kernel-arg-info", Compiles | Links},
     {"-w", Compiles | Links | ForClang},
     {"-Werror", Compiles | Links | ForClang},
     {"-g", Compiles | Links | ForClang},
@@ -107,12 +107,19 @@ constexpr Flag flags[] = {
 
 constexpr std::string_view standard_option = "-cl-std=";
 
-uint32_t parse_standard(std::string_view word) {
+void parse_standard(std::string_view word, Options& options) {
   std::string name(word.substr(standard_option.size()));
-  if (name.starts_with("cl")) name.replace(0, 2, "CL");
+  for (char& letter : name)
+    if (letter == 'c' || letter == 'l') letter += 'A' - 'a';
+  options.is_cxx = name == "CLC++" || name == "CLC++1.0" || name == "CLC++2021";
+  options.language_version = !options.is_cxx ? 0 : name == "CLC++2021" ? 300 : 200;
   for (uint32_t version : {100, 110, 120, 200, 300, 310})
-    if (name == concat("CL", version / 100, '.', version / 10 % 10)) return version;
-  throw BadOption(concat("'", word, "' names none of CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 and CL3.1"));
+    if (name == concat("CL", version / 100, '.', version / 10 % 10))
+      options.language_version = version;
+  if (options.language_version == 0)
+    throw BadOption(
+        concat("'", word,
+               "' names none of CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CL3.1, CLC++ and CLC++2021"));
 }
 
 bool takes_value(std::string_view word) {
@@ -153,7 +160,7 @@ class Parser {
       return;
     }
     if (word.starts_with(standard_option))
-      options_.language_version = parse_standard(word);
+      parse_standard(word, options_);
     else if (option_needs_value(word))
       throw BadOption(concat("'", word, "' needs a value"));
     else if (!takes_value(word) && !is_warning_option(word))

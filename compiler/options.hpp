@@ -13,8 +13,8 @@ struct Options {
   std::vector<std::string> clang_arguments;
   pipe::CodeOptions code;
   uint32_t language_version = 120;  // From -cl-std.
+  bool is_cxx = false;              // C++ for OpenCL, on that version of OpenCL C.
   bool uniform_groups = true;       // The global size must be a multiple of the local size.
-  bool kernel_arg_info = false;
   bool create_library = false;
   bool enable_link_options = false;
 };

@@ -20,7 +20,8 @@ ProgramBinary read_contents(util::Reader reader) {
   if (checksum != util::hash(reader.rest())) throw util::SerialError("its checksum is wrong");
 
   ProgramBinary binary;
-  reader(binary.kind, binary.uniform_groups, binary.kernel_arg_info, binary.modules);
+  bool has_argument_names = true;  // Every binary has them, whatever this says.
+  reader(binary.kind, binary.uniform_groups, has_argument_names, binary.modules);
   reader.expect_end();
   if (binary.kind > BinaryKind::Executable) throw util::SerialError("its kind is unknown");
   return binary;
@@ -30,7 +31,7 @@ ProgramBinary read_contents(util::Reader reader) {
 
 util::Bytes write_binary(const ProgramBinary& binary) {
   const util::Bytes contents =
-      util::encode(binary.kind, binary.uniform_groups, binary.kernel_arg_info, binary.modules);
+      util::encode(binary.kind, binary.uniform_groups, true, binary.modules);
   util::Writer writer;
   writer.raw(util::bytes_of(magic));
   writer(current_version, util::hash(contents));

@@ -12,7 +12,6 @@ struct ProgramBinary {
   BinaryKind kind = BinaryKind::Executable;
   std::vector<pipe::SpirvModule> modules;
   bool uniform_groups = true;
-  bool kernel_arg_info = false;
 };
 
 util::Bytes write_binary(const ProgramBinary& binary);

@@ -47,6 +47,7 @@ frontend_sources = files(
   'core/launch.cpp',
   'core/memory.cpp',
   'core/object.cpp',
+  'core/printer.cpp',
   'core/printf.cpp',
   'core/program.cpp',
   'core/queue.cpp',

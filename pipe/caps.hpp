@@ -43,8 +43,9 @@ struct Caps {
   bool int64_atomics = false;
   std::vector<abi::ImageFormat> image_formats;  // Empty without images.
 
-  bool host_calls = false;  // Runs pipe::HostCall.
-  bool partitions = false;  // Screen::partition works.
+  bool host_calls = false;           // Runs pipe::HostCall.
+  bool prints_through_host = false;  // Kernels take an abi::PrintfSink, not a buffer.
+  bool partitions = false;           // Screen::partition works.
 };
 
 }  // namespace indium::pipe

@@ -2,13 +2,14 @@
 
 #include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/CodeGenAction.h>
-#include <clang/Lex/MacroArgs.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
+#include <array>
 
+#include "compiler/program/clang_dialect.hpp"
 #include "compiler/program/clang_versions.hpp"
+#include "compiler/program/legalize/legalize.hpp"
 #include "compiler/program/prelude.hpp"
-#include "compiler/program/repair.hpp"
 #include "compiler/program/source_files.hpp"
 #include "compiler/program/translate.hpp"
 #include "util/text.hpp"
@@ -19,7 +20,6 @@ namespace {
 using util::concat;
 
 constexpr size_t max_source_size = size_t{256} << 20;
-constexpr int deepest_brackets = 4096;
 
 constexpr const char* fixed_arguments[] = {
     "-triple=spir64-unknown-unknown",
@@ -38,7 +38,9 @@ constexpr const char* fixed_arguments[] = {
     "-cl-kernel-arg-info",
     // Also with relaxed math, whose "fast" contraction leaves no trace in SPIR-V.
     "-ffp-contract=on",
-    "-fno-gnu-inline-asm",
+    // A program has no end at which destructors could run, and no locks for static variables.
+    "-fno-c++-static-destructors",
+    "-fno-threadsafe-statics",
     "-ferror-limit",
     "100",
     "-Wno-unknown-warning-option",
@@ -56,15 +58,14 @@ std::vector<std::string> clang_arguments(const SourceRequest& request, std::stri
   std::vector<std::string> arguments = arguments_for_this_clang();
   arguments.insert(arguments.end(), std::begin(fixed_arguments), std::end(fixed_arguments));
   arguments.insert(arguments.end(), {"-fbracket-depth", concat(deepest_brackets)});
-  // Clang knows no 3.1, which is 3.0 with more that every device must have.
-  const uint32_t version = std::min(language_version(request), 300U);
-  arguments.push_back(concat("-cl-std=CL", version / 100, '.', version / 10 % 10));
+  arguments.push_back(standard_option(request));
   arguments.push_back(extension_option(request.language));
   if (std::ranges::count(request.arguments, "-Werror") == 0)
     for (const char* error : tolerated_errors) arguments.push_back(concat("-Wno-error=", error));
 
-  arguments.push_back(concat("-fmacro-prefix-map=", source_directory, '='));
-  arguments.push_back(concat("-fdebug-prefix-map=", source_directory, '='));
+  for (const char* option : {"-fmacro-prefix-map=", "-fdebug-prefix-map="})
+    for (const std::string_view mark : {std::string_view(), source_mark})
+      arguments.push_back(concat(option, source_directory, mark, '='));
   arguments.push_back(concat("-I", source_directory));
   for (const std::string& argument : request.arguments) {
     if (argument == "-g")
@@ -73,7 +74,7 @@ std::vector<std::string> clang_arguments(const SourceRequest& request, std::stri
       arguments.push_back(argument);
   }
   arguments.emplace_back("-I.");
-  arguments.push_back(concat(source_directory, name));
+  arguments.push_back(concat(source_directory, source_mark, name));
   return arguments;
 }
 
@@ -91,36 +92,9 @@ class ClockWatcher : public clang::PPCallbacks {
   bool& repeatable_;
 };
 
-// Clang limits brackets only once macros are expanded, and before that copies a macro's arguments
-// at each level of their nesting.
-class NestingWatcher : public clang::PPCallbacks {
- public:
-  void MacroExpands(const clang::Token& token, const clang::MacroDefinition&, clang::SourceRange,
-                    const clang::MacroArgs* arguments) override {
-    if (arguments == nullptr || arguments->getNumMacroArguments() == 0) return;
-    // They lie end to end, each closed by an eof.
-    const clang::Token* next = arguments->getUnexpArgument(0);
-    int depth = 0;
-    for (unsigned left = arguments->getNumMacroArguments(); left != 0; ++next) {
-      if (next->is(clang::tok::eof)) --left;
-      if (next->is(clang::tok::r_paren)) --depth;
-      if (next->is(clang::tok::l_paren) && ++depth > deepest_brackets) stop(token);
-    }
-  }
-
- private:
-  // Not even a fatal diagnostic interrupts an expansion.
-  [[noreturn]] static void stop(const clang::Token& macro) {
-    llvm::errs() << "error: brackets nest more than " << deepest_brackets
-                 << " deep in the arguments of '" << macro.getIdentifierInfo()->getName() << "'\n";
-    std::exit(1);
-  }
-};
-
-// OpenCL reserves `long long` and `long double`, and Clang gives them 128 bits, which no device
-// has. Programs that write 1ULL or 1.0L mean the widest type that there is.
-void narrow_reserved_types(clang::TargetInfo& target) {
-  target.LongLongWidth = target.LongLongAlign = 64;
+// OpenCL reserves `long double`, and Clang gives it 128 bits, which no device has. Programs that
+// write 1.0L mean the widest type that there is.
+void narrow_long_double(clang::TargetInfo& target) {
   target.LongDoubleWidth = target.LongDoubleAlign = 64;
   target.LongDoubleFormat = target.DoubleFormat;
 }
@@ -132,12 +106,24 @@ class Action : public clang::EmitLLVMOnlyAction {
 
  private:
   bool BeginSourceFileAction(clang::CompilerInstance& clang) override {
-    narrow_reserved_types(clang.getTarget());
+    narrow_long_double(clang.getTarget());
+    allow_pointers_in_arguments(clang.getDiagnostics());
     clang::Preprocessor& preprocessor = clang.getPreprocessor();
     preprocessor.setPredefines(preprocessor.getPredefines() + prelude_);
     preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(repeatable_));
-    preprocessor.addPPCallbacks(std::make_unique<NestingWatcher>());
+    preprocessor.setPreprocessToken(true);
+    preprocessor.setTokenWatcher(
+        [watchers =
+             std::array{limit_macros(preprocessor), announce_only_working_builtins(preprocessor),
+                        keep_builtin_overloads(clang)}](const clang::Token& token) {
+          for (const TokenWatcher& watcher : watchers) watcher(token);
+        });
     return EmitLLVMOnlyAction::BeginSourceFileAction(clang);
+  }
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang,
+                                                        llvm::StringRef file) override {
+    return with_inline_kernels(EmitLLVMOnlyAction::CreateASTConsumer(clang, file));
   }
 
   std::string prelude_;
@@ -167,6 +153,7 @@ std::string without_source_directory(std::string_view log) {
   for (size_t at; (at = log.find(source_directory)) != log.npos;) {
     clean += log.substr(0, at);
     log.remove_prefix(at + source_directory.size());
+    if (log.starts_with(source_mark)) log.remove_prefix(source_mark.size());
   }
   return clean.append(log);
 }
@@ -183,7 +170,13 @@ Reply run_clang(const SourceRequest& request, std::string_view name) {
   const std::unique_ptr<llvm::Module> module = action.takeModule();
   if (!compiled || module == nullptr) return reply;
 
-  if (request.whole_program) drop_unused_functions(*module);
+  // Source lines cost time, and are only needed to say where something is not supported.
+  if (legalize(*module, request.whole_program) &&
+      std::ranges::count(request.arguments, "-g") == 0) {
+    SourceRequest with_lines = request;
+    with_lines.arguments.emplace_back("-g");
+    return run_clang(with_lines, name);
+  }
   const Result<std::vector<uint32_t>> translated = translate(*module);
   reply.ok = translated.ok;
   reply.log += translated.log;

@@ -1,4 +1,4 @@
-// All that differs between Clang 15 and 22, for clang_driver.cpp alone.
+// All that differs between Clang 15 and 22, for the clang_*.cpp files alone.
 #pragma once
 
 #include <clang/Frontend/CompilerInstance.h>
@@ -32,6 +32,14 @@ inline void report_to(clang::CompilerInstance& clang, llvm::raw_ostream& log) {
   if (!clang.hasVirtualFileSystem()) clang.createVirtualFileSystem();
 #endif
   clang.createDiagnostics(printer);
+#endif
+}
+
+inline void forget_builtin(clang::IdentifierInfo& name) {
+#if LLVM_VERSION_MAJOR < 17
+  name.setBuiltinID(0);
+#else
+  name.clearBuiltinID();
 #endif
 }
 

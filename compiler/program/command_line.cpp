@@ -91,7 +91,7 @@ std::string emit_spirv(const Command& command, Modules modules) {
   const std::span words(modules[0].words);
   // Text is for finding faults, so it is written even if it has some.
   if (command.emit == Emit::SpirvText) return disassemble_spirv(words);
-  validate_spirv(words);
+  check_and_describe(modules, LinkKind::Partial);
   return std::string(text_of(std::as_bytes(words)));
 }
 
@@ -100,12 +100,10 @@ std::string emit_binary(const Command& command, Modules modules) {
   return std::string(text_of(
       write_binary({.kind = command.compile_only ? BinaryKind::Object : BinaryKind::Executable,
                     .modules = {modules.begin(), modules.end()},
-                    .uniform_groups = command.options.uniform_groups,
-                    .kernel_arg_info = command.options.kernel_arg_info})));
+                    .uniform_groups = command.options.uniform_groups})));
 }
 
 std::unique_ptr<nir::Module> read_whole_program(const Command& command, Modules modules) {
-  for (const pipe::SpirvModule& module : modules) validate_spirv(module.words);
   std::unique_ptr<nir::Module> program = read_modules(modules);
   if (command.after != "read") nir::link(*program, !command.compile_only);
   return program;

@@ -3,6 +3,10 @@
 
 #define CL_VERSION_3_1 310
 
+// Clang's has the same bits, but is not a constant expression.
+#undef NAN
+#define NAN __builtin_nanf("0x3fffff")
+
 #ifndef CLK_UNORM_INT_101010_2
 #define CLK_UNORM_INT_101010_2 0x10E0
 #endif

@@ -31,17 +31,21 @@ std::unique_ptr<nir::Module> read_modules(Modules modules, std::string_view only
     nir::ReadOptions options{.relaxed_math = module.options.relaxed_math};
     if (modules.size() == 1) options.only_kernel = only_kernel;
     for (const auto& [id, bits] : module.specialization) options.specialization[id] = bits;
-    nir::read_spirv(module.words, options, *program);
+    try {
+      nir::read_spirv(module.words, options, *program);
+    } catch (const nir::InvalidSpirv& refusal) {
+      const std::string objection = validator_objection(module.words);
+      if (objection.empty()) throw;
+      throw nir::InvalidSpirv(util::concat(refusal.what(), "\nnote: spirv-val says: ", objection));
+    }
   }
   return program;
 }
 
 abi::ProgramInfo check_and_describe(Modules modules, LinkKind kind) {
-  for (const pipe::SpirvModule& module : modules) {
-    if (util::debugging(util::Debug::Spirv))
+  if (util::debugging(util::Debug::Spirv))
+    for (const pipe::SpirvModule& module : modules)
       util::print_line("SPIR-V:\n" + disassemble_spirv(module.words));
-    validate_spirv(module.words);
-  }
   const std::unique_ptr<nir::Module> program = read_modules(modules);
   nir::link(*program, kind == LinkKind::Executable);
   return kind == LinkKind::Executable ? nir::describe(*program) : abi::ProgramInfo();

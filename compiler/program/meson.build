@@ -5,10 +5,11 @@ spirv_tools_dep = dependency('SPIRV-Tools')
 clang_header = llvm_libdir / 'clang' / (llvm_major.to_int() < 16 ? llvm_dep.version() : llvm_major)
 clang_header = clang_header / 'include' / 'opencl-c-base.h'
 embedded_headers = custom_target(
-  input: [clang_header, 'indium.cl'],
+  input: [clang_header, 'indium.cl', 'intel_sub_groups.cl'],
   output: 'embedded_headers.cpp',
   command: [
     python, files('embed.py'), '@OUTPUT@', 'clang_header', '@INPUT0@', 'indium_header', '@INPUT1@',
+    'intel_header', '@INPUT2@',
   ],
 )
 
@@ -31,10 +32,18 @@ backend_table = configure_file(
 # These files only call into LLVM, and its headers are slow to optimise.
 opencl_c_lib = static_library(
   'opencl-c',
+  'clang_builtins.cpp',
+  'clang_declarations.cpp',
   'clang_driver.cpp',
-  'repair_builtin_calls.cpp',
-  'repair_code.cpp',
-  'repair_symbols.cpp',
+  'clang_macros.cpp',
+  'legalize/builtin_calls.cpp',
+  'legalize/code.cpp',
+  'legalize/empty_arrays.cpp',
+  'legalize/intrinsics.cpp',
+  'legalize/legalize.cpp',
+  'legalize/library.cpp',
+  'legalize/symbols.cpp',
+  'legalize/unsupported.cpp',
   'source_files.cpp',
   'translate.cpp',
   dependencies: [util_dep, llvm_dep, clang_dep, translator_dep.as_system()],

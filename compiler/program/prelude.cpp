@@ -10,6 +10,7 @@ namespace indium::compiler {
 namespace embedded {
 extern const char clang_header[];  // opencl-c-base.h
 extern const char indium_header[];
+extern const char intel_header[];
 }  // namespace embedded
 
 namespace {
@@ -31,6 +32,7 @@ std::string define(std::string_view macro) {
 // Feature macros came with OpenCL C 3.0, but Clang's tables of built-ins use them for 2.0 too, and
 // an extension's own features go wherever the extension does.
 bool applies(std::string_view name, uint32_t version) {
+  if (name == "cl_ext_cxx_for_opencl") return false;  // It is a language, and has no macro.
   return version >= 200 || !name.starts_with(feature_prefix) ||
          name.starts_with("__opencl_c_integer_dot_product");
 }
@@ -71,14 +73,30 @@ std::string user_macros(const std::vector<std::string>& arguments) {
   return text;
 }
 
+Options standard_of(const SourceRequest& request) {
+  Options options;
+  for (const std::string& argument : request.arguments)
+    if (argument.starts_with("-cl-std=")) options = parse_options(argument, Stage::Compile).value;
+  return options;
+}
+
+// Their 400 declarations would add a tenth to the time of a small build.
+bool may_use_intel_functions(const SourceRequest& request) {
+  const auto mentions = [](std::string_view text) {
+    return text.find("intel_") != text.npos || text.find("include") != text.npos;
+  };
+  return mentions(request.text) || std::ranges::any_of(request.arguments, mentions);
+}
+
 }  // namespace
 
-uint32_t language_version(const SourceRequest& request) {
-  uint32_t version = Options().language_version;
-  for (const std::string& argument : request.arguments)
-    if (argument.starts_with("-cl-std="))
-      version = parse_options(argument, Stage::Compile).value.language_version;
-  return version;
+std::string standard_option(const SourceRequest& request) {
+  const Options standard = standard_of(request);
+  if (standard.is_cxx)
+    return standard.language_version < 300 ? "-cl-std=CLC++1.0" : "-cl-std=CLC++2021";
+  // Clang knows no 3.1, which is 3.0 with more that every device must have.
+  const uint32_t version = std::min(standard.language_version, 300U);
+  return concat("-cl-std=CL", version / 100, '.', version / 10 % 10);
 }
 
 bool is_prelude_argument(std::string_view argument) {
@@ -94,11 +112,14 @@ std::string extension_option(const Language& language) {
 
 // The user's macros come last, so that one named like a word in a header does not break it.
 std::string make_prelude(const SourceRequest& request) {
-  const uint32_t version = language_version(request);
+  const Options standard = standard_of(request);
+  const uint32_t version = standard.language_version;
   // The flag 3 marks a system header, in which Clang reports no warnings.
   return concat("# 1 \"<built-in>\" 3\n", device_macros(request.language, version),
                 clang_header_without_announcements(),
-                define(concat("__OPENCL_C_VERSION__=", version)), embedded::indium_header,
+                standard.is_cxx ? "" : define(concat("__OPENCL_C_VERSION__=", version)),
+                embedded::indium_header,
+                may_use_intel_functions(request) ? embedded::intel_header : "",
                 "# 1 \"<build options>\"\n", user_macros(request.arguments));
 }
 

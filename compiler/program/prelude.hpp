@@ -6,8 +6,8 @@
 
 namespace indium::compiler {
 
-// Of OpenCL C: 310 is 3.1.
-uint32_t language_version(const SourceRequest& request);
+// Clang's -cl-std option for the request.
+std::string standard_option(const SourceRequest& request);
 
 // Whether the prelude deals with this argument, so that Clang must not see it.
 bool is_prelude_argument(std::string_view argument);

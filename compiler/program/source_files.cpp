@@ -72,7 +72,7 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> make_source_files(const SourceRequest&
     const std::string path = util::concat(name.starts_with('/') ? "" : source_directory, name);
     given->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(without_file_marks(text), path));
   };
-  add(source_name, request.text);
+  add(util::concat(source_mark, source_name), request.text);
   for (const Header& header : request.headers) add(header.name, header.text);
 
   auto files = llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(

@@ -10,6 +10,9 @@ namespace indium::compiler {
 
 // Holds the source and the request's headers. Logs leave it out.
 constexpr std::string_view source_directory = "/indium-program/";
+// Comes before the source's own name, so that no #include can take it for a header. Logs leave it
+// out too.
+constexpr std::string_view source_mark = "@indium-source@";
 
 // Adds to `includes` each real path that is looked at.
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_source_files(

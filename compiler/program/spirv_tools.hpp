@@ -8,7 +8,8 @@
 
 namespace indium::compiler {
 
-void validate_spirv(std::span<const uint32_t> module);
+// Empty if the validator has none. It decides nothing: real producers break its rules.
+std::string validator_objection(std::span<const uint32_t> words);
 std::string disassemble_spirv(std::span<const uint32_t> words);
 std::vector<uint32_t> assemble_spirv(const std::string& text);
 

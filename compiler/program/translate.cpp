@@ -2,11 +2,12 @@
 
 #include <LLVMSPIRVLib/LLVMSPIRVLib.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/Module.h>
 
 #include <cstring>
 #include <sstream>
 
-#include "compiler/program/repair.hpp"
+#include "compiler/program/legalize/legalize.hpp"
 #include "compiler/program/spirv_words.hpp"
 
 namespace indium::compiler {
@@ -20,7 +21,9 @@ SPIRV::TranslatorOpts translator_options() {
   for (SPIRV::ExtensionID extension :
        {SPV_EXT_shader_atomic_float_add, SPV_EXT_shader_atomic_float_min_max,
         SPV_KHR_bit_instructions, SPV_KHR_integer_dot_product, SPV_KHR_linkonce_odr,
-        SPV_KHR_no_integer_wrap_decoration, SPV_KHR_subgroup_rotate})
+        SPV_KHR_no_integer_wrap_decoration, SPV_KHR_subgroup_rotate, SPV_INTEL_subgroups,
+        // Integers of any width, and vectors of any length.
+        SPV_INTEL_arbitrary_precision_integers, SPV_INTEL_vector_compute})
     extensions[extension] = true;
   // From 1.4 on an entry point must list the variables that it uses, and the translator misses
   // some.
@@ -64,15 +67,26 @@ Words without_own_import_prefix(Instruction decoration) {
   return words;
 }
 
-// Of the debug information only OpLine is of use, and the rest is often invalid.
+bool is_empty_array_length(Instruction instruction) {
+  return opcode(instruction) == spv::OpConstant && instruction.size() == 5 &&
+         (instruction[3] | uint64_t{instruction[4]} << 32) == empty_array_length;
+}
+
+// Removes the disguises. Of the debug information only OpLine is of use, and the rest is often
+// invalid.
 Words tidied(const Words& module) {
   Words words(module.begin(), module.begin() + header_words);
   auto append = [&](Instruction more) { words.insert(words.end(), more.begin(), more.end()); };
   uint32_t debug_set = 0;
+  uint32_t empty_length = 0;
   const std::vector<Instruction> instructions = split_instructions(module).value();
   for (Instruction instruction : instructions) {
     if (is_internal_linkage(instruction)) continue;
-    if (opcode(instruction) == spv::OpExtInstImport && string_at(instruction, 2) != "OpenCL.std")
+    if (is_empty_array_length(instruction)) empty_length = instruction[2];
+    if (opcode(instruction) == spv::OpTypeArray && instruction[3] == empty_length)
+      append(Words{first_word(spv::OpTypeRuntimeArray, 3), instruction[1], instruction[2]});
+    else if (opcode(instruction) == spv::OpExtInstImport &&
+             string_at(instruction, 2) != "OpenCL.std")
       debug_set = instruction[1];
     else if (is_own_import(instruction))
       append(without_own_import_prefix(instruction));
@@ -106,15 +120,9 @@ void note_unsigned_hint(Words& module, const std::string& kernel) {
 }  // namespace
 
 Result<Words> translate(llvm::Module& module) {
-  repair_symbols(module);
   std::vector<std::string> unsigned_hints;
-  for (llvm::Function& function : module) {
-    if (function.isDeclaration()) continue;
+  for (const llvm::Function& function : module)
     if (hints_unsigned_type(function)) unsigned_hints.push_back(function.getName().str());
-    promote_variables(function);
-    repair_builtin_calls(function);
-    repair_code(function);
-  }
   std::ostringstream stream;
   std::string error;
   if (!llvm::writeSpirv(&module, translator_options(), stream, error))

@@ -8,7 +8,7 @@ class Module;
 
 namespace indium::compiler {
 
-// Clang's unoptimised output to SPIR-V. Ruins `module`.
+// A legalised module to SPIR-V. Ruins `module`.
 Result<std::vector<uint32_t>> translate(llvm::Module& module);
 
 }  // namespace indium::compiler

@@ -44,6 +44,7 @@ pipe::Caps describe(const Target& target, uint32_t compute_units) {
       .int64_atomics = true,
       .image_formats = {abi::linear_image_formats.begin(), abi::linear_image_formats.end()},
       .host_calls = true,
+      .prints_through_host = true,
       .partitions = true,
   };
 }

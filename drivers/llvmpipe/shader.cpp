@@ -109,7 +109,9 @@ pipe::ShaderLimits Shader::limits() const {
   return {.max_group_size = static_cast<uint32_t>(items),
           .preferred_group_multiple = std::min<uint32_t>(code.gang_width, items),
           .sub_group_size = code.sub_group_size,
-          .private_size = code.private_per_item};
+          .private_size = code.private_per_item,
+          // A survey has no machine code yet, whose variants may each spill.
+          .stack_size = std::max<uint64_t>(code.stack_size, abi::max_alignment)};
 }
 
 uint64_t Shader::private_bytes(const Kernel& kernel, uint64_t group_items, uint64_t threads) const {

@@ -85,6 +85,9 @@ void language_info(const Device& device, cl_device_info name, const Reply& reply
       return reply.text(
           util::concat("OpenCL C ", version_text(default_c_version), ' ', Platform::name));
     case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR: return reply.value<cl_version>(default_c_version);
+    // That of -cl-std=CLC++, as the extension asks.
+    case CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT:
+      return reply.value<cl_version>(CL_MAKE_VERSION(1, 0, 0));
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return reply.list(features.c_versions);
     case CL_DEVICE_OPENCL_C_FEATURES: return reply.list(features.c_features);
     case CL_DEVICE_IL_VERSION: return reply.text(il_version_text(features));
@@ -247,6 +250,11 @@ void execution_info(const Device& device, cl_device_info name, const Reply& repl
     case CL_DEVICE_MAX_NUM_SUB_GROUPS:
       return reply.value<cl_uint>(
           sub_groups.empty() ? 0 : util::divide_up(group, std::ranges::min(sub_groups)));
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL: {
+      std::vector<size_t> sizes(sub_groups.begin(), sub_groups.end());
+      std::ranges::sort(sizes);
+      return reply.list(sizes);
+    }
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
       return reply.value<cl_bool>(device.features().has("cl_khr_subgroups"));
     case CL_DEVICE_EXECUTION_CAPABILITIES:

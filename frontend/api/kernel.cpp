@@ -33,6 +33,8 @@ std::string attributes(const Kernel& kernel) {
   add_size("reqd_work_group_size", info.required_group_size);
   add_size("work_group_size_hint", info.group_size_hint);
   if (!info.vector_type_hint.empty()) add("vec_type_hint", info.vector_type_hint);
+  if (info.required_sub_group_size != 0)
+    add("intel_reqd_sub_group_size", util::concat(info.required_sub_group_size));
   return text;
 }
 
@@ -77,8 +79,8 @@ cl_kernel_arg_type_qualifier type_qualifier(const abi::KernelArg& arg) {
 void argument_info(const Kernel& kernel, cl_uint index, cl_kernel_arg_info name,
                    const Reply& reply) {
   const abi::KernelArg& arg = checked_argument(kernel, index);
-  require(kernel.has_argument_info() && !arg.type_name.empty(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-          "the program was not built from source with -cl-kernel-arg-info");
+  require(!arg.type_name.empty() || (name == CL_KERNEL_ARG_NAME && !arg.name.empty()),
+          CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program's SPIR-V does not describe the argument");
   switch (name) {
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER: return reply.value<cl_uint>(address_qualifier(arg.kind));
     case CL_KERNEL_ARG_ACCESS_QUALIFIER: return reply.value<cl_uint>(access_qualifier(arg.access));
@@ -99,6 +101,8 @@ void work_group_info(const Kernel& kernel, const KernelCode& code, cl_kernel_wor
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
       return reply.value<size_t>(code.limits().preferred_group_multiple);
     case CL_KERNEL_PRIVATE_MEM_SIZE: return reply.value<cl_ulong>(code.limits().private_size);
+    case CL_KERNEL_SPILL_MEM_SIZE_INTEL:  // An upper bound.
+      return reply.value<cl_ulong>(code.limits().private_size + code.limits().stack_size);
     case CL_KERNEL_GLOBAL_WORK_SIZE: fail(CL_INVALID_VALUE, "the kernel is not a built-in one");
     default: Reply::unknown(name);
   }
@@ -142,6 +146,8 @@ void sub_group_info(const KernelCode& code, cl_kernel_sub_group_info name, util:
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: return reply_with_local_size(code, input, reply);
     case CL_KERNEL_MAX_NUM_SUB_GROUPS:
       return reply.value<size_t>(util::divide_up(limits.max_group_size, limits.sub_group_size));
+    case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
+      return reply.value<size_t>(code.info().required_sub_group_size);
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
       return reply.value<size_t>(code.info().required_sub_group_count);
     default: Reply::unknown(name);
@@ -152,7 +158,7 @@ void sub_group_info(const KernelCode& code, cl_kernel_sub_group_info name, util:
 std::vector<std::shared_ptr<Kernel>> all_kernels(Program& program) {
   const Builds builds = program.builds();
   std::vector<std::shared_ptr<Kernel>> kernels;
-  for (const abi::KernelInfo& info : first_executable(builds).info().kernels) {
+  for (const abi::KernelInfo& info : first_executable(builds).kernels()) {
     try {
       kernels.push_back(std::make_shared<Kernel>(program, info.name));
     } catch (const Error& error) {

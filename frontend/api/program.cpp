@@ -86,9 +86,9 @@ void write_binaries(const Program& program, const Reply& reply) {
     if (out[i]) std::ranges::copy(binary_bytes(*builds[i]), out[i]);
 }
 
-std::string kernel_names(const abi::ProgramInfo& info) {
+std::string kernel_names(const Executable& executable) {
   std::string names;
-  for (const abi::KernelInfo& kernel : info.kernels)
+  for (const abi::KernelInfo& kernel : executable.kernels())
     names.append(names.empty() ? "" : ";").append(kernel.name);
   return names;
 }
@@ -105,9 +105,12 @@ void program_info(const Program& program, cl_program_info name, const Reply& rep
     case CL_PROGRAM_BINARY_SIZES: return reply.list(binary_sizes(program));
     case CL_PROGRAM_BINARIES: return write_binaries(program, reply);
     case CL_PROGRAM_NUM_KERNELS:
-      return reply.value<size_t>(first_executable(builds).info().kernels.size());
-    case CL_PROGRAM_KERNEL_NAMES: return reply.text(kernel_names(first_executable(builds).info()));
-    case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
+      return reply.value<size_t>(first_executable(builds).kernels().size());
+    case CL_PROGRAM_KERNEL_NAMES: return reply.text(kernel_names(first_executable(builds)));
+    case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT: {
+      const Executable& executable = first_executable(builds);
+      return reply.value<cl_bool>(executable.kernels().size() != executable.info().kernels.size());
+    }
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
       first_executable(builds);
       return reply.value<cl_bool>(CL_FALSE);

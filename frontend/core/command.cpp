@@ -1,17 +1,9 @@
 #include "frontend/core/command.hpp"
 
-#include <algorithm>
-#include <cstdio>
-#include <cstring>
-
-#include "frontend/core/limits.hpp"
-#include "frontend/core/printf.hpp"
-#include "util/float_mode.hpp"
+#include "frontend/core/printer.hpp"
 
 namespace indium::core {
 namespace {
-
-constexpr size_t printf_header_size = sizeof(abi::PrintfHeader);
 
 pipe::Location locate(const Place& place, const Device& device) {
   return {place.storage ? place.storage->resource(device) : nullptr, place.box.offset,
@@ -51,7 +43,7 @@ Command Command::fill(cl_command_type type, const Device& device, Place destinat
 
 void Command::add_printing_step(pipe::Launch launch, uint32_t hidden_offset,
                                 std::shared_ptr<const pipe::Program> program) {
-  printers_.push_back({steps_.size(), hidden_offset, std::move(program)});
+  printing_steps_.push_back({steps_.size(), hidden_offset, std::move(program)});
   add_step(std::move(launch));
 }
 
@@ -64,26 +56,17 @@ void Command::use_on_host(Place place, Access access) {
 }
 
 void Command::append(const Command& other) {
-  for (const Printer& printer : other.printers_)
-    printers_.emplace_back(printer).step += steps_.size();
+  for (const PrintingStep& each : other.printing_steps_)
+    printing_steps_.emplace_back(each).step += steps_.size();
   steps_.insert(steps_.end(), other.steps_.begin(), other.steps_.end());
   uses_.insert(uses_.end(), other.uses_.begin(), other.uses_.end());
 }
 
-void Command::allocate_printf_buffers(const Device& device) {
-  for (Printer& printer : printers_) {
-    printer.buffer =
-        device.root().screen().create_resource({printf_header_size + limits::printf_bytes});
-    const abi::PrintfHeader header{.used = 0, .capacity = limits::printf_bytes};
-    std::memcpy(printer.buffer->map(), &header, sizeof header);
-    printer.buffer->flush(0, sizeof header);
-
-    auto& launch = std::get<pipe::Launch>(steps_[printer.step]);
-    const uint64_t address = printer.buffer->address();
-    std::memcpy(&launch.block[printer.hidden_offset + offsetof(abi::HiddenFields, printf_buffer)],
-                &address, sizeof address);
-    launch.resources.push_back(printer.buffer);
-  }
+std::vector<pipe::Command> Command::take_steps(const Device& device) {
+  for (PrintingStep& each : printing_steps_)
+    each.printer = std::make_shared<Printer>(device, std::get<pipe::Launch>(steps_[each.step]),
+                                             each.hidden_offset, each.program);
+  return std::move(steps_);
 }
 
 void Command::begin(const Device& device) const {
@@ -95,21 +78,7 @@ void Command::begin(const Device& device) const {
 void Command::end() const {
   for (const Use& use : uses_)
     if (use.waits_for_device()) use.place.storage->prepare(nullptr, use.place.box, use.access);
-  for (const Printer& printer : printers_) printer.print();
-}
-
-void Command::Printer::print() const {
-  abi::PrintfHeader header{};
-  buffer->invalidate(0, sizeof header);
-  std::memcpy(&header, buffer->map(), sizeof header);
-  const size_t size = std::min<size_t>(header.used, limits::printf_bytes);
-  if (size == 0) return;
-  buffer->invalidate(printf_header_size, size);
-  const util::DefaultFloatMode mode;
-  const std::string text =
-      format_printf({buffer->map() + printf_header_size, size}, program->info.printf_strings);
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
+  for (const PrintingStep& each : printing_steps_) each.printer->finish();
 }
 
 }  // namespace indium::core

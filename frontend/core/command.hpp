@@ -6,6 +6,8 @@
 
 namespace indium::core {
 
+class Printer;
+
 // Bytes that a command reads or writes.
 struct Place {
   static Place on_host(const void* pointer, Box box);
@@ -27,7 +29,7 @@ class Command {
                       util::ByteView pattern);
 
   cl_command_type type() const { return type_; }
-  bool prints() const { return !printers_.empty(); }
+  bool prints() const { return !printing_steps_.empty(); }
 
   template <typename Step>
   void add_step(Step step) {
@@ -44,8 +46,7 @@ class Command {
   std::function<void()> epilogue;
 
   // The stages of one run, in order.
-  void allocate_printf_buffers(const Device& device);
-  std::vector<pipe::Command> take_steps() { return std::move(steps_); }
+  std::vector<pipe::Command> take_steps(const Device& device);
   void begin(const Device& device) const;
   void end() const;
 
@@ -58,19 +59,17 @@ class Command {
     Access access;
     bool on_host;
   };
-  struct Printer {
-    void print() const;
-
+  struct PrintingStep {
     size_t step;
     uint32_t hidden_offset;
     std::shared_ptr<const pipe::Program> program;
-    std::shared_ptr<pipe::Resource> buffer;
+    std::shared_ptr<Printer> printer;
   };
 
   cl_command_type type_;
   std::vector<pipe::Command> steps_;
   std::vector<Use> uses_;
-  std::vector<Printer> printers_;
+  std::vector<PrintingStep> printing_steps_;
 };
 
 }  // namespace indium::core

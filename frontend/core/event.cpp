@@ -25,6 +25,7 @@ Event::Event(std::shared_ptr<Queue> queue, Command command, Events waits)
       queue_(std::move(queue)),
       type_(command.type()),
       has_epilogue_(command.epilogue != nullptr),
+      prints_(command.prints()),
       follows_all_(waits.empty() && (type_ == CL_COMMAND_MARKER || type_ == CL_COMMAND_BARRIER)),
       command_(std::move(command)),
       waits_(std::move(waits)),
@@ -85,15 +86,24 @@ void Event::follow(Event& earlier) {
 bool Event::schedule() { return --blockers_ != 0 || submit(); }
 
 bool Event::submit() {
+  // Each may need a buffer of some megabytes, which it gets only now.
+  constexpr size_t most_printing = 32;
+  if (prints_ && queue_->printing_on_device_ == most_printing) {
+    queue_->awaiting_printer_.push(*this);
+    return true;
+  }
   try {
-    pipe::Batch batch{
-        .commands = command_.take_steps(), .timed = queue_->profiles(), .observer = share(*this)};
+    pipe::Batch batch{.commands = command_.take_steps(queue_->device()),
+                      .timed = queue_->profiles(),
+                      .observer = share(*this)};
     for (const std::shared_ptr<Event>& earlier : waits_)
       if (!earlier->ended() && earlier->queue_ != queue_)
         batch.waits.push_back(earlier->fence_point_);
     if (batch.timed) times_.submitted = queue_->device().screen().timestamp();
     status_ = CL_SUBMITTED;
     fence_point_ = queue_->stream_->submit(std::move(batch));
+    ++queue_->on_device_;
+    if (prints_) ++queue_->printing_on_device_;
     return true;
   } catch (const std::exception&) {
     fail_with_exception();
@@ -112,6 +122,8 @@ void Event::unblock_dependents(Line& ready) {
 // `ready` grows as it is walked, so a chain of any length needs no recursion.
 void Event::submit_dependents(Sequel& sequel) {
   Line ready;
+  // One that the driver refuses passes its turn on, too.
+  if (Event* next = prints_ ? queue_->awaiting_printer_.pop() : nullptr) ready.push(*next);
   unblock_dependents(ready);
   while (Event* event = ready.pop()) {
     if (!event->submit()) sequel.refused.push(*event);
@@ -206,6 +218,14 @@ void Event::end(cl_int status) {
   call_back(std::move(sequel.callbacks));
 }
 
+void Event::leave_queue() {
+  queue_->unfinished_.erase(place_in_queue_);
+  ++queue_->ended_;
+  if (!fence_point_.fence) return;
+  --queue_->on_device_;
+  if (prints_) --queue_->printing_on_device_;
+}
+
 void Event::end_alone(cl_int status, Sequel& sequel) {
   const std::shared_ptr<Event> self = share(*this);
   // Whoever sees the event end and releases a memory object then holds its last reference.
@@ -215,7 +235,7 @@ void Event::end_alone(cl_int status, Sequel& sequel) {
   {
     const auto lock = graph.lock();
     status_ = status;
-    if (queue_) queue_->unfinished_.erase(place_in_queue_);
+    if (queue_) leave_queue();
     gather_due_callbacks(sequel.callbacks);
     submit_dependents(sequel);
   }

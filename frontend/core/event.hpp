@@ -77,6 +77,7 @@ class Event final : public ObjectOf<cl_event, Tag::Event, CL_INVALID_EVENT>,
   void unblock_dependents(Line& ready);
   void submit_dependents(Sequel& sequel);
   void gather_due_callbacks(Tasks& due);
+  void leave_queue();
 
   bool starting() override { return begin(true); }
   bool preparing() override { return begin(false); }
@@ -93,6 +94,7 @@ class Event final : public ObjectOf<cl_event, Tag::Event, CL_INVALID_EVENT>,
   const std::shared_ptr<Queue> queue_;
   const cl_command_type type_;
   const bool has_epilogue_ = false;
+  const bool prints_ = false;
   const bool follows_all_ = false;  // A marker or a barrier without a wait list.
   Tasks epilogue_;
   Command command_;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
+#include "frontend/core/printer.hpp"
 #include "pipe/error.hpp"
 
 namespace indium::core {
@@ -25,6 +27,13 @@ ProgramVariables make_globals(pipe::Screen& screen, const abi::ProgramGlobals& g
   return {std::move(resource), address};
 }
 
+struct Outcome final : pipe::BatchObserver {
+  bool starting() override { return true; }
+  void finished(const pipe::BatchResult& result) override { status = result.status; }
+
+  pipe::Status status = pipe::Status::Ok;
+};
+
 }  // namespace
 
 Executable::Executable(const Device& device, std::shared_ptr<const pipe::Program> program,
@@ -40,7 +49,7 @@ const std::shared_ptr<pipe::Shader>& Executable::shader(size_t kernel) {
   try {
     if (!lazy.shader) lazy.shader = root_.screen().create_shader(program_, kernel);
   } catch (const pipe::Error& error) {
-    const std::lock_guard log_lock(globals_mutex_);
+    const std::lock_guard log_lock(log_mutex_);
     late_log_ = "kernel " + info().kernels[kernel].name + ": " + error.what();
     throw;
   }
@@ -48,15 +57,51 @@ const std::shared_ptr<pipe::Shader>& Executable::shader(size_t kernel) {
 }
 
 std::string Executable::late_log() {
-  const std::lock_guard lock(globals_mutex_);
+  const std::lock_guard lock(log_mutex_);
   return late_log_;
 }
 
+std::span<const abi::KernelInfo> Executable::kernels() const {
+  const std::vector<abi::KernelInfo>& all = info().kernels;
+  return {all.begin(),
+          std::ranges::partition_point(all, std::not_fn(&abi::KernelInfo::is_initializer))};
+}
+
 ProgramVariables Executable::globals() {
-  if (info().globals.size == 0) return {};
+  if (info().globals.size == 0 && kernels().size() == info().kernels.size()) return {};
   const std::lock_guard lock(globals_mutex_);
-  if (!globals_.resource) globals_ = make_globals(root_.screen(), info().globals);
-  return globals_;
+  if (globals_) return *globals_;
+  ProgramVariables variables;
+  if (info().globals.size != 0) variables = make_globals(root_.screen(), info().globals);
+  for (size_t kernel = kernels().size(); kernel < info().kernels.size(); ++kernel)
+    run_initializer(kernel, variables);
+  return globals_.emplace(std::move(variables));
+}
+
+// On a stream of its own, since every queue's launches must come after it.
+void Executable::run_initializer(size_t kernel, const ProgramVariables& variables) {
+  const abi::KernelInfo& initializer = info().kernels[kernel];
+  pipe::Launch launch{.shader = shader(kernel),
+                      .block = util::Bytes(initializer.launch_block_size()),
+                      .local_size = initializer.local_size};
+  const abi::HiddenFields hidden{.global_size = {1, 1, 1},
+                                 .enqueued_local_size = {1, 1, 1},
+                                 .group_count = {1, 1, 1},
+                                 .program_globals = variables.address,
+                                 .work_dim = 1};
+  std::memcpy(&launch.block[initializer.hidden_offset], &hidden, sizeof hidden);
+  if (variables.resource) launch.resources.push_back(variables.resource);
+  std::optional<Printer> printer;
+  if (initializer.uses_printf) printer.emplace(root_, launch, initializer.hidden_offset, program_);
+
+  const auto outcome = std::make_shared<Outcome>();
+  const std::shared_ptr<pipe::Context> stream = root_.screen().create_context();
+  const pipe::FencePoint end =
+      stream->submit({.commands = {std::move(launch)}, .observer = outcome});
+  end.fence->wait(end.value);
+  if (outcome->status != pipe::Status::Ok)
+    throw pipe::Error(outcome->status, "the constructors of the program's variables did not run");
+  if (printer) printer->finish();
 }
 
 }  // namespace indium::core

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <span>
+
 #include "frontend/core/device.hpp"
 
 namespace indium::core {
@@ -19,10 +22,12 @@ class Executable {
   const pipe::Caps& caps() const { return root_.caps(); }
   const std::shared_ptr<const pipe::Program>& program() const { return program_; }
   const abi::ProgramInfo& info() const { return program_->info; }
+  // Those that the application sees: all but the initialisers.
+  std::span<const abi::KernelInfo> kernels() const;
   bool needs_uniform_groups() const { return uniform_groups_; }
 
   const std::shared_ptr<pipe::Shader>& shader(size_t kernel);
-  // Null if the program has no variables.
+  // Null if the program has no variables. The first call runs the initialisers, and waits for them.
   ProgramVariables globals();
   // For the build log: why the last kernel that could not get its machine code did not.
   std::string late_log();
@@ -34,13 +39,16 @@ class Executable {
     std::shared_ptr<pipe::Shader> shader;
   };
 
+  void run_initializer(size_t kernel, const ProgramVariables& variables);
+
   const Device& root_;
   const std::shared_ptr<const pipe::Program> program_;
   const bool uniform_groups_;
   std::vector<LazyShader> shaders_;
   Mutex globals_mutex_;
-  ProgramVariables globals_;
-  std::string late_log_;  // Under the same lock.
+  std::optional<ProgramVariables> globals_;
+  Mutex log_mutex_;
+  std::string late_log_;
 };
 
 }  // namespace indium::core

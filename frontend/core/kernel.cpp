@@ -37,7 +37,7 @@ Kernel::Kernel(Program& program, std::string_view name)
   for (size_t i = 0; i < codes_.size(); ++i) {
     const Build& build = *builds_[i];
     if (!build.executable) continue;
-    const std::vector<abi::KernelInfo>& kernels = build.executable->info().kernels;
+    const std::span<const abi::KernelInfo> kernels = build.executable->kernels();
     const auto found = std::ranges::find(kernels, name, &abi::KernelInfo::name);
     if (found == kernels.end() || (info_ && !same_signature(*info_, *found))) {
       is_everywhere = false;
@@ -45,7 +45,6 @@ Kernel::Kernel(Program& program, std::string_view name)
     }
     codes_[i] = {build.executable.get(), static_cast<size_t>(found - kernels.begin())};
     info_ = &*found;
-    has_argument_info_ = build.binary->kernel_arg_info;
   }
   if (!info_) throw Error(CL_INVALID_KERNEL_NAME, util::concat("no kernel is named '", name, "'"));
   require(is_everywhere, CL_INVALID_KERNEL_DEFINITION, "the kernel differs between devices");

@@ -54,7 +54,6 @@ class Kernel : public ObjectOf<cl_kernel, Tag::Kernel, CL_INVALID_KERNEL> {
   Context& context() const { return program_->context(); }
   // The arguments are alike on all devices.
   const abi::KernelInfo& info() const { return *info_; }
-  bool has_argument_info() const { return has_argument_info_; }
 
   // Where the program is not built, the first returns null and the second throws.
   const KernelCode* find_code(const Device& device) const;
@@ -68,7 +67,6 @@ class Kernel : public ObjectOf<cl_kernel, Tag::Kernel, CL_INVALID_KERNEL> {
   const Builds builds_;
   std::vector<KernelCode> codes_;  // In the order of the program's devices.
   const abi::KernelInfo* info_ = nullptr;
-  bool has_argument_info_ = false;
 };
 
 // Any one of the executables; throws if there is none.

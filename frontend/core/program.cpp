@@ -31,7 +31,7 @@ Build link_as(BinaryKind kind, const Device& device, Build build) {
 // What `inputs` hold for a device, or nothing if none of them was compiled for it.
 std::optional<compiler::ProgramBinary> gather(std::span<const Program* const> inputs,
                                               const Device& device) {
-  compiler::ProgramBinary all{.uniform_groups = false, .kernel_arg_info = false};
+  compiler::ProgramBinary all{.uniform_groups = false};
   size_t found = 0;
   for (const Program* input : inputs) {
     if (index_of_nearest(input->devices(), device) < 0) continue;
@@ -42,7 +42,6 @@ std::optional<compiler::ProgramBinary> gather(std::span<const Program* const> in
     all.modules.insert(all.modules.end(), build->binary->modules.begin(),
                        build->binary->modules.end());
     all.uniform_groups |= build->binary->uniform_groups;
-    all.kernel_arg_info |= build->binary->kernel_arg_info;
     ++found;
   }
   if (found == 0) return std::nullopt;
@@ -135,7 +134,7 @@ bool Program::compile(const Devices& devices, const std::string& options,
       checked_options(devices, options, compiler::Stage::Compile, CL_INVALID_COMPILER_OPTIONS);
   return run(devices, options, [&](const Device& device, const Build&) {
     Build build = translate(device, parsed, options, compiler::Stage::Compile, headers);
-    // Nothing has validated the application's SPIR-V yet.
+    // Nothing has read the application's SPIR-V yet.
     return il_ ? link_as(BinaryKind::Object, device, std::move(build)) : build;
   });
 }
@@ -211,8 +210,7 @@ Build Program::translate(const Device& device, const compiler::Options& options,
                          const std::string& text, compiler::Stage stage,
                          const std::vector<compiler::Header>& headers) const {
   compiler::ProgramBinary object{.kind = BinaryKind::Object,
-                                 .uniform_groups = options.uniform_groups,
-                                 .kernel_arg_info = options.kernel_arg_info};
+                                 .uniform_groups = options.uniform_groups};
   if (il_) {
     // SPIR-V has no language version to rule out uneven groups; only the option does.
     object.uniform_groups = text.find("-cl-uniform-work-group-size") != std::string::npos;

@@ -1,16 +1,17 @@
 #include "frontend/core/queue.hpp"
 
+#include <chrono>
+#include <thread>
+
+#include "util/thread.hpp"
+
 namespace indium::core {
 namespace {
 
-// Batches that a device may fall behind by, which bounds the memory that they hold.
-constexpr uint64_t max_backlog = 4096;
-constexpr uint64_t max_printing_backlog = 32;
-
-void limit_backlog(const pipe::FencePoint& newest, uint64_t limit) {
-  if (newest.fence && newest.value > newest.fence->value() + limit)
-    newest.fence->wait(newest.value - limit / 2);
-}
+// Commands that a device may fall behind by before an enqueue is held up.
+constexpr size_t max_backlog = 4096;
+constexpr uint64_t patience_ns = 2'000'000;
+constexpr std::chrono::microseconds nap(20);
 
 }  // namespace
 
@@ -33,10 +34,8 @@ std::shared_ptr<Queue> Queue::make(Context& context, Device& device,
 }
 
 std::shared_ptr<Event> Queue::enqueue(Command command, Events waits) {
-  const uint64_t backlog = command.prints() ? max_printing_backlog : max_backlog;
-  command.allocate_printf_buffers(*device_);
   auto event = std::make_shared<Event>(share(*this), std::move(command), std::move(waits));
-  pipe::FencePoint submitted;
+  bool is_behind = false;
   bool accepted = false;
   try {
     const auto lock = context_->graph().lock();
@@ -44,15 +43,27 @@ std::shared_ptr<Event> Queue::enqueue(Command command, Events waits) {
     event->place_in_queue_ = unfinished_.insert(unfinished_.end(), event);
     if (event->type() == CL_COMMAND_BARRIER) barrier_ = event;
     accepted = event->schedule();
-    submitted = event->fence_point_;
+    is_behind = unfinished_.size() > max_backlog && on_device_ != 0;
   } catch (const std::exception&) {
     // The events that it already follows will drop it under the lock, where no callback may run.
     event->drop_command();
     throw;
   }
   if (!accepted) event->end(event->failure_);
-  limit_backlog(submitted, backlog);
+  if (is_behind) keep_pace();
   return event;
+}
+
+// Waiting for a command to end bounds the memory of a flood of short ones. But a kernel may run for
+// long, or until the host does something, so one that has outlasted a wait gets no second.
+void Queue::keep_pace() {
+  const uint64_t ended = ended_;
+  if (ended == stalled_at_) return;
+  for (const uint64_t start = util::now_ns(); ended_ == ended; std::this_thread::sleep_for(nap)) {
+    if (util::now_ns() - start < patience_ns) continue;
+    stalled_at_ = ended;
+    return;
+  }
 }
 
 void Queue::order(Event& event) {

@@ -34,6 +34,7 @@ class Queue : public ObjectOf<cl_command_queue, Tag::Queue, CL_INVALID_COMMAND_Q
   Queue(Context& context, Device& device, cl_command_queue_properties flags, Properties properties);
 
   void order(Event& event);
+  void keep_pace();
 
   const std::shared_ptr<Context> context_;
   const std::shared_ptr<Device> device_;
@@ -41,10 +42,15 @@ class Queue : public ObjectOf<cl_command_queue, Tag::Queue, CL_INVALID_COMMAND_Q
   const Properties properties_;
   const std::shared_ptr<pipe::Context> stream_;
   std::atomic<cl_int> fault_ = CL_SUCCESS;
+  std::atomic<uint64_t> ended_ = 0;  // Counts commands.
+  std::atomic<uint64_t> stalled_at_ = UINT64_MAX;
 
   // Guarded by the event graph's lock.
   std::list<std::shared_ptr<Event>> unfinished_;
   std::weak_ptr<Event> barrier_;
+  size_t on_device_ = 0;
+  size_t printing_on_device_ = 0;
+  Event::Line awaiting_printer_;  // Ready, but held back until one of those ends.
 };
 
 void finish_all_queues(Context& context);

@@ -19,7 +19,7 @@ struct HiddenFields {
   Extent3 enqueued_local_size;  // The last group on an axis may be smaller.
   Extent3 group_count;
   uint64_t program_globals;  // Device address of the program-scope variables, or 0.
-  uint64_t printf_buffer;    // Device address of a PrintfHeader, or 0.
+  uint64_t printf_buffer;    // Device address of a PrintfHeader or a PrintfSink, or 0.
   uint64_t work_dim;
 };
 
@@ -27,6 +27,15 @@ struct HiddenFields {
 struct PrintfHeader {
   uint32_t used;
   uint32_t capacity;
+};
+
+// In place of a buffer, for a device that can call the host. Any number of threads may use it.
+struct PrintfSink {
+  enum Request : uint64_t {
+    Allocate,  // Takes a record's size. Returns its address, or 0.
+    Print,     // Takes that address, once the record is written.
+  };
+  uint64_t (*serve)(const PrintfSink* self, uint64_t request, uint64_t argument);
 };
 
 // Part of a launch block, at most 8 bytes, whose value a specialised kernel takes for granted.

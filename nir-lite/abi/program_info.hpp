@@ -54,6 +54,8 @@ struct KernelInfo {
   uint32_t required_sub_group_count = 0;
   std::string vector_type_hint;  // "float4", or empty.
   bool uses_printf = false;
+  // It constructs program-scope variables: the host runs it once, before any other, and hides it.
+  bool is_initializer = false;
   std::vector<VariablePlace> variables;  // Those that it reaches, for the code generator.
 
   uint32_t launch_block_size() const { return hidden_offset + sizeof(HiddenFields); }
@@ -69,7 +71,7 @@ struct ProgramGlobals {
 };
 
 struct ProgramInfo {
-  std::vector<KernelInfo> kernels;
+  std::vector<KernelInfo> kernels;  // The initialisers come last.
   ProgramGlobals globals;
   std::vector<std::string> printf_strings;  // Printf records name strings by their index here.
 };

@@ -7,8 +7,9 @@
 namespace indium::nir {
 
 struct BuiltinOptions {
-  bool fused_multiply_add = true;  // fma is as cheap as mad.
-  bool native_half = false;        // Otherwise half arithmetic is done in float, and rounded.
+  bool fused_multiply_add = true;    // fma is as cheap as mad.
+  bool native_half = false;          // Otherwise half arithmetic is done in float, and rounded.
+  bool prints_through_host = false;  // As in pipe::Caps.
 };
 
 // Expands every builtin but printf, and every convert. Leaves math for float and double.
@@ -18,9 +19,9 @@ NIR_CONTRACT(lower_builtins, .keeps = AllButLoopForm & ~NoAllocas, .gives = NoBu
 // The strings that a linked module's printf calls may print, in a fixed order.
 std::vector<std::string> collect_printf_strings(const Module& module);
 
-// Turns printf into records in the printf buffer. Strings that are not among the module's
+// Turns printf into records, for a buffer or for the host. Strings that are not among the module's
 // `printf_strings`, or not known yet, are copied there.
-bool lower_printf(Function& function, const abi::KernelInfo& kernel);
+bool lower_printf(Function& function, const abi::KernelInfo& kernel, const BuiltinOptions& options);
 NIR_CONTRACT(lower_printf, .keeps = AllButLoopForm & ~NoBuiltins, .gives = NoPrintf);
 
 // Turns image operations into loads and stores on linear memory. An image is the address of its

@@ -204,10 +204,62 @@ void write(Builder& builder, const Value& instruction) {
   builder.if_then(place.inside.value(), [&] { format.store(image.pointer(place), words); });
 }
 
+// Where `size` bytes start, in a plane whose rows are taken for bytes.
+Place place_of_bytes(const Image& image, Expr coordinate, unsigned size) {
+  const Expr x = coordinate[0].to(i64);
+  const Expr row_size = image.extent(0).to(i64) * image.format().size().to(i64);
+  return Place{x, x >= 0 && x + size <= row_size} + image.along(1, coordinate[1]);
+}
+
+// Past an edge, each byte comes from its own place in the nearest texel.
+Expr read_bytes(Builder& builder, const Value& instruction) {
+  const Image image(builder, instruction);
+  const Expr coordinate = Expr(builder, instruction.operand(1)).to(i32);
+  const Type type = instruction.type;
+  const Place whole = place_of_bytes(image, coordinate, type.size());
+  const auto at_once = [&] { return coordinate.with(builder.load(type, image.pointer(whole), 1)); };
+  const auto one_by_one = [&] {
+    const Expr texel_size = image.format().size();
+    const Place row = image.within(1, clamp(coordinate[1], 0, image.extent(1) - 1));
+    std::vector<Expr> bytes;
+    for (unsigned index = 0; index < type.size(); ++index) {
+      const Expr x = coordinate[0] + index, in_texel = x & (texel_size - 1);
+      const Expr offset = clamp(x - in_texel, 0, (image.extent(0) - 1) * texel_size) + in_texel;
+      bytes.emplace_back(builder,
+                         builder.load(i8, image.pointer(row + Place{offset.to(i64), row.inside})));
+    }
+    return coordinate.with(builder.bitcast(compose(bytes).value(), type));
+  };
+  return branch(whole.inside, at_once, one_by_one);
+}
+
+void write_bytes(Builder& builder, const Value& instruction) {
+  const Image image(builder, instruction);
+  const Expr coordinate = Expr(builder, instruction.operand(1)).to(i32);
+  Value* data = instruction.operand(2);
+  const Place whole = place_of_bytes(image, coordinate, data->type.size());
+  const auto at_once = [&] {
+    builder.store(image.pointer(whole), data, 1);
+    return nullptr;
+  };
+  const auto one_by_one = [&] {
+    Value* bytes = builder.bitcast(data, i8.with_lanes(data->type.size()));
+    for (unsigned index = 0; index < data->type.size(); ++index) {
+      const Place place = place_of_bytes(image, coordinate + coordinate.lanes({index, 0}), 1);
+      builder.if_then(place.inside.value(),
+                      [&] { builder.store(image.pointer(place), builder.extract(bytes, index)); });
+    }
+    return nullptr;
+  };
+  builder.if_else(whole.inside.value(), at_once, one_by_one);
+}
+
 Value* lower(Builder& builder, Value* value) {
   switch (value->op) {
     case Op::ImageRead: return read(builder, *value).value();
     case Op::ImageWrite: write(builder, *value); return nothing(builder);
+    case Op::ImageReadBytes: return read_bytes(builder, *value).value();
+    case Op::ImageWriteBytes: write_bytes(builder, *value); return nothing(builder);
     case Op::ImageSize: return Image(builder, *value).extent(value->attributes.axis).value();
     case Op::ImageOrder: return Image(builder, *value).field(i32, order_field).value();
     case Op::ImageType: return Image(builder, *value).field(i32, type_field).value();

@@ -158,14 +158,17 @@ Expr reserve(Value* header, Expr size, Expr capacity) {
       });
 }
 
-Value* write_record(const Call& call, const abi::KernelInfo& kernel) {
-  Builder& builder = call.builder;
-  const std::vector<Item> items = items_of(call, builder.function().module().printf_strings);
-  Expr size = constant(builder, i64, sizeof(uint32_t));
-  for (const Item& item : items) size = size + item.size();
+void write_items(Builder& builder, Value* record, const std::vector<Item>& items) {
+  Value* at = builder.ptr_offset(record, sizeof(uint32_t));
+  for (const Item& item : items) {
+    write_item(builder, at, item);
+    at = builder.ptr_add(at, item.size().value());
+  }
+}
 
-  const uint64_t field = kernel.hidden_offset + offsetof(abi::HiddenFields, printf_buffer);
-  Value* header = builder.load_launch(Type::pointer(Space::Global), field);
+// These two return whether there was room.
+Expr write_to_buffer(Value* header, const std::vector<Item>& items, Expr size) {
+  Builder& builder = size.builder();
   const Expr capacity =
       size.with(
               builder.load(i32, builder.ptr_offset(header, offsetof(abi::PrintfHeader, capacity))))
@@ -175,14 +178,37 @@ Value* write_record(const Call& call, const abi::KernelInfo& kernel) {
   Value* record = builder.ptr_add(header, (start + sizeof(abi::PrintfHeader)).value());
   builder.if_then((start + sizeof(uint32_t) <= capacity.to(i64)).value(),
                   [&] { builder.store(record, select(fits, size.to(i32), 0).value()); });
+  builder.if_then(fits.value(), [&] { write_items(builder, record, items); });
+  return fits;
+}
+
+Expr write_to_host(Value* sink, const std::vector<Item>& items, Expr size) {
+  Builder& builder = size.builder();
+  const auto ask = [&](abi::PrintfSink::Request request, Expr argument) {
+    return size.with(
+        builder.emit(Op::HostCall, i64, {sink, builder.constant(i64, request), argument.value()}));
+  };
+  const Expr address = ask(abi::PrintfSink::Allocate, size);
+  const Expr fits = address != 0;
   builder.if_then(fits.value(), [&] {
-    Value* at = builder.ptr_offset(record, sizeof(uint32_t));
-    for (const Item& item : items) {
-      write_item(builder, at, item);
-      at = builder.ptr_add(at, item.size().value());
-    }
+    Value* record = builder.convert(Op::IntToPtr, address.value(), sink->type);
+    builder.store(record, size.to(i32).value());
+    write_items(builder, record, items);
+    ask(abi::PrintfSink::Print, address);
   });
-  return select(fits, 0, constant(builder, call.type(), -1)).value();
+  return fits;
+}
+
+Value* write_record(const Call& call, const abi::KernelInfo& kernel) {
+  Builder& builder = call.builder;
+  const std::vector<Item> items = items_of(call, builder.function().module().printf_strings);
+  Expr size = constant(builder, i64, sizeof(uint32_t));
+  for (const Item& item : items) size = size + item.size();
+
+  const uint64_t field = kernel.hidden_offset + offsetof(abi::HiddenFields, printf_buffer);
+  Value* target = builder.load_launch(Type::pointer(Space::Global), field);
+  const auto write = call.options.prints_through_host ? write_to_host : write_to_buffer;
+  return select(write(target, items, size), 0, constant(builder, call.type(), -1)).value();
 }
 
 }  // namespace
@@ -199,9 +225,11 @@ std::vector<std::string> collect_printf_strings(const Module& module) {
   return strings;
 }
 
-bool lower_printf(Function& function, const abi::KernelInfo& kernel) {
+bool lower_printf(Function& function, const abi::KernelInfo& kernel,
+                  const BuiltinOptions& options) {
   return rewrite(function, [&](Builder& builder, Value* value) {
-    return builtins::is_printf(value) ? builtins::write_record({builder, *value}, kernel) : nullptr;
+    return builtins::is_printf(value) ? builtins::write_record({builder, *value, options}, kernel)
+                                      : nullptr;
   });
 }
 

@@ -196,6 +196,7 @@ class Function : public FunctionFlags {
   // Set on kernels, with an entry for each parameter. An ArgKind::Value argument whose parameter is
   // a pointer is an aggregate, and the parameter points to the work-item's own copy.
   std::optional<abi::KernelInfo> kernel;
+  std::string refusal;  // Why it has no blocks, if it has a definition that cannot be compiled.
 
   Module& module() const { return module_; }
   const std::vector<Value*>& params() const { return params_; }
@@ -256,6 +257,7 @@ struct Global {
   std::optional<uint64_t> offset;
   util::Bytes initial;  // The rest is zero.
   std::vector<Relocation> relocations;
+  std::string refusal;  // Why its initialiser cannot be compiled.
 };
 
 class Module {

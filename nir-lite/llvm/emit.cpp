@@ -231,6 +231,12 @@ class Emitter {
     return b.CreateCall(target, in);
   }
 
+  llvm::Value* call_host(const std::vector<llvm::Value*>& in) {
+    llvm::Type* word = b.getInt64Ty();
+    auto* type = llvm::FunctionType::get(word, {in[0]->getType(), word, word}, false);
+    return b.CreateCall(type, b.CreateLoad(in[0]->getType(), in[0]), in);
+  }
+
   // Its size is given at launch.
   llvm::Value* local_memory(llvm::Type* type) {
     constexpr const char* name = "local_memory";
@@ -337,6 +343,7 @@ class Emitter {
       case Op::AtomicStore:
       case Op::AtomicUpdate:
       case Op::AtomicCompareSwap: return atomic(value, type, in);
+      case Op::HostCall: return call_host(in);
       default: return describe_memory(value, access(value, type, in));
     }
   }

@@ -22,6 +22,9 @@ constexpr InliningBudget no_inlining{};
 bool plan_inlining(Function& kernel, const InliningBudget& budget);
 NIR_CONTRACT(plan_inlining, .needs = Reducible, .keeps = Everything, .edits_callees = true);
 
+// The callee must have a body.
+void inline_call(Value* call);
+
 // Inlines every call of a function that has a body and lacks `no_inline`.
 bool inline_calls(Function& function);
 NIR_CONTRACT(inline_calls, .keeps = IsKernel | HasItemParams | NotFinal);

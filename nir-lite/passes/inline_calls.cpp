@@ -19,6 +19,8 @@ void hoist_allocas(const Block& block) {
     if (value->is(Op::Alloca)) value->move_to(entry, entry->first());
 }
 
+}  // namespace
+
 void inline_call(Value* call) {
   Function& function = call->block()->function();
   const Function& callee = *call->callee;
@@ -43,8 +45,6 @@ void inline_call(Value* call) {
   call->replace_and_erase(result);
   if (result->operands().size() == 1) result->replace_and_erase(result->operand(0));
 }
-
-}  // namespace
 
 bool inline_calls(Function& function) { return inline_short_calls(function, SIZE_MAX); }
 

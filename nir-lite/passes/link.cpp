@@ -1,10 +1,12 @@
 #include "nir-lite/passes/link.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <unordered_set>
 
 #include "nir-lite/builtins/builtins.hpp"
 #include "nir-lite/passes/layout.hpp"
+#include "nir-lite/passes/missing_symbols.hpp"
 #include "util/text.hpp"
 
 namespace indium::nir {
@@ -44,7 +46,7 @@ int precedence(Linkage linkage) {
 }
 
 template <typename Symbol>
-Bindings<Symbol> bind(const Symbols<Symbol>& symbols) {
+Bindings<Symbol> choose_definitions(const Symbols<Symbol>& symbols) {
   std::unordered_map<std::string_view, Symbol*> chosen;
   for (const auto& symbol : symbols) {
     if (!is_candidate(*symbol)) continue;
@@ -84,8 +86,8 @@ void redirect(Function& function, const Bindings<Function>& functions,
 }
 
 void bind_symbols(Module& module) {
-  const Bindings<Function> functions = bind(module.functions);
-  const Bindings<Global> globals = bind(module.globals);
+  const Bindings<Function> functions = choose_definitions(module.functions);
+  const Bindings<Global> globals = choose_definitions(module.globals);
   if (functions.empty() && globals.empty()) return;
   for (const auto& function : module.functions) redirect(*function, functions, globals);
   for (const auto& global : module.globals)
@@ -97,6 +99,7 @@ void bind_symbols(Module& module) {
 
 template <typename Symbol>
 void require_definition(const Symbol& symbol) {
+  if (!symbol.refusal.empty()) throw Error(symbol.refusal);
   if (symbol.linkage == Linkage::Import) fail(symbol.name, "is used but never defined");
 }
 
@@ -160,7 +163,7 @@ void check_complete(const Module& module) {
   }
   for (const auto& global : module.globals)
     for (const Global::Relocation& relocation : global->relocations)
-      require_definition(*relocation.target);
+      if (relocation.target->linkage == Linkage::Import) require_definition(*relocation.target);
 }
 
 // Those that `keeps_name` picks choose first.
@@ -181,7 +184,10 @@ void make_names_unique(const Symbols<Symbol>& symbols, Predicate keeps_name) {
 
 void link(Module& module, bool complete) {
   bind_symbols(module);
-  if (complete) check_complete(module);
+  if (complete) {
+    drop_dead_uses_of_missing(module);
+    check_complete(module);
+  }
   make_names_unique(module.functions, [&](const Function& function) {
     return complete ? function.kernel.has_value() : function.linkage != Linkage::Internal;
   });
@@ -199,6 +205,7 @@ abi::ProgramInfo describe(Module& module) {
     lay_out_kernel(*function->kernel, module, graph.reach_of(*function), program);
     info.kernels.push_back(*function->kernel);
   }
+  std::ranges::stable_partition(info.kernels, std::not_fn(&abi::KernelInfo::is_initializer));
   return info;
 }
 

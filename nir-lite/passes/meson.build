@@ -21,6 +21,7 @@ nir_sources += files(
   'lower_variables.cpp',
   'make_reducible.cpp',
   'merge_stores.cpp',
+  'missing_symbols.cpp',
   'number_values.cpp',
   'optimize.cpp',
   'pass_list.cpp',

@@ -24,7 +24,7 @@ void list_shared_passes(PassList& list, const LowerOptions& options) {
       NIR_NAMED_PASS(lower_builtins, options.builtins),
       NIR_NAMED_PASS(lower_images),
       NIR_NAMED_PASS(lower_memory_copies),
-      NIR_NAMED_PASS(lower_printf, input.kernel),
+      NIR_NAMED_PASS(lower_printf, input.kernel, options.builtins),
       NIR_NAMED_PASS(lower_queries, input.kernel, options.local_size,
                      sub_group_size_for(input, options)),
       NIR_NAMED_PASS(lower_variables, input.kernel),

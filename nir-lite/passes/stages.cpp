@@ -142,7 +142,8 @@ void optimize_functions(Compilation& c) {
 }
 
 void expand_printf(Compilation& c) {
-  if (c.info.uses_printf && NIR_PASS(c.passes, lower_printf, c.functions(), c.info))
+  if (c.info.uses_printf &&
+      NIR_PASS(c.passes, lower_printf, c.functions(), c.info, c.options.builtins))
     note_expansion(c);
 }
 

@@ -1,4 +1,4 @@
-// Arithmetic and bit instructions, and those of the OpenCL.std set.
+// Arithmetic and bit instructions.
 #include <spirv/unified1/OpenCL.std.h>
 
 #include "nir-lite/spirv/body.hpp"
@@ -43,15 +43,9 @@ Value* binary(Body& body, const Instruction& in, Op op, Value* x, Value* y) {
   return result;
 }
 
-Value* builtin(Body& body, uint32_t number, Type type, std::span<Value* const> operands) {
-  return body.b.emit(
-      Op::Builtin, type, operands,
-      {.builtin = static_cast<uint16_t>(number), .relaxed = body.source.options.relaxed_math});
-}
-
 Value* float_remainder(Body& body, Value* x, Value* y) {
   Value* operands[] = {x, y};
-  return builtin(body, OpenCLLIB::Fmod, x->type, operands);
+  return call_builtin(body, OpenCLLIB::Fmod, x->type, operands);
 }
 
 // Turns a remainder with the dividend's sign into one with the divisor's.
@@ -160,30 +154,6 @@ Value* two_part_result(Body& body, const Instruction& in) {
   return result;
 }
 
-// These end in a literal: a number of components or a rounding mode.
-bool has_literal(uint32_t number) {
-  switch (number) {
-    case OpenCLLIB::Vloadn:
-    case OpenCLLIB::Vload_halfn:
-    case OpenCLLIB::Vloada_halfn:
-    case OpenCLLIB::Vstore_half_r:
-    case OpenCLLIB::Vstore_halfn_r:
-    case OpenCLLIB::Vstorea_halfn_r: return true;
-    default: return false;
-  }
-}
-
-bool is_known_builtin(uint32_t number) {
-  return number <= OpenCLLIB::Fast_normalize ||
-         (number >= OpenCLLIB::SAbs && number <= OpenCLLIB::Select) ||
-         (number >= OpenCLLIB::UAbs && number <= OpenCLLIB::UMad_hi);
-}
-
-bool is_debug_information(std::string_view set) {
-  return set.starts_with("NonSemantic.") || set == "OpenCL.DebugInfo.100" || set == "DebugInfo" ||
-         set == "SPIRV.debug";
-}
-
 }  // namespace
 
 Value* read_arithmetic(Body& body, const Instruction& in) {
@@ -219,20 +189,6 @@ Value* read_arithmetic(Body& body, const Instruction& in) {
     case spv::OpBitCount: return b.resize(b.unary(Op::Popcount, x()), body.result_type(in).value);
     default: return nullptr;
   }
-}
-
-Value* read_extended(Body& body, const Instruction& in) {
-  if (in.opcode != spv::OpExtInst) return nullptr;
-  const std::string_view set = body.source.string(in[0]);
-  if (is_debug_information(set)) return nothing(body.b);
-  if (set != "OpenCL.std") unsupported("the instruction set ", set);
-  const uint32_t number = in[1];
-  if (!is_known_builtin(number)) unsupported("instruction ", number, " of OpenCL.std");
-  const std::span<const Id> operands = in.from(has_literal(number) ? 3 : 2);
-  const std::vector<Value*> values = body.values(in.from(2).first(operands.size()));
-  Value* result = builtin(body, number, body.result_type(in).value, values);
-  if (has_literal(number)) result->literals = {in.operands.back()};
-  return result;
 }
 
 }  // namespace indium::nir::spirv

@@ -36,6 +36,7 @@ class Body {
   Value* bring_in(const Instruction& declaration);
   Value* variable_address(const Instruction& variable);
   Value* vector_constant(const Instruction& constant);
+  Value* odd_constant(const Instruction& constant, uint64_t low_bits);
 
   std::unordered_map<Id, Value*> values_;
   Value* prologue_end_ = nullptr;
@@ -43,6 +44,7 @@ class Body {
 };
 
 // Each returns null for an instruction of another family, and nothing(b) when there is no result.
+Value* read_odd_integer(Body& body, const Instruction& in);
 Value* read_memory(Body& body, const Instruction& in);
 Value* read_arithmetic(Body& body, const Instruction& in);
 Value* read_comparison(Body& body, const Instruction& in);
@@ -51,10 +53,20 @@ Value* read_composite(Body& body, const Instruction& in);
 Value* read_extended(Body& body, const Instruction& in);
 Value* read_synchronization(Body& body, const Instruction& in);
 Value* read_group(Body& body, const Instruction& in);
+Value* read_intel_sub_group(Body& body, const Instruction& in);
 Value* read_image(Body& body, const Instruction& in);
 
 // Between any two types of one size, pointers included.
 Value* reinterpret(Builder& b, Value* value, Type to);
+
+// The families' readers leave the checking of operand types and of dominance to this.
+void check_function(const Function& function);
+
+// What another lane of the sub-group has in `value`.
+Value* shuffle_lanes(Builder& b, Value* value, Value* lane);
+
+// An instruction of the OpenCL.std set.
+Value* call_builtin(Body& body, uint32_t number, Type type, std::span<Value* const> operands);
 
 // Adds a function without blocks. An aggregate result goes where an extra, first parameter points.
 Function* declare_function(Source& source, const Instruction& head);

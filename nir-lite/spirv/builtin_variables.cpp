@@ -1,6 +1,7 @@
 #include "nir-lite/spirv/builtin_variables.hpp"
 
 #include "nir-lite/spirv/instruction.hpp"
+#include "nir-lite/spirv/names.hpp"
 
 namespace indium::nir::spirv {
 namespace {
@@ -91,7 +92,7 @@ Value* natural_value(Builder& b, uint32_t builtin) {
     case spv::BuiltInSubgroupGtMask:
     case spv::BuiltInSubgroupLeMask:
     case spv::BuiltInSubgroupLtMask: return lanes_to_vector(b, sub_group_mask(b, builtin));
-    default: unsupported("built-in variable ", builtin);
+    default: unsupported(named(Kind::BuiltIn, builtin));
   }
 }
 

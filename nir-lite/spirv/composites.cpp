@@ -1,4 +1,6 @@
 // Vectors and aggregates as values.
+#include <algorithm>
+
 #include "nir-lite/spirv/body.hpp"
 #include "nir-lite/spirv/builtin_variables.hpp"
 #include "nir-lite/spirv/constants.hpp"
@@ -37,6 +39,9 @@ struct Part {
   }
 };
 
+// Of a wide integer, the lowest word is enough.
+Value* lane_index(Builder& b, Value* index) { return b.resize(b.extract(index, 0), i32); }
+
 Value* extract_lane(Body& body, Id vector, Value* index) {
   const Instruction& origin = body.source.definition(vector);
   if (origin.opcode == spv::OpLoad)
@@ -44,11 +49,13 @@ Value* extract_lane(Body& body, Id vector, Value* index) {
       if (Value* component = read_builtin_axis(body.b, *builtin, index))
         return body.b.resize(component, body.result_type(origin).value);
   Value* value = body.value(vector);
-  return body.b.emit(Op::Extract, value->type.element(), {value, body.b.resize(index, i32)});
+  if (!value->type.is_vector()) return value;
+  return body.b.emit(Op::Extract, value->type.element(), {value, lane_index(body.b, index)});
 }
 
 Value* insert_lane(Builder& b, Value* vector, Value* element, Value* index) {
-  return b.emit(Op::Insert, vector->type, {vector, element, b.resize(index, i32)});
+  if (!vector->type.is_vector()) return element;
+  return b.emit(Op::Insert, vector->type, {vector, element, lane_index(b, index)});
 }
 
 Value* extract(Body& body, Id composite, std::span<const uint32_t> indices) {
@@ -103,6 +110,14 @@ Value* shuffle(Body& body, const Instruction& in) {
       picks.push_back(picks.size() < first->type.lanes ? picks.size() : 0);
     else
       picks.push_back(lane < first->type.lanes ? lane : uint64_t{lane} - first->type.lanes + width);
+  }
+  if (picks.empty()) malformed("vector ", in.result, " has no components");
+  // nir-lite has no vector of one lane.
+  if (width == 1 || picks.size() == 1) {
+    Value* both[] = {widen(body.b, first, width), widen(body.b, second, width)};
+    if (std::ranges::max(picks) >= 2 * width)
+      malformed("vector ", in.result, " picks a missing lane");
+    return body.b.swizzle(body.b.compose(both), std::move(picks));
   }
   first = widen(body.b, first, width);
   return body.b.shuffle(first, widen(body.b, second, width), std::move(picks));

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "nir-lite/ir/validate.hpp"
 #include "nir-lite/passes/optimize.hpp"
 #include "nir-lite/spirv/body.hpp"
 
@@ -58,12 +57,14 @@ Word decode(const Value* value, unsigned lane) {
 // The lanes of a scalar or vector constant. An expression is read as a function, and folded.
 std::vector<Word> evaluate(Source& source, Id id) {
   const Type type = source.type_of(id).value;
-  if (const auto bits = literal_bits(source, source.definition(id)))
+  if (type.is_void()) malformed("constant ", id, " has no value");
+  if (const auto bits = literal_bits(source, source.definition(id));
+      bits && source.type_of(id).odd_width == 0)
     return std::vector<Word>(type.lanes, {truncate_bits(*bits, type.bits)});
   Function expression(source.module, "constant", type);
   Body body(source, expression);
   body.b.ret(body.value(id));
-  validate(expression);
+  check_function(expression);
   while (fold(expression)) {
   }
   std::vector<Word> lanes;
@@ -135,10 +136,10 @@ Global* constant_in_memory(Source& source, Id constant) {
   if (const auto known = source.globals.find(constant); known != source.globals.end())
     return known->second;
   const TypeInfo& type = source.type_of(constant);
-  Global* global = source.module.add_global(
-      {.name = "constant", .space = Space::Constant, .size = type.size, .align = type.align});
-  initialize(source, *global, constant);
-  return source.globals[constant] = global;
+  Global global{
+      .name = "constant", .space = Space::Constant, .size = type.size, .align = type.align};
+  initialize(source, global, constant);
+  return source.globals[constant] = source.module.add_global(std::move(global));
 }
 
 }  // namespace indium::nir::spirv

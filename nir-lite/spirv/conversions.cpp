@@ -61,6 +61,8 @@ Value* read_conversion(Body& body, const Instruction& in) {
       return convert_number(body, in, Op::Convert, {.result_signed = true, .saturate = true});
     case spv::OpConvertPtrToU: return b.resize(b.convert(Op::PtrToInt, operand(), i64), type());
     case spv::OpConvertUToPtr: return b.convert(Op::IntToPtr, b.resize(operand(), i64), type());
+    case spv::OpPtrCastToCrossWorkgroupINTEL:
+    case spv::OpCrossWorkgroupCastToPtrINTEL:
     case spv::OpPtrCastToGeneric:
     case spv::OpGenericCastToPtr:
     case spv::OpBitcast: return reinterpret(b, operand(), type());

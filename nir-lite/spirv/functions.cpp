@@ -1,7 +1,7 @@
 // Functions: parameters, calls, blocks and the edges between them.
 #include <algorithm>
+#include <set>
 
-#include "nir-lite/analysis/dominance.hpp"
 #include "nir-lite/spirv/body.hpp"
 
 namespace indium::nir::spirv {
@@ -18,6 +18,10 @@ bool is_hint(spv::Op opcode) {
     case spv::OpLifetimeStop:
     case spv::OpLoopMerge:
     case spv::OpSelectionMerge:
+    case spv::OpLoopControlINTEL:
+    case spv::OpAliasDomainDeclINTEL:
+    case spv::OpAliasScopeDeclINTEL:
+    case spv::OpAliasScopeListDeclINTEL:
     case spv::OpAssumeTrueKHR: return true;
     default: return false;
   }
@@ -25,33 +29,22 @@ bool is_hint(spv::Op opcode) {
 
 class FunctionReader {
  public:
-  FunctionReader(Source& source, const Instruction& head)
+  FunctionReader(Source& source, std::span<const Instruction> code)
       : source_(source),
-        function_(*source.functions.at(head.result)),
-        result_(source.type(head.type)),
+        code_(code),
+        function_(*source.functions.at(code[0].result)),
+        result_(source.type(code[0].type)),
         body_(source, function_),
         b_(body_.b) {
-    bind_parameters(head.result);
+    bind_parameters(code[0].result);
   }
 
-  void read(const Instruction& in) {
-    if (in.opcode == spv::OpLine) {
-      b_.line = {source_.file(in[0]), in[1]};
-    } else if (in.opcode == spv::OpNoLine) {
-      b_.line = {};
-    } else if (in.opcode == spv::OpLabel) {
-      begin_block(in.result);
-    } else if (label_ != 0 && !is_hint(in.opcode)) {
-      if (b_.block()->terminator() != nullptr) malformed("block ", label_, " goes on past its end");
-      read_in_block(in);
-    }
-  }
-
-  void finish() {
-    for (const Block* block : function_.blocks())
-      if (block->terminator() == nullptr) malformed("a block of ", function_.name, " has no end");
+  // Producers put blocks in any order. One is read once a predecessor has been, and so after all
+  // that dominate it. Those that nothing leads to are never read.
+  void read() {
+    b_.jump(block_of(std::ranges::find(code_, spv::OpLabel, &Instruction::opcode)->result));
+    while (!pending_.empty()) read_block(pending_.extract(pending_.begin()).value());
     for (const Phi& phi : phis_) connect(phi);
-    erase_unreachable_blocks();
   }
 
  private:
@@ -85,14 +78,28 @@ class FunctionReader {
 
   Block* block_of(Id label) {
     Block*& block = blocks_[label];
-    if (block == nullptr) block = function_.add_block();
-    return block;
+    if (block != nullptr) return block;
+    const Instruction* start = &source_.definition(label);
+    if (start->opcode != spv::OpLabel || start < code_.data() || start > &code_.back())
+      malformed("ID ", label, " is not a block of ", function_.name);
+    pending_.insert(start - code_.data());
+    return block = function_.add_block();
   }
 
-  void begin_block(Id label) {
-    if (label_ == 0) b_.jump(block_of(label));
-    label_ = label;
-    b_.move_to_end(block_of(label));
+  void read_block(size_t start) {
+    label_ = code_[start].result;
+    b_.move_to_end(block_of(label_));
+    for (const Instruction& in : code_.subspan(start + 1)) {
+      if (in.opcode == spv::OpLabel) break;
+      if (in.opcode == spv::OpLine)
+        b_.line = {source_.file(in[0]), in[1]};
+      else if (in.opcode == spv::OpNoLine)
+        b_.line = {};
+      else if (!is_hint(in.opcode))
+        read_in_block(in);
+      if (b_.block()->terminator() != nullptr) return;
+    }
+    malformed("block ", label_, " has no end");
   }
 
   void read_in_block(const Instruction& in) {
@@ -125,12 +132,15 @@ class FunctionReader {
   void read_switch(const Instruction& in) {
     Value* selector = body_.value(in[0]);
     Block* otherwise = block_of(in[1]);
+    if (!selector->type.is_int()) malformed("a switch on something other than an integer");
+    if (selector->type.is_vector()) unsupported("a switch on more than 64 bits");
+    const uint32_t odd_width = source_.type_of(in[0]).odd_width;
     const bool is_wide = selector->type.bits > 32;
     std::vector<Case> cases;
     for (size_t index = 2; index < in.size(); index += is_wide ? 3 : 2) {
       const uint64_t bits = in[index] | (is_wide ? uint64_t{in[index + 1]} << 32 : 0);
-      cases.push_back(
-          {truncate_bits(bits, selector->type.bits), block_of(in[index + (is_wide ? 2 : 1)])});
+      cases.push_back({truncate_bits(bits, odd_width != 0 ? odd_width : selector->type.bits),
+                       block_of(in[index + (is_wide ? 2 : 1)])});
     }
     std::ranges::stable_sort(cases, {}, &Case::value);
     dispatch(selector, cases, otherwise);
@@ -163,6 +173,7 @@ class FunctionReader {
   }
 
   void call(const Instruction& in) {
+    source_.require_declared(in[0]);
     const auto callee = source_.functions.find(in[0]);
     if (callee == source_.functions.end()) malformed("ID ", in[0], " is not a function");
     const TypeInfo& result = body_.result_type(in);
@@ -175,12 +186,15 @@ class FunctionReader {
       arguments.push_back(must_be_private ? body_.load(type, value) : value);
     }
     Value* value = b_.call(callee->second, arguments);
+    if (value->type != (result.is_aggregate() ? void_type : result.value))
+      malformed("ID ", in.result, " has a wrong type");
     if (!result.value.is_void())
       body_.define(in.result, result.is_aggregate() ? arguments[0] : value);
   }
 
   void add_phi(const Instruction& in) {
     const TypeInfo& type = body_.result_type(in);
+    if (type.value.is_void()) malformed("phi ", in.result, " has no value");
     Value* value = type.is_aggregate() ? body_.temporary(type) : b_.phi(type.value);
     phis_.push_back({&in, b_.block(), value});
     body_.define(in.result, type.is_aggregate() ? body_.load(type, value) : value);
@@ -203,23 +217,16 @@ class FunctionReader {
     }
   }
 
-  void erase_unreachable_blocks() {
-    BlockTable<bool> reached;
-    for (const Block* block : reverse_postorder(function_)) reached[block] = true;
-    std::vector<Block*> dead;
-    for (Block* block : function_.blocks())
-      if (!reached[block]) dead.push_back(block);
-    function_.erase_blocks(dead);
-  }
-
   Source& source_;
+  std::span<const Instruction> code_;
   Function& function_;
   const TypeInfo& result_;
   Body body_;
   Builder& b_;
   Id label_ = 0;
   std::unordered_map<Id, Block*> blocks_;
-  BlockTable<Id> labels_;  // Of the SPIR-V block whose edges leave from here.
+  std::set<size_t> pending_;  // Where in `code_` the blocks start that are yet to be read.
+  BlockTable<Id> labels_;     // Of the SPIR-V block whose edges leave from here.
   std::vector<Phi> phis_;
 };
 
@@ -227,16 +234,20 @@ class FunctionReader {
 
 Function* declare_function(Source& source, const Instruction& head) {
   const Decorations& decorations = source.decorations(head.result);
+  decorations.require_known();
   const TypeInfo& result = source.type(head.type);
   // Names may clash until link() has bound the symbols among them.
   auto function = std::make_unique<Function>(
       source.module, std::string(decorations.name.empty() ? "function" : decorations.name),
       result.is_aggregate() ? void_type : result.value);
   function->linkage = decorations.linkage;
+  if (decorations.name.starts_with(refusal_prefix))
+    function->refusal = decorations.name.substr(refusal_prefix.size());
   function->no_inline = (head[0] & spv::FunctionControlDontInlineMask) != 0;
   if (result.is_aggregate()) function->add_param(result.value);
   for (const Id id : source.parameters(head.result)) {
     if (source.type_of(id).value.is_void()) malformed("parameter ", id, " has no value");
+    source.decorations(id).require_known();
     function->add_param(source.type_of(id).value);
   }
   return source.module.functions.emplace_back(std::move(function)).get();
@@ -251,9 +262,7 @@ void read_function(Source& source, std::span<const Instruction> code) {
   }
   // The translator's form of a C99 inline definition.
   if (function.linkage == Linkage::Import) function.linkage = Linkage::Mergeable;
-  FunctionReader reader(source, code[0]);
-  for (const Instruction& instruction : code) reader.read(instruction);
-  reader.finish();
+  FunctionReader(source, code).read();
 }
 
 }  // namespace indium::nir::spirv

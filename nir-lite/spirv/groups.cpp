@@ -56,6 +56,21 @@ Scan scan_of(uint32_t operation) {
   }
 }
 
+// Drivers see collectives on scalar numbers only.
+Value* per_component(Builder& b, Op op, Value* value, Value* second, const Attributes& how = {}) {
+  if (value->type.is_bool()) {
+    Value* bits = per_component(b, op, b.resize(value, i32, true), second, how);
+    return b.compare(Op::INe, bits, b.constant(bits->type, 0));
+  }
+  std::vector<Value*> components;
+  for (unsigned lane = 0; lane < value->type.lanes; ++lane) {
+    Value* result = b.emit(op, value->type.element(), {b.extract(value, lane)}, how);
+    if (second != nullptr) result->add_operand(second);
+    components.push_back(result);
+  }
+  return b.compose(components);
+}
+
 // A group instruction, whose first operand is its execution scope.
 class Collective {
  public:
@@ -64,13 +79,13 @@ class Collective {
   Value* reduce(Combine combine) {
     Attributes how{.combine = combine, .scan = scan_of(in_[1])};
     if (in_[1] == spv::GroupOperationClusteredReduce) how.cluster = cluster_size(3);
-    return per_component(is_work_group() ? Op::WorkGroupReduce : Op::SubGroupReduce, operand(2),
+    return per_component(b_, is_work_group() ? Op::WorkGroupReduce : Op::SubGroupReduce, operand(2),
                          nullptr, how);
   }
 
   Value* any(Value* predicate) {
     if (is_work_group())
-      return per_component(Op::WorkGroupReduce, predicate, nullptr, {.combine = Combine::Or});
+      return per_component(b_, Op::WorkGroupReduce, predicate, nullptr, {.combine = Combine::Or});
     return is_nonzero(ballot(predicate));
   }
   Value* all(Value* predicate) { return b_.invert(any(b_.invert(predicate))); }
@@ -97,7 +112,7 @@ class Collective {
       Value* rows = b_.mul(linear, b_.query(Op::LocalSize, axis));
       linear = b_.add(rows, b_.extract(place, axis));
     }
-    return per_component(Op::WorkGroupBroadcast, operand(1), linear);
+    return per_component(b_, Op::WorkGroupBroadcast, operand(1), linear);
   }
   Value* broadcast_first() { return shuffle(operand(1), first_active_lane()); }
 
@@ -177,22 +192,7 @@ class Collective {
     Value* lanes = lanes_from_vector(b_, vector);
     return b_.binary(Op::And, lanes, lanes_below(b_, b_.query(Op::MaxSubGroupSize)));
   }
-  Value* shuffle(Value* value, Value* lane) {
-    return per_component(Op::SubGroupShuffle, value, b_.resize(lane, i32));
-  }
-
-  // Drivers see collectives on scalar numbers only.
-  Value* per_component(Op op, Value* value, Value* second, const Attributes& how = {}) {
-    if (value->type.is_bool())
-      return is_nonzero(per_component(op, b_.resize(value, i32, true), second, how));
-    std::vector<Value*> components;
-    for (unsigned lane = 0; lane < value->type.lanes; ++lane) {
-      Value* result = b_.emit(op, value->type.element(), {b_.extract(value, lane)}, how);
-      if (second != nullptr) result->add_operand(second);
-      components.push_back(result);
-    }
-    return b_.compose(components);
-  }
+  Value* shuffle(Value* value, Value* lane) { return shuffle_lanes(b_, value, lane); }
 
   Body& body_;
   Builder& b_;
@@ -200,6 +200,10 @@ class Collective {
 };
 
 }  // namespace
+
+Value* shuffle_lanes(Builder& b, Value* value, Value* lane) {
+  return per_component(b, Op::SubGroupShuffle, value, b.resize(lane, i32));
+}
 
 Value* read_group(Body& body, const Instruction& in) {
   Collective group(body, in);

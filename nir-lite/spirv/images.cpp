@@ -17,6 +17,7 @@ bool extends_sign(const Instruction& in, size_t mask_index) {
 // A sampled image stands for its image. It cannot pass through memory, a phi or a select.
 Value* sampler_of(Body& body, Id sampled_image) {
   const Instruction* origin = &body.source.definition(sampled_image);
+  body.value(sampled_image);  // Only one that has been read is sure to be in no cycle of copies.
   while (origin->opcode == spv::OpCopyObject) origin = &body.source.definition((*origin)[0]);
   if (origin->opcode != spv::OpSampledImage) unsupported("a sampled image of unknown origin");
   return body.value((*origin)[1]);

@@ -1,5 +1,7 @@
 #include "nir-lite/spirv/instruction.hpp"
 
+#include "nir-lite/spirv/names.hpp"
+
 namespace indium::nir::spirv {
 namespace {
 
@@ -24,10 +26,28 @@ Instruction decode(std::span<const uint32_t> words, Id bound) {
   return instruction;
 }
 
+// A structure or a composite that is too long for one instruction goes on in the next.
+bool is_continuation(spv::Op opcode) {
+  constexpr unsigned composite_construct_continued = 6096;
+  return opcode == spv::OpTypeStructContinuedINTEL ||
+         opcode == spv::OpConstantCompositeContinuedINTEL ||
+         opcode == spv::OpSpecConstantCompositeContinuedINTEL ||
+         static_cast<unsigned>(opcode) == composite_construct_continued;
+}
+
+void continue_last(Binary& binary, std::span<const uint32_t> more) {
+  if (binary.instructions.empty()) malformed("it starts with a continuation");
+  std::span<const uint32_t>& operands = binary.instructions.back().operands;
+  if (binary.joined.empty() || binary.joined.back().data() != operands.data())
+    binary.joined.emplace_back(operands.begin(), operands.end());
+  binary.joined.back().insert(binary.joined.back().end(), more.begin(), more.end());
+  operands = binary.joined.back();
+}
+
 }  // namespace
 
 void Instruction::fail_short() const {
-  malformed("an instruction with opcode ", static_cast<unsigned>(opcode), " lacks operands");
+  malformed(named(Kind::Instruction, opcode), " lacks operands");
 }
 
 std::string_view Instruction::string(size_t index, size_t* next) const {
@@ -49,7 +69,10 @@ Binary split_instructions(std::span<const uint32_t> words) {
   for (words = words.subspan(header_words); !words.empty();) {
     const size_t length = words[0] >> spv::WordCountShift;
     if (length == 0 || length > words.size()) malformed("an instruction has a wrong length");
-    binary.instructions.push_back(decode(words.first(length), binary.bound));
+    if (is_continuation(static_cast<spv::Op>(words[0] & spv::OpCodeMask)))
+      continue_last(binary, words.subspan(1, length - 1));
+    else
+      binary.instructions.push_back(decode(words.first(length), binary.bound));
     words = words.subspan(length);
   }
   return binary;

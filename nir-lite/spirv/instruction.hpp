@@ -4,21 +4,26 @@
 #define SPV_ENABLE_UTILITY_CODE
 #include <spirv/unified1/spirv.hpp>
 
-#include "nir-lite/ir/ir.hpp"
+#include "nir-lite/spirv/reader.hpp"
 #include "util/text.hpp"
 
 namespace indium::nir::spirv {
 
 using Id = uint32_t;
 
+// It fails the build only if a kernel needs the function or the variable in which it was met.
+class Unsupported : public Error {
+  using Error::Error;
+};
+
 template <typename... Parts>
 [[noreturn]] void malformed(const Parts&... parts) {
-  throw Error(util::concat("invalid SPIR-V: ", parts...));
+  throw InvalidSpirv(util::concat("invalid SPIR-V: ", parts...));
 }
 
 template <typename... Parts>
 [[noreturn]] void unsupported(const Parts&... parts) {
-  throw Error(util::concat("unsupported SPIR-V: ", parts...));
+  throw Unsupported(util::concat("unsupported SPIR-V: ", parts...));
 }
 
 struct Instruction {
@@ -45,7 +50,8 @@ struct Instruction {
 
 struct Binary {
   Id bound = 0;
-  std::vector<Instruction> instructions;  // They point into the words.
+  std::vector<Instruction> instructions;     // They point into the words, or into `joined`.
+  std::deque<std::vector<uint32_t>> joined;  // The operands of continued instructions.
 };
 
 // Needs the host's byte order.

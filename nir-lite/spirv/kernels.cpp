@@ -5,6 +5,7 @@
 
 #include "nir-lite/ir/builder.hpp"
 #include "nir-lite/spirv/constants.hpp"
+#include "nir-lite/spirv/names.hpp"
 
 namespace indium::nir::spirv {
 namespace {
@@ -111,6 +112,25 @@ uint32_t checked_sub_group_size(uint32_t size) {
   return size;
 }
 
+// It asks for what every kernel gets, or is a hint.
+bool is_harmless(uint32_t mode) {
+  constexpr uint32_t fast_math_default = 6028;
+  constexpr uint32_t maximum_registers = 6461;  // And the two after it.
+  switch (mode) {
+    case spv::ExecutionModeContractionOff:
+    case spv::ExecutionModeDenormPreserve:
+    case spv::ExecutionModeSignedZeroInfNanPreserve:
+    case spv::ExecutionModeRoundingModeRTE:
+    case spv::ExecutionModeMaxWorkgroupSizeINTEL:
+    case spv::ExecutionModeMaxWorkDimINTEL:
+    case spv::ExecutionModeNoGlobalOffsetINTEL:
+    case spv::ExecutionModeNumSIMDWorkitemsINTEL:
+    case spv::ExecutionModeSchedulerTargetFmaxMhzINTEL:
+    case fast_math_default: return true;
+    default: return mode - maximum_registers < 3;
+  }
+}
+
 void apply_mode(Source& source, abi::KernelInfo& kernel, const Instruction& in) {
   const auto operand = [&](size_t index) -> uint64_t {
     return in.opcode == spv::OpExecutionModeId ? integer_constant(source, in[index]) : in[index];
@@ -132,8 +152,11 @@ void apply_mode(Source& source, abi::KernelInfo& kernel, const Instruction& in) 
       break;
     case spv::ExecutionModeVecTypeHint: kernel.vector_type_hint = vector_type_name(in[2]); break;
     case spv::ExecutionModeInitializer:
-    case spv::ExecutionModeFinalizer: unsupported("program constructors and destructors");
-    default: break;
+      if (!kernel.args.empty()) malformed("the initialiser ", kernel.name, " has parameters");
+      kernel.is_initializer = true;
+      break;
+    default:
+      if (!is_harmless(in[1])) unsupported(named(Kind::ExecutionMode, in[1]), ", in ", kernel.name);
   }
 }
 
@@ -150,6 +173,7 @@ Function* add_wrapper(Function& wrapped) {
 abi::KernelInfo& add_kernel(Source& source, const Instruction& entry_point) {
   if (entry_point[0] != spv::ExecutionModelKernel) unsupported("shaders");
   abi::KernelInfo kernel{.name = std::string(entry_point.string(2))};
+  source.require_declared(entry_point[1]);
   for (const Id parameter : source.parameters(entry_point[1])) {
     kernel.args.push_back(argument(source, parameter));
     kernel.args.back().name = source.decorations(parameter).name;
@@ -157,7 +181,7 @@ abi::KernelInfo& add_kernel(Source& source, const Instruction& entry_point) {
   const auto found = source.functions.find(entry_point[1]);
   if (found == source.functions.end()) malformed("kernel ", kernel.name, " has no function");
   Function* function = found->second;
-  if (function->blocks().empty()) malformed("kernel ", kernel.name, " has no body");
+  if (function->linkage == Linkage::Import) malformed("kernel ", kernel.name, " has no body");
   if (!source.type_of(entry_point[1]).value.is_void())
     malformed("kernel ", kernel.name, " returns a value");
   if (function->kernel) function = add_wrapper(*function);
@@ -167,7 +191,7 @@ abi::KernelInfo& add_kernel(Source& source, const Instruction& entry_point) {
 
 }  // namespace
 
-void read_kernels(Source& source, std::span<const Instruction> declarations) {
+void read_kernels(Source& source, std::span<const Instruction> declarations, size_t module_number) {
   std::multimap<Id, abi::KernelInfo*> kernels;
   std::vector<std::string_view> strings;
   for (const Instruction& in : declarations) {
@@ -181,7 +205,12 @@ void read_kernels(Source& source, std::span<const Instruction> declarations) {
       strings.push_back(in.string(0));
     }
   }
-  for (const auto& [id, kernel] : kernels) apply_source_types(*kernel, strings);
+  for (const auto& [id, kernel] : kernels) {
+    apply_source_types(*kernel, strings);
+    // Clang names it after the source file, which is the same for all modules.
+    if (kernel->is_initializer && module_number != 0)
+      kernel->name += util::concat('.', module_number);
+  }
 }
 
 }  // namespace indium::nir::spirv

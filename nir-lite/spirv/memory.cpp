@@ -5,6 +5,7 @@
 #include "nir-lite/spirv/body.hpp"
 #include "nir-lite/spirv/builtin_variables.hpp"
 #include "nir-lite/spirv/constants.hpp"
+#include "nir-lite/spirv/limbs.hpp"
 
 namespace indium::nir::spirv {
 namespace {
@@ -25,6 +26,11 @@ Attributes access_to(Body& body, Id pointer, const Instruction& in, size_t& inde
   const uint32_t mask = index < in.size() ? in[index++] : 0;
   Attributes access{.is_volatile = (mask & spv::MemoryAccessVolatileMask) != 0};
   if ((mask & spv::MemoryAccessAlignedMask) != 0) access.align = in[index++];
+  // These name an ID each: scopes of the Vulkan memory model, and lists of what may alias.
+  index += std::popcount(
+      mask & (spv::MemoryAccessMakePointerAvailableMask | spv::MemoryAccessMakePointerVisibleMask |
+              spv::MemoryAccessAliasScopeINTELMaskMask | spv::MemoryAccessNoAliasINTELMaskMask));
+  access.is_volatile |= body.source.decorations(pointer).is_volatile;
   if (access.align == 0) access.align = known_alignment(body, pointer);
   if (access.align == 0) access.align = pointee_of(body, pointer).align;
   if (!std::has_single_bit(access.align)) malformed("an alignment of ", access.align);
@@ -61,7 +67,7 @@ void copy_memory(Body& body, const Instruction& in) {
   const size_t first = is_sized ? 3 : 2;
   size_t next = first;
   Attributes access = access_to(body, in[0], in, next);
-  if (next == in.size()) next = first;  // One set of operands serves both pointers.
+  if (next >= in.size()) next = first;  // One set of operands serves both pointers.
   const Attributes read = access_to(body, in[1], in, next);
   access.align = std::min(access.align, read.align);
   access.is_volatile |= read.is_volatile;
@@ -77,7 +83,7 @@ class AccessChain {
 
   void add_bytes(uint64_t bytes) { constant_ += bytes; }
   void add_elements(Value* index, uint64_t stride) {
-    if (!index->type.is_int()) malformed("an index is not an integer");
+    if (!index->type.is_int() || index->type.is_vector()) malformed("an index is not an integer");
     if (const std::optional<uint64_t> bits = index->constant_bits())
       return add_bytes(sign_extend(*bits, index->type.bits) * stride);
     Value* bytes = b_.resize(index, i64, true);
@@ -95,6 +101,12 @@ class AccessChain {
   bool in_bounds_;
 };
 
+Value* index_value(Body& body, Id index) {
+  const uint32_t width = body.source.type_of(index).odd_width;
+  if (width == 0) return body.value(index);
+  return Limbs(body.b, body.value(index), width).resized(64, true).value(i64);
+}
+
 Value* access_chain(Body& body, const Instruction& in, bool has_element, bool in_bounds) {
   AccessChain chain(body.b, body.value(in[0]), in_bounds);
   // Without indices both pointers should have one type. Translator 19 leaves out a cast of the base
@@ -103,12 +115,12 @@ Value* access_chain(Body& body, const Instruction& in, bool has_element, bool in
   const TypeInfo* type = &pointee_of(body, has_indices ? in[0] : in.result);
   uint32_t align = known_alignment(body, in[0]);
   if (align >= type->align) align = 0;
-  if (has_element) chain.add_elements(body.value(in[1]), type->size);
+  if (has_element) chain.add_elements(index_value(body, in[1]), type->size);
   for (const Id index : in.from(has_element ? 2 : 1)) {
     if (type->packed) align = 1;
     if (type->element != nullptr) {
       type = type->element;
-      chain.add_elements(body.value(index), type->size);
+      chain.add_elements(index_value(body, index), type->size);
     } else {
       const TypeInfo::Member member = type->member(integer_constant(body.source, index));
       type = member.type;

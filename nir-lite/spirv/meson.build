@@ -6,12 +6,19 @@ nir_sources += files(
   'composites.cpp',
   'constants.cpp',
   'conversions.cpp',
+  'decorations.cpp',
+  'extended.cpp',
   'functions.cpp',
   'groups.cpp',
   'images.cpp',
   'instruction.cpp',
+  'intel_sub_groups.cpp',
   'kernels.cpp',
+  'limb_division.cpp',
+  'limbs.cpp',
   'memory.cpp',
+  'names.cpp',
+  'odd_integers.cpp',
   'output.cpp',
   'reader.cpp',
   'selection.cpp',
@@ -20,4 +27,11 @@ nir_sources += files(
   'types.cpp',
   'write_lane.cpp',
   'writer.cpp',
+)
+
+spirv_grammar = dependency('SPIRV-Headers').get_variable(pkgconfig: 'includedir') / 'spirv/unified1'
+nir_sources += custom_target(
+  input: spirv_grammar / 'spirv.core.grammar.json',
+  output: 'names.inc',
+  command: [python, files('grammar.py'), '@INPUT@', '@OUTPUT@'],
 )

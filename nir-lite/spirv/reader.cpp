@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "nir-lite/ir/validate.hpp"
 #include "nir-lite/spirv/body.hpp"
 #include "nir-lite/spirv/constants.hpp"
 #include "nir-lite/spirv/kernels.hpp"
@@ -23,6 +22,7 @@ void check_memory_model(Code declarations) {
 
 void declare_variable(Source& source, const Instruction& variable) {
   const Decorations& decorations = source.decorations(variable.result);
+  decorations.require_known();
   const TypeInfo& pointer = source.type(variable.type);
   const TypeInfo& type = source.pointee(pointer);
   const Space space = pointer.value.space;
@@ -37,15 +37,44 @@ void declare_variable(Source& source, const Instruction& variable) {
        .align = std::max(type.align, decorations.align)});
 }
 
+void declare(Source& source, const Instruction& symbol) {
+  try {
+    if (symbol.opcode == spv::OpVariable) return declare_variable(source, symbol);
+    Function* function = declare_function(source, symbol);
+    source.functions[symbol.result] = function;
+  } catch (const Unsupported& reason) {
+    source.undeclared.emplace(symbol.result, reason);
+  }
+}
+
+void define(Source& source, Global& global, Id initializer) {
+  try {
+    initialize(source, global, initializer);
+  } catch (const Unsupported& reason) {
+    global.refusal = reason.what();
+    global.initial.clear();
+    global.relocations.clear();
+  }
+}
+
+void define(Source& source, Function& function, Code code) {
+  try {
+    read_function(source, code);
+  } catch (const Unsupported& reason) {
+    function.refusal = reason.what();
+    function.erase_blocks(std::vector(function.blocks()));
+  }
+}
+
 // An initialiser may point to a variable that comes after it.
 void read_variables(Source& source, Code declarations) {
   for (const Instruction& in : declarations)
-    if (in.opcode == spv::OpVariable) declare_variable(source, in);
+    if (in.opcode == spv::OpVariable) declare(source, in);
   for (const Instruction& in : declarations) {
     if (in.opcode != spv::OpVariable || in.size() < 2) continue;
     const auto found = source.globals.find(in.result);
     if (found != source.globals.end() && found->second->space != Space::Local)
-      initialize(source, *found->second, in[1]);
+      define(source, *found->second, in[1]);
   }
 }
 
@@ -68,19 +97,11 @@ void read_functions(Source& source, Code declarations, Code code) {
   std::vector<Code> functions = split_functions(code);
   if (!source.options.only_kernel.empty())
     keep_functions_of(source.options.only_kernel, source, declarations, functions);
+  for (const Code function : functions) declare(source, function[0]);
   for (const Code function : functions)
-    source.functions[function[0].result] = declare_function(source, function[0]);
-  for (const Code function : functions) read_function(source, function);
-}
-
-// The families' readers leave the checking of operand types and of dominance to this.
-void check_functions(const Module& module, size_t first) {
-  try {
-    for (size_t index = first; index < module.functions.size(); ++index)
-      validate(*module.functions[index]);
-  } catch (const Error& error) {
-    malformed(error.what());
-  }
+    if (const auto found = source.functions.find(function[0].result);
+        found != source.functions.end())
+      define(source, *found->second, function);
 }
 
 void read_module(std::span<const uint32_t> words, const ReadOptions& options, Module& module) {
@@ -93,8 +114,9 @@ void read_module(std::span<const uint32_t> words, const ReadOptions& options, Mo
   Source source(binary, options, module);
   read_variables(source, declarations);
   read_functions(source, declarations, code.subspan(declarations.size()));
-  read_kernels(source, declarations);
-  check_functions(module, earlier_functions);
+  read_kernels(source, declarations, earlier_functions);
+  for (const auto& function : std::span(module.functions).subspan(earlier_functions))
+    check_function(*function);
 }
 
 }  // namespace

@@ -13,7 +13,18 @@ struct ReadOptions {
   std::string_view only_kernel;
 };
 
-// Adds the functions and variables of a SPIR-V module to `module`, unlinked. Throws Error.
+// The module breaks a rule without which it has no meaning.
+class InvalidSpirv : public Error {
+  using Error::Error;
+};
+
+// An imported function whose name starts so stands for code that had no translation. The rest of
+// its name says why.
+constexpr std::string_view refusal_prefix = "indium.refusal.";
+
+// Adds the functions and variables of a SPIR-V module to `module`, unlinked. One that needs what is
+// not implemented gets a `refusal` in place of its contents. Throws Error, and is safe on any
+// words.
 void read_spirv(std::span<const uint32_t> words, const ReadOptions& options, Module& module);
 
 }  // namespace indium::nir

@@ -1,68 +1,15 @@
 #include "nir-lite/spirv/source.hpp"
 
-#include <bit>
+#include <algorithm>
 #include <utility>
+
+#include "nir-lite/spirv/constants.hpp"
+#include "nir-lite/spirv/names.hpp"
 
 namespace indium::nir::spirv {
 namespace {
 
-// A local variable wastes up to this much, which every device's local memory can spare.
-constexpr uint32_t largest_alignment = 16384;
-
 constexpr unsigned deepest_nesting = 1000;
-
-Linkage linkage_of(uint32_t type) {
-  switch (type) {
-    case spv::LinkageTypeExport: return Linkage::Export;
-    case spv::LinkageTypeImport: return Linkage::Import;
-    case spv::LinkageTypeLinkOnceODR: return Linkage::Mergeable;
-    default: unsupported("linkage type ", type);
-  }
-}
-
-Rounding rounding_of(uint32_t mode) {
-  switch (mode) {
-    case spv::FPRoundingModeRTE: return Rounding::NearestEven;
-    case spv::FPRoundingModeRTZ: return Rounding::Zero;
-    case spv::FPRoundingModeRTP: return Rounding::Up;
-    case spv::FPRoundingModeRTN: return Rounding::Down;
-    default: malformed("rounding mode ", mode);
-  }
-}
-
-// `in` is an OpDecorate. The decorations that are left out are hints.
-void decorate(Decorations& target, const Instruction& in) {
-  switch (in[1]) {
-    case spv::DecorationLinkageAttributes: {
-      size_t next = 0;
-      target.name = in.string(2, &next);
-      target.linkage = linkage_of(in[next]);
-      break;
-    }
-    case spv::DecorationAlignment:
-      if (!std::has_single_bit(in[2])) malformed("an alignment of ", in[2]);
-      if (in[2] > largest_alignment)
-        unsupported("an alignment of ", in[2], " bytes; the most is ", largest_alignment);
-      target.align = in[2];
-      break;
-    case spv::DecorationFuncParamAttr:
-      target.by_value |= in[2] == spv::FunctionParameterAttributeByVal;
-      target.is_restrict |= in[2] == spv::FunctionParameterAttributeNoAlias;
-      target.is_const |= in[2] == spv::FunctionParameterAttributeNoWrite;
-      break;
-    case spv::DecorationBuiltIn: target.builtin = in[2]; break;
-    case spv::DecorationSpecId: target.spec_id = in[2]; break;
-    case spv::DecorationFPRoundingMode: target.rounding = rounding_of(in[2]); break;
-    case spv::DecorationSaturatedConversion: target.saturated = true; break;
-    case spv::DecorationNoSignedWrap: target.no_signed_wrap = true; break;
-    case spv::DecorationNoUnsignedWrap: target.no_unsigned_wrap = true; break;
-    case spv::DecorationCPacked: target.packed = true; break;
-    case spv::DecorationConstant: target.is_const = true; break;
-    case spv::DecorationRestrict: target.is_restrict = true; break;
-    case spv::DecorationVolatile: target.is_volatile = true; break;
-    default: break;
-  }
-}
 
 }  // namespace
 
@@ -78,26 +25,57 @@ Source::Source(const Binary& binary, const ReadOptions& options, Module& module)
 
 void Source::read_annotations() {
   std::unordered_multimap<Id, const Instruction*> of_groups;
+  // These need constants, which need the other decorations.
+  std::vector<std::pair<Id, Id>> alignments;
+  const auto decorate = [&](Id target, const Instruction& in) {
+    if (in[1] == spv::DecorationAlignmentId)
+      alignments.emplace_back(target, in[2]);
+    else
+      decorations_to_change(target).add(in);
+  };
   for (const Instruction& in : instructions_) {
-    if (in.opcode == spv::OpFunction) break;
-    if (in.opcode == spv::OpName && decorations(in[0]).linkage == Linkage::Internal) {
-      decorations_to_change(in[0]).name = in.string(1);
-    } else if (in.opcode == spv::OpDecorate) {
-      decorate(decorations_to_change(in[0]), in);
-      const Instruction* target = entries_[in[0]].definition;
-      if (target != nullptr && target->opcode == spv::OpDecorationGroup)
-        of_groups.emplace(in[0], &in);
-    } else if (in.opcode == spv::OpGroupDecorate) {
-      for (auto [member, end] = of_groups.equal_range(in[0]); member != end; ++member)
-        for (const Id target : in.from(1)) decorate(decorations_to_change(target), *member->second);
+    switch (in.opcode) {
+      case spv::OpName:
+        if (decorations(in[0]).linkage == Linkage::Internal)
+          decorations_to_change(in[0]).name = in.string(1);
+        break;
+      case spv::OpDecorate:
+      case spv::OpDecorateId:
+      case spv::OpDecorateString: {
+        decorations_to_change(in[0]);
+        const Instruction* target = entries_[in[0]].definition;
+        if (target != nullptr && target->opcode == spv::OpDecorationGroup)
+          of_groups.emplace(in[0], &in);
+        else
+          decorate(in[0], in);
+        break;
+      }
+      case spv::OpMemberDecorate:
+      case spv::OpMemberDecorateString: decorations_to_change(in[0]).add_other(in[2]); break;
+      case spv::OpGroupDecorate:
+        for (auto [member, end] = of_groups.equal_range(in[0]); member != end; ++member)
+          for (const Id target : in.from(1)) decorate(target, *member->second);
+        break;
+      case spv::OpGroupMemberDecorate:
+        for (auto [member, end] = of_groups.equal_range(in[0]); member != end; ++member)
+          for (size_t index = 1; index < in.size(); index += 2)
+            decorations_to_change(in[index]).add_other((*member->second)[1]);
+        break;
+      default: break;
     }
   }
+  for (const auto& [target, bytes] : alignments)
+    decorations_to_change(target).add_alignment(integer_constant(*this, bytes));
 }
 
 const Instruction& Source::definition(Id id) const {
-  if (id >= entries_.size() || entries_[id].definition == nullptr)
-    malformed("ID ", id, " is not defined");
-  return *entries_[id].definition;
+  if (id < entries_.size() && entries_[id].definition != nullptr) return *entries_[id].definition;
+  // Of an instruction that is newer than the headers, it is not known which word is the result.
+  for (const Instruction& in : instructions_)
+    if (in.opcode > spv::OpPtrDiff && in.result == 0 &&
+        std::ranges::count(in.operands.first(std::min<size_t>(in.size(), 2)), id) != 0)
+      unsupported(named(Kind::Instruction, in.opcode));
+  malformed("ID ", id, " is not defined");
 }
 
 const Decorations& Source::decorations(Id id) const {
@@ -115,6 +93,7 @@ const TypeInfo& Source::type(Id id) {
   const Instruction& instruction = definition(id);
   if (!entries_[id].type) {
     const Nesting nesting(*this);
+    decorations(id).require_known();
     entries_[id].type = std::make_unique<TypeInfo>(read_type(*this, instruction));
   }
   return *entries_[id].type;

@@ -3,28 +3,11 @@
 
 #include <unordered_map>
 
+#include "nir-lite/spirv/decorations.hpp"
 #include "nir-lite/spirv/reader.hpp"
 #include "nir-lite/spirv/types.hpp"
 
 namespace indium::nir::spirv {
-
-// What debug names and annotations say about an ID.
-struct Decorations {
-  std::string_view name;  // The symbol, if it has linkage.
-  Linkage linkage = Linkage::Internal;
-  uint32_t align = 0;
-  std::optional<uint32_t> builtin;
-  std::optional<uint32_t> spec_id;
-  std::optional<Rounding> rounding;
-  bool saturated = false;
-  bool no_signed_wrap = false;
-  bool no_unsigned_wrap = false;
-  bool packed = false;
-  bool by_value = false;
-  bool is_const = false;
-  bool is_restrict = false;
-  bool is_volatile = false;
-};
 
 class Source {
  public:
@@ -36,9 +19,14 @@ class Source {
   // What has been made in `module`. Aggregate constants are among the globals.
   std::unordered_map<Id, Global*> globals;
   std::unordered_map<Id, Function*> functions;
+  // Variables and functions of which not even a declaration could be made.
+  std::unordered_map<Id, Unsupported> undeclared;
 
   const Instruction& definition(Id id) const;
   const Decorations& decorations(Id id) const;
+  void require_declared(Id symbol) const {
+    if (const auto found = undeclared.find(symbol); found != undeclared.end()) throw found->second;
+  }
 
   const TypeInfo& type(Id id);
   const TypeInfo& type_of(Id value) { return type(definition(value).type); }

@@ -32,6 +32,8 @@ Order order_of(Value* semantics) {
 class Atomic {
  public:
   Atomic(Body& body, const Instruction& in) : b_(body.b), pointer_(body.value(in[0])) {
+    const TypeInfo& type = body.source.pointee(body.source.type_of(in[0]));
+    if (type.odd_width != 0) unsupported("atomics of ", type.odd_width, " bits");
     how_.scope = scope_of(body.value(in[1]));
     how_.order = order_of(body.value(in[2]));
     // The translator marks OpenCL 1.x atomics so, yet programs count on them across work-groups.

@@ -4,28 +4,42 @@
 #include <bit>
 
 #include "nir-lite/spirv/constants.hpp"
+#include "nir-lite/spirv/names.hpp"
 
 namespace indium::nir::spirv {
 namespace {
 
 constexpr uint64_t largest_size = uint64_t{1} << 47;
+// The overflow check of a product of a signed and an unsigned 128-bit integer needs 258.
+constexpr uint32_t widest_integer = 512;
+constexpr uint32_t longest_vector = 256;
 
 TypeInfo scalar(Type type) { return {.value = type, .size = type.size(), .align = type.size()}; }
 
 // Clang gives opaque objects the room of a pointer.
 TypeInfo handle(Type type) { return {.value = type, .size = 8, .align = 8}; }
 
-uint32_t checked_width(uint32_t bits, uint32_t least) {
-  if (bits < least || bits > 64 || !std::has_single_bit(bits))
-    unsupported("numbers of ", bits, " bits");
-  return bits;
+TypeInfo integer(uint32_t bits) {
+  if (bits == 0 || bits > widest_integer) unsupported("integers of ", bits, " bits");
+  TypeInfo type = scalar(Type::integer(std::clamp(std::bit_ceil(bits), 8U, 64U)));
+  type.value.lanes = util::divide_up(bits, 64);
+  type.size = type.value.size();
+  if (bits != type.value.bits) type.odd_width = bits;
+  return type;
+}
+
+TypeInfo floating(const Instruction& in) {
+  if (in.size() > 1) unsupported("floating-point encodings other than IEEE 754");
+  if (in[0] != 16 && in[0] != 32 && in[0] != 64) unsupported("floats of ", in[0], " bits");
+  return scalar(Type::floating(in[0]));
 }
 
 TypeInfo vector(const TypeInfo& element, uint32_t lanes) {
   if (element.kind != spv::OpTypeBool && element.kind != spv::OpTypeInt &&
       element.kind != spv::OpTypeFloat)
     unsupported("vectors of anything but numbers and booleans");
-  if (lanes < 2 || lanes > 16) unsupported("vectors of ", lanes, " components");
+  if (element.odd_width != 0) unsupported("vectors of ", element.odd_width, "-bit integers");
+  if (lanes == 0 || lanes > longest_vector) unsupported("vectors of ", lanes, " components");
   const uint32_t size = element.align * std::bit_ceil(lanes);
   return {.value = element.value.with_lanes(lanes),
           .size = size,
@@ -94,10 +108,8 @@ TypeInfo lay_out(Source& source, const Instruction& in) {
     case spv::OpTypeOpaque:
     case spv::OpTypeFunction: return {};
     case spv::OpTypeBool: return scalar(boolean);
-    case spv::OpTypeInt: return scalar(Type::integer(checked_width(in[0], 8)));
-    case spv::OpTypeFloat:
-      if (in.size() > 1) unsupported("floating-point encodings other than IEEE 754");
-      return scalar(Type::floating(checked_width(in[0], 16)));
+    case spv::OpTypeInt: return integer(in[0]);
+    case spv::OpTypeFloat: return floating(in);
     case spv::OpTypeVector: return vector(source.type(in[0]), in[1]);
     case spv::OpTypeArray: return array(source.type(in[0]), integer_constant(source, in[1]));
     case spv::OpTypeRuntimeArray: return array(source.type(in[0]), 0);
@@ -107,11 +119,9 @@ TypeInfo lay_out(Source& source, const Instruction& in) {
     case spv::OpTypeSampledImage: return source.type(in[0]);
     case spv::OpTypeSampler: return handle(i32);
     case spv::OpTypeEvent: return handle(i64);
-    case spv::OpTypePipe:
-    case spv::OpTypeReserveId: unsupported("pipes");
-    case spv::OpTypeQueue:
-    case spv::OpTypeDeviceEvent: unsupported("device-side enqueue");
-    default: unsupported("the type with opcode ", static_cast<unsigned>(in.opcode));
+    default:
+      if (in.type != 0) malformed("ID ", in.result, " is not a type");
+      unsupported(named(Kind::Instruction, in.opcode));
   }
 }
 
@@ -133,11 +143,13 @@ Space space_of(uint32_t storage_class) {
     case spv::StorageClassFunction:
     case spv::StorageClassPrivate:
     case spv::StorageClassInput: return Space::Private;
+    case spv::StorageClassDeviceOnlyINTEL:
+    case spv::StorageClassHostOnlyINTEL:
     case spv::StorageClassCrossWorkgroup: return Space::Global;
     case spv::StorageClassUniformConstant: return Space::Constant;
     case spv::StorageClassWorkgroup: return Space::Local;
     case spv::StorageClassGeneric: return Space::Generic;
-    default: unsupported("storage class ", storage_class);
+    default: unsupported(named(Kind::StorageClass, storage_class));
   }
 }
 

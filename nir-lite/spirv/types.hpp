@@ -20,6 +20,10 @@ struct TypeInfo {
   uint64_t size = 0;  // With padding: 16 for three floats.
   uint32_t align = 1;
 
+  // Of an integer type that is not 8, 16, 32 or 64 bits wide. Its value is the next such type, or a
+  // vector of 64-bit words with the lowest first, and the spare bits are zero.
+  uint32_t odd_width = 0;
+
   Id pointee = 0;                     // An ID, since a pointer may precede its pointee.
   const TypeInfo* element = nullptr;  // Of a vector or an array.
   uint64_t length = 0;                // Of a vector, an array or a structure.

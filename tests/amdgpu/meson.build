@@ -9,6 +9,7 @@ amdgpu_runs = {
   'gfx1035 memory': ['amdgpu:gfx1030', 'env', 'INDIUM_SIM_CHIP=gfx1035', api_test, '-#',
                      '[#memory_test]'],
   'gfx1030 soundness': ['amdgpu:gfx1030', soundness_tests],
+  'gfx1030 dialect': ['amdgpu:gfx1030', dialect_tests],
   'gfx1100 api': ['amdgpu:gfx1100', api_test, '~[.]~a chain of 100*'],
   'gfx1100 cooperation': ['amdgpu:gfx1100', language_tests, '-#', '[#cooperation_test]'],
   'gfx1030 csmith': ['amdgpu:gfx1030', 'env', 'GENERATOR_SEEDS=3', csmith_tests],

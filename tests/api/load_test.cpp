@@ -154,10 +154,12 @@ TEST_CASE("many threads share a context") {
 }
 
 TEST_CASE("a million enqueues need no more memory than a few thousand") {
-  CHECK(passes_in_child([] {
+  const std::string extra = GENERATE("", "if (n < 0) printf(\"never\");");
+  CHECK(passes_in_child([&] {
     constexpr int64_t backlog = 16 << 20;
     const Buffer<int> data(1);
-    const Kernel add = add_kernel();
+    const Kernel add =
+        Program("kernel void add(global int* p, int n) { *p += n; " + extra + "}").kernel("add");
     add.run({{1}}, data, 1);
     const int64_t before = memory_in_use();
     for (int i = 1; i < 1'000'000; ++i) {

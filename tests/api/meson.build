@@ -19,6 +19,7 @@ process_test_dep = declare_dependency(
 guest_test = executable(
   'guest-test',
   'guest_test.cpp',
+  'host_test.cpp',
   cpp_args: '-DINDIUM_LIBRARY="@0@"'.format(icd.full_path()),
   dependencies: process_test_dep,
   override_options: test_options,

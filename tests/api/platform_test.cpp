@@ -51,7 +51,9 @@ TEST_CASE("what the device advertises is what the compiler defines") {
        {CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_OPENCL_C_FEATURES})
     for (const cl_name_version& each :
          info_list<cl_name_version>(clGetDeviceInfo, device(), query)) {
-      source += std::string("#ifndef ") + each.name + "\n#error " + each.name + "\n#endif\n";
+      // This extension is a language, and its specification gives it no macro.
+      const char* test = each.name == std::string("cl_ext_cxx_for_opencl") ? "#ifdef " : "#ifndef ";
+      source += std::string(test) + each.name + "\n#error " + each.name + "\n#endif\n";
       if (query == CL_DEVICE_EXTENSIONS_WITH_VERSION) names += each.name + std::string(" ");
     }
   source += "#if defined __opencl_c_pipes || defined __opencl_c_device_enqueue\n#error\n#endif\n";

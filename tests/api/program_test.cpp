@@ -235,8 +235,8 @@ TEST_CASE("kernels describe themselves and their arguments") {
         CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
   CHECK(clGetKernelArgInfo(first, 3, CL_KERNEL_ARG_NAME, 0, nullptr, nullptr) ==
         CL_INVALID_ARG_INDEX);
-  CHECK(clGetKernelArgInfo(add_kernel(), 0, CL_KERNEL_ARG_NAME, 0, nullptr, nullptr) ==
-        CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+  // No option asked for this one.
+  CHECK(info_string(clGetKernelArgInfo, add_kernel(), 1, CL_KERNEL_ARG_NAME) == "n");
 }
 
 TEST_CASE("arguments are checked by kind, even if the kernel ignores them") {

@@ -138,12 +138,6 @@ TEST_CASE_METHOD(Fixture, "bad programs fail with a reason") {
   CHECK(contains(compile("#include \"/dev/zero\"").log, "file not found"));
   CHECK(contains(compile("int f() { return " + std::string(5000, '(') + "; }").log, "nesting"));
   CHECK(contains(compile("double d(void);").log, "cl_khr_fp64"));
-  CHECK(contains(compile("kernel void k() { __asm__(\"nop\"); }").log, "inline assembly"));
-  // The translator ends the process over this.
-  CHECK(contains(
-      compile("struct S { int n, rest[]; }; kernel void k(global struct S* s) { s->rest[2] = 1; }")
-          .log,
-      "Array size"));
 
   auto link_log = [](pipe::SpirvModule module) {
     return link({std::move(module)}, LinkKind::Executable).log;

@@ -56,7 +56,6 @@ TEST_CASE("options have their effects") {
   CHECK_FALSE(parsed("-cl-finite-math-only").code.relaxed_math);
   CHECK(parsed("-cl-fast-relaxed-math", Stage::Link).code.relaxed_math);
   CHECK(parsed("-cl-denorms-are-zero").code.denormals_may_flush);
-  CHECK(parsed("-cl-kernel-arg-info", Stage::Compile).kernel_arg_info);
   const Options library = parsed("-enable-link-options -create-library", Stage::Link);
   CHECK((library.create_library && library.enable_link_options));
 }
@@ -91,7 +90,6 @@ TEST_CASE("a stored binary of version 1 still loads and links") {
   const Result<ProgramBinary> binary = read_binary(stored_binary());
   REQUIRE(binary.ok);
   CHECK(binary.value.kind == BinaryKind::Executable);
-  CHECK(binary.value.kernel_arg_info);
   CHECK_FALSE(binary.value.uniform_groups);
   REQUIRE(binary.value.modules.size() == 1);
   CHECK(binary.value.modules[0].options.relaxed_math);

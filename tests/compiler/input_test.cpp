@@ -82,6 +82,13 @@ TEST_CASE("text from any editor builds to the binary of clean source") {
   CHECK((binary_of({"#include <n.h>\n\n\n" + code}, "-I" + folder.path()) == clean));
 }
 
+TEST_CASE("a header may have the name that logs give the source") {
+  const Scratch folder;
+  folder.write("input.cl", "#define N 5\n");
+  CHECK(answer_of("#include \"input.cl\"\n" + kernel("N + sizeof __FILE__"),
+                  "-I" + folder.path()) == 14);
+}
+
 TEST_CASE("a string keeps the bytes of a byte order mark") {
   CHECK(answer_of(kernel("sizeof \"" + mark + '"')) == 4);
 }
@@ -111,6 +118,7 @@ TEST_CASE("source past a limit fails the build, and the log names the limit") {
   const Scratch folder;
   folder.write("self.h", "#include \"self.h\"\n#include \"self.h\"\n");
   const char* brackets = "bracket nesting level exceeded maximum of 4096";
+  const char* macros = "macros expand to more than";
   const std::pair<std::string, const char*> cases[] = {
       {kernel(nest("(", "1", ")", 4097)), brackets},
       {kernel(nest("p[", "1", "]", 4097)), brackets},
@@ -119,9 +127,13 @@ TEST_CASE("source past a limit fails the build, and the log names the limit") {
        "brackets nest more than 4096 deep in the arguments of 'F'"},
       {"#include <self.h>\n", "#include nested too deeply"},
       {kernel(repeat("~", 2'000'000) + "p[1]"), "nests too deeply"},
-      {chain("typedef int S0;", "typedef struct { S$ s; } S@;", 256) +
-           "kernel void k(global S256* p, S256 s) { p[1] = s; }",
-       "Nesting Depth may not be larger than 255"},
+      {chain("typedef int S0;", "typedef struct { S$ s; } S@;", 1001) +
+           "kernel void k(global S1001* p, S1001 s) { p[1] = s; }",
+       "nested more than 1000 deep"},
+      {chain("#define M0\n", "#define M@ M$ M$\n", 60) + "M60", macros},
+      {"#define TWICE(x) x x\n" + kernel("1", nest("TWICE(", ";", ")", 60)), macros},
+      {"#define JOIN(x) x##x\n#define TWICE(x) JOIN(x)\n" + kernel(nest("TWICE(", "a", ")", 60)),
+       macros},
       {chain("void f0() {}", "void f@() { f$(); }", 1000) + kernel("1", "f1000();"),
        "nests calls more than 1000 deep"},
       {chain("int f0(int x) { barrier(0); return x * x + 1; }",

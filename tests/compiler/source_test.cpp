@@ -152,7 +152,7 @@ TEST_CASE("C as it is really written") {
   check_cases({
       {"inline without static", 6, "inline int twice(int x) { return 2 * x; }",
        "return twice(p[3]);", "-cl-opt-disable"},
-      {"long long", 8 + 32, "", "long long x = 1ULL << (p[5] + 32); return sizeof x + (x >> 32);"},
+      {"long long", 16 + 32, "", "long long x = 1ULL << (p[5] + 32); return sizeof x + (x >> 32);"},
       {"overloads named like built-ins", 14,
        "#define OWN __attribute__((overloadable))\n"
        "OWN float dot(int a, int b) { return a * b; } static OWN int convert_it(int x) { return x; "

@@ -62,8 +62,8 @@ class Fuzz(unittest.TestCase):
         seeds = [compiler(path, "-cl-std=CL3.0", "--emit", "spirv") for path in sources]
         seeds.append(compiler("-", "-g", "--emit", "spirv"))
         seeds.append(compiler(Path(__file__).with_name("constants.spvasm"), "--emit", "spirv"))
-        self.mutate("spirv", 400, seeds)
-        self.mutate("unvalidated-spirv", 2000, seeds)
+        seeds.append(compiler(Path(__file__).with_name("dialect.cl"), "-cl-std=CLC++2021", "--emit", "spirv"))
+        self.mutate("spirv", 2500, seeds)
         self.mutate("il", 500, seeds)
 
     def test_binaries(self) -> None:

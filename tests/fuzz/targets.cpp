@@ -16,6 +16,7 @@
 #include "frontend/core/printf.hpp"
 #include "nir-lite/passes/layout.hpp"
 #include "nir-lite/passes/link.hpp"
+#include "nir-lite/spirv/reader.hpp"
 #include "tests/compiler/scratch.hpp"
 #include "tests/nir-lite/all_stages.hpp"
 #include "util/elf_file.hpp"
@@ -58,11 +59,15 @@ std::vector<pipe::SpirvModule> as_modules(ByteView input) {
   return {{words, {{0, input.size()}, {1, UINT64_MAX}}}};
 }
 
-// A build, and then the passes that every driver runs on a kernel.
+// A build without the validator, and then the passes that every driver runs on a kernel.
 bool spirv(ByteView input) {
   const std::vector<pipe::SpirvModule> modules = as_modules(input);
   return passes<nir::Error>([&] {
-    const abi::ProgramInfo info = check_and_describe(modules, compiler::LinkKind::Executable);
+    nir::Module whole;
+    nir::read_spirv(modules[0].words, {.specialization = {{0, input.size()}, {1, UINT64_MAX}}},
+                    whole);
+    nir::link(whole, true);
+    const abi::ProgramInfo info = nir::describe(whole);
     if (info.kernels.empty()) return;
     const std::string& name = info.kernels[util::hash(input)[0] % info.kernels.size()].name;
     const std::unique_ptr<nir::Module> module = compiler::read_modules(modules, name);
@@ -71,15 +76,6 @@ bool spirv(ByteView input) {
     nir::apply_layout(*module, compiler::layout_for(info, name).kernel, info.printf_strings);
     nir::Compilation compilation(*module, name, {}, runner);
     nir::run_all_stages(compilation);
-  });
-}
-
-// What the validator lets through differs between its versions.
-bool unvalidated_spirv(ByteView input) {
-  return passes<nir::Error>([&] {
-    const std::unique_ptr<nir::Module> module = compiler::read_modules(as_modules(input));
-    nir::link(*module, true);
-    nir::describe(*module);
   });
 }
 
@@ -200,7 +196,6 @@ bool zebin(ByteView input) {
 
 constexpr Target targets[] = {
     {"spirv", spirv, mutate_spirv},
-    {"unvalidated-spirv", unvalidated_spirv, mutate_spirv},
     {"il", il, mutate_spirv},
     {"binary", binary, mutate_bytes},
     {"cache", cache_entry, mutate_bytes},

@@ -22,6 +22,17 @@ language_tests = executable(
 )
 test('language', language_tests, env: opencl_test_env, timeout: 300)
 
+dialect_tests = executable(
+  'dialect-tests',
+  'clang_builtins_test.cpp',
+  'dialect_test.cpp',
+  'intel_sub_groups_test.cpp',
+  'wide_integer_test.cpp',
+  dependencies: [test_main_dep, opencl_test_dep],
+  override_options: test_options,
+)
+test('dialect', dialect_tests, env: opencl_test_env, timeout: 300)
+
 soundness_tests = executable(
   'soundness-tests',
   'addresses_test.cpp',

@@ -53,7 +53,8 @@ TEST_CASE("printf formats half") {
         "1 -0.5,5.96046e-08");
 }
 
-TEST_CASE("printf returns -1 for exactly the calls that a full buffer loses") {
+TEST_CASE(
+    "printf loses nothing on a CPU, and elsewhere returns -1 for exactly the calls that it loses") {
   const size_t calls = info<size_t>(clGetDeviceInfo, device(), CL_DEVICE_PRINTF_BUFFER_SIZE) / 128;
   const Program program(R"(kernel void run(global int* results) {
                              results[get_global_id(0)] = printf("%v16ld\n", (long16)7);
@@ -63,7 +64,7 @@ TEST_CASE("printf returns -1 for exactly the calls that a full buffer loses") {
   const std::vector<int> results = buffer.read();
   const size_t printed = std::ranges::count(results, 0);
   CHECK(printed > calls / 2);
-  CHECK(printed < calls);
+  CHECK((printed == calls) == is_cpu());
   CHECK(printed + std::ranges::count(results, -1) == calls);
   CHECK(text.size() == printed * std::strlen("7,7,7,7,7,7,7,7,7,7,7,7,7,7,7,7\n"));
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "tests/compiler/scratch.hpp"
 #include "tests/kernels/each_item.hpp"
 
 namespace indium::test {
@@ -52,6 +53,15 @@ void check_spirv(std::initializer_list<SpirvCase> cases) {
       CHECK(out.read() == expected);
     }
   }
+}
+
+std::string refusal_of(const std::vector<uint32_t>& words) {
+  try {
+    const Program program(words);
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  return "";
 }
 
 TEST_CASE("SPIR-V aggregates") {
@@ -154,6 +164,126 @@ TEST_CASE("SPIR-V arithmetic") {
           %result = OpVectorExtractDynamic %int %mixed %lane)",
        [](int i) { return (i & 2) != 0 ? 2 : i; }},
   });
+}
+
+TEST_CASE("SPIR-V that real producers write, and the validator refuses") {
+  check_spirv({
+      {"a block comes before the one that dominates it",
+       {},
+       R"(OpBranch %loop
+          %end = OpLabel
+          %sum = OpIAdd %int %next %i
+          OpBranch %last
+          %loop = OpLabel
+          %n = OpPhi %int %c0 %entry %next %loop
+          %next = OpIAdd %int %n %c1
+          %more = OpULessThan %bool %next %c3
+          OpBranchConditional %more %loop %end
+          %last = OpLabel
+          %result = OpCopyObject %int %sum)",
+       [](int i) { return i + 3; }},
+      {"two loops share a merge block",
+       {},
+       R"(OpBranch %outer
+          %outer = OpLabel
+          OpLoopMerge %end %outer DontUnroll
+          OpBranch %inner
+          %inner = OpLabel
+          OpLoopMerge %end %inner DontUnroll
+          OpBranch %end
+          %end = OpLabel
+          %result = OpCopyObject %int %i)",
+       [](int i) { return i; }},
+      {"a type is declared twice",
+       {.declarations = "%same = OpTypeInt 32 0"},
+       "%result = OpIAdd %same %i %c1",
+       [](int i) { return i + 1; }},
+  });
+}
+
+TEST_CASE("SPIR-V's hints are ignored, and its other annotations are not") {
+  check_spirv({
+      {"lists of what may alias",
+       {.declarations = R"(%domain = OpAliasDomainDeclINTEL
+                           %scope = OpAliasScopeDeclINTEL %domain
+                           %scopes = OpAliasScopeListDeclINTEL %scope)"},
+       R"(%from = OpVariable %private_int Function %c2
+          %to = OpVariable %private_int Function
+          OpCopyMemory %to %from AliasScopeINTELMask %scopes Aligned 4
+          %loaded = OpLoad %int %to Aligned|NoAliasINTELMask 4 %scopes
+          %result = OpIAdd %int %i %loaded)",
+       [](int i) { return i + 2; }},
+      {"an alignment that a constant gives",
+       {.header = "OpDecorateId %x AlignmentId %c64\nOpDecorateId %y AlignmentId %c64",
+        .declarations = R"(%c64 = OpConstant %int 64
+                           %local_char = OpTypePointer Workgroup %char
+                           %x = OpVariable %local_char Workgroup
+                           %y = OpVariable %local_char Workgroup)"},
+       R"(%first = OpConvertPtrToU %int %x
+          %second = OpConvertPtrToU %int %y
+          %both = OpBitwiseOr %int %first %second
+          %result = OpUMod %int %both %c64)",
+       [](int) { return 0; }},
+      {"a constant that goes on in a second instruction",
+       {.declarations = R"(%triple = OpTypeStruct %int %int
+                           OpTypeStructContinuedINTEL %int
+                           %values = OpConstantComposite %triple %c1 %c2
+                           OpConstantCompositeContinuedINTEL %c3)"},
+       "%result = OpCompositeExtract %int %values 2",
+       [](int) { return 3; }},
+  });
+}
+
+TEST_CASE("printf takes a format that points to its array") {
+  const Program program(module_around({.declarations = R"(%x = OpConstant %char 120
+                     %end = OpConstant %char 0
+                     %letters = OpTypeArray %char %c2
+                     %constant_letters = OpTypePointer UniformConstant %letters
+                     %text = OpConstantComposite %letters %x %end
+                     %format = OpVariable %constant_letters UniformConstant %text)"},
+                                      "%result = OpExtInst %int %std printf %format"));
+  CHECK(capture_output([&] { program.run("test", {{2}}, Buffer<int>(2)); }) == "xx");
+}
+
+TEST_CASE("what is not implemented is refused by name, but only where a kernel uses it") {
+  struct Unknown {
+    std::string header, declarations, code, name;
+  };
+  const Unknown unknown = GENERATE(values<Unknown>({
+      {"", "", "%used = OpReadClockKHR %long %c1",
+       "the instruction OpReadClockKHR (capability ShaderClockKHR)"},
+      {"", "%queue = OpTypeQueue", "%used = OpGetDefaultQueue %queue",
+       "OpTypeQueue (capability DeviceEnqueue)"},
+      {"OpDecorate %used FPRoundingMode RTZ", "%one = OpConstant %float 1",
+       "%used = OpFAdd %float %one %one", "FPRoundingMode on the instruction OpFAdd"},
+      {"OpDecorate %helper FunctionRoundingModeINTEL 32 RTZ", "", "",
+       "the decoration FunctionRoundingModeINTEL"},
+      {"OpMemberDecorate %pair 1 Offset 16",
+       "%pair = OpTypeStruct %int %int\n%none = OpConstantNull %pair",
+       "%used = OpCompositeExtract %int %none 1", "the decoration Offset"},
+      {"", "%uniform = OpTypePointer Uniform %int\n%outside = OpVariable %uniform Uniform",
+       "%used = OpLoad %int %outside", "the storage class Uniform"},
+  }));
+  INFO(unknown.name);
+  const SpirvText text{unknown.header, unknown.declarations + "\n%plain = OpTypeFunction %void",
+                       "%helper = OpFunction %void None %plain\n%start = OpLabel\n" + unknown.code +
+                           "\nOpReturn\nOpFunctionEnd"};
+  const std::string result = "%result = OpCopyObject %int %i";
+  CHECK_NOTHROW(Program(module_around(text, result)));
+  CHECK(contains(refusal_of(module_around(text, "%call = OpFunctionCall %void %helper\n" + result)),
+                 unknown.name));
+}
+
+TEST_CASE("an execution mode that is not implemented is refused by name") {
+  CHECK(contains(refusal_of(module_around({.header = "OpExecutionMode %test RoundingModeRTZ 32"},
+                                          "%result = OpCopyObject %int %i")),
+                 "the execution mode RoundingModeRTZ"));
+}
+
+TEST_CASE("the validator adds its words to a refusal") {
+  const std::string log = refusal_of(module_around({}, "%result = OpExtInst %int %std sin %i"));
+  CHECK(contains(log, "of OpenCL.std has wrong types"));
+  CHECK(contains(log, "spirv-val says: "));
 }
 
 TEST_CASE("a specialisation constant reaches expressions and array lengths") {

@@ -44,6 +44,8 @@ std::string refusal(std::span<const uint32_t> words) {
   try {
     Module module;
     read_spirv(words, {}, module);
+    for (const auto& function : module.functions)
+      if (!function->refusal.empty()) return function->refusal;
   } catch (const Error& error) {
     return error.what();
   }
@@ -215,10 +217,10 @@ TEST_CASE("the reader says why it refuses a module") {
       {with_code("%a = OpIAdd %int %b %x\n%b = OpIAdd %int %x %x"), "is used before it is defined"},
       {with_code("%a = OpIAdd %long %x %x"), "has a wrong type"},
       {with_code("%a = OpFAdd %int %x %x"), "its types do not fit its operation"},
-      {with_code("OpBranch %nowhere\n%rest = OpLabel"), "has no end"},
-      {with_code("%a = OpDPdx %int %x"), "unsupported SPIR-V: the instruction with opcode 207"},
-      {with_code("%a = OpUndef %odd\n%b = OpCopyObject %odd %a", {"", "%odd = OpTypeInt 24 0"}),
-       "numbers of 24 bits"},
+      {with_code("OpBranch %first\n%first = OpLabel\n%rest = OpLabel"), "has no end"},
+      {with_code("%a = OpDPdx %int %x"), "unsupported SPIR-V: the instruction OpDPdx"},
+      {with_code("%a = OpUndef %odd\n%b = OpCopyObject %odd %a", {"", "%odd = OpTypeInt 600 0"}),
+       "integers of 600 bits"},
       {with_code("%a = OpLoad %self %p", {"", "%self = OpTypeStruct %self"}), "nested more than"},
       {with_code("OpStore %p %self", {"", "%self = OpSpecConstantOp %int IAdd %self %c1"}),
        "nested more than"},

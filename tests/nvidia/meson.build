@@ -1,5 +1,7 @@
 # Their programs are collected as they run on llvmpipe.
-kernel_tests = [builtin_tests, language_tests, lanes_tests, soundness_tests, generator_tests]
+kernel_tests = [
+  builtin_tests, dialect_tests, language_tests, lanes_tests, soundness_tests, generator_tests,
+]
 test('ptx', python, env: opencl_test_env, depends: icd, timeout: 600,
      args: [files('ptx_test.py'), meson.project_source_root(), indium_compiler,
             'llvmpipe' in get_option('drivers') ? kernel_tests : []])

@@ -113,7 +113,7 @@ void finish(nir::Function& function, const Target& target, nir::PassRunner& pass
 }
 
 nir::LowerOptions lower_options(const Target& target, const compiler::KernelRequest& request) {
-  return {.builtins = {.fused_multiply_add = has_fma(target)},
+  return {.builtins = {.fused_multiply_add = has_fma(target), .prints_through_host = true},
           .known_words = request.known_words,
           .local_size = target.local_size,
           .sub_group_size = target.default_sub_group_size()};

@@ -189,7 +189,7 @@ bool lower_group_atomics(nir::Function& function) {
     if (value->is(Op::Barrier))
       return b.emit(Op::Fence, nir::void_type, {},
                     {.order = nir::Order::AcquireRelease, .scope = value->attributes.scope});
-    if (!value->is(Op::Fence) && !value->is(nir::AtomicAccess)) return nullptr;
+    if (!nir::takes(value->op, nir::OrderFields)) return nullptr;
     if (!value->is(Op::Fence) && value->operand(0)->type.space == nir::Space::Local)
       return without_lock(b, value);
     const std::optional<nir::Order> order = stronger_order(*value);

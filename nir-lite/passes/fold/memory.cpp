@@ -45,7 +45,7 @@ Value* read_constant_data(Builder& b, const Value* load) {
   const Global& global = *base->global;
   const Type type = load->type;
   if (global.space != Space::Constant || global.linkage == Linkage::Import ||
-      offset > global.size || type.size() > global.size - offset)
+      !global.refusal.empty() || offset > global.size || type.size() > global.size - offset)
     return nullptr;
   for (const Global::Relocation& relocation : global.relocations)
     if (relocation.offset < offset + type.size() && offset < relocation.offset + 8) return nullptr;

@@ -1,11 +1,10 @@
+// Calls of OpenCL C's built-in functions.
 #include <llvm/Config/llvm-config.h>
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Module.h>
 
 #include <algorithm>
+#include <array>
 
-#include "compiler/program/repair.hpp"
+#include "compiler/program/legalize/steps.hpp"
 
 namespace indium::compiler {
 namespace {
@@ -79,11 +78,6 @@ void fix_ordering(llvm::CallInst& call, std::string_view name) {
   }
 }
 
-void replace_call(llvm::CallInst& call, llvm::Value* result) {
-  call.replaceAllUsesWith(result);
-  call.eraseFromParent();
-}
-
 void call_instead(llvm::CallInst& call, const std::string& name,
                   llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::SmallVector<llvm::Type*> types;
@@ -93,7 +87,7 @@ void call_instead(llvm::CallInst& call, const std::string& name,
   llvm::cast<llvm::Function>(callee.getCallee())->setCallingConv(call.getCallingConv());
   llvm::CallInst* replacement = llvm::IRBuilder<>(&call).CreateCall(callee, arguments);
   replacement->setCallingConv(call.getCallingConv());
-  replace_call(call, replacement);
+  replace(call, replacement);
 }
 
 // Before SPIR-V 1.5, only a constant names the work-item to broadcast from.
@@ -110,6 +104,15 @@ void point_to_first_character(llvm::CallInst& call) {
   llvm::IRBuilder<> builder(&call);
   call.setArgOperand(0, builder.Insert(llvm::GetElementPtrInst::CreateInBounds(
                             builder.getInt8Ty(), call.getArgOperand(0), builder.getInt64(0))));
+}
+
+// No conversion takes more than 64 bits, and `%lld` is for the lower half of a long long.
+void print_low_words(llvm::CallInst& call) {
+  llvm::IRBuilder<> builder(&call);
+  for (llvm::Use& argument : call.args())
+    if (argument->getType()->isIntegerTy() &&
+        !llvm::is_contained(std::array{32U, 64U}, argument->getType()->getIntegerBitWidth()))
+      argument.set(builder.CreateSExtOrTrunc(argument, builder.getInt64Ty()));
 }
 
 // SPIR-V compares and exchanges integers only.
@@ -145,8 +148,8 @@ void guard_dimension(llvm::CallInst& call, uint64_t default_answer) {
   llvm::Value* safe_dimension = builder.CreateSelect(exists, dimension, builder.getInt32(0));
   auto* query = llvm::cast<llvm::CallInst>(builder.Insert(call.clone()));
   query->setArgOperand(0, safe_dimension);
-  replace_call(call, builder.CreateSelect(exists, query,
-                                          llvm::ConstantInt::get(call.getType(), default_answer)));
+  replace(call, builder.CreateSelect(exists, query,
+                                     llvm::ConstantInt::get(call.getType(), default_answer)));
 }
 
 // Without a filter mode, the translator writes an invalid one.
@@ -170,15 +173,18 @@ bool is_idle_conversion(const llvm::CallInst& call, const Builtin& builtin) {
   return from_unsigned == builtin.name.starts_with("convert_u");
 }
 
-void repair_call(llvm::CallInst& call) {
+void legalize_call(llvm::CallInst& call) {
   const llvm::StringRef symbol = call.getCalledOperand()->getName();
   if (symbol == "__translate_sampler_initializer") choose_filter(call);
-  if (symbol == "printf" && call.getFunctionType()->isVarArg()) point_to_first_character(call);
+  if (symbol == "printf" && call.getFunctionType()->isVarArg()) {
+    point_to_first_character(call);
+    print_low_words(call);
+  }
   const Builtin builtin = builtin_of(call);
   const std::string_view name = builtin.name;
   fix_ordering(call, name);
   if (is_idle_conversion(call, builtin))
-    replace_call(call, call.getArgOperand(0));
+    replace(call, call.getArgOperand(0));
   else if (name.starts_with("atomic_compare_exchange") && call.arg_size() >= 3)
     exchange_as_integer(call, builtin);
   else if (name == "sub_group_non_uniform_broadcast")
@@ -192,9 +198,9 @@ void repair_call(llvm::CallInst& call) {
 
 }  // namespace
 
-void repair_builtin_calls(llvm::Function& function) {
+void legalize_builtin_calls(llvm::Function& function) {
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function)))
-    if (auto* call = dyn_cast<llvm::CallInst>(&instruction)) repair_call(*call);
+    if (auto* call = dyn_cast<llvm::CallInst>(&instruction)) legalize_call(*call);
 }
 
 }  // namespace indium::compiler

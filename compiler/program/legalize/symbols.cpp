@@ -1,9 +1,8 @@
+// Functions and variables as a whole.
 #include <llvm/ADT/SmallPtrSet.h>
-#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/Module.h>
 
-#include "compiler/program/repair.hpp"
+#include "compiler/program/legalize/steps.hpp"
 #include "util/file.hpp"
 #include "util/hash.hpp"
 
@@ -15,15 +14,7 @@ using llvm::dyn_cast;
 // An instruction has at most 65,535 words, one for each element of a constant.
 constexpr unsigned max_elements = 32768;
 
-// SPIR's numbers for these address spaces.
-constexpr unsigned private_space = 0;
-constexpr unsigned constant_space = 2;
-
-bool is_kernel(const llvm::Function& function) {
-  return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL;
-}
-
-// Clang was told to name no values, which is quicker, but clGetKernelArgInfo needs these.
+// For clGetKernelArgInfo.
 void name_arguments(llvm::Function& kernel) {
   const llvm::MDNode* names = kernel.getMetadata("kernel_arg_name");
   if (names == nullptr) return;
@@ -35,8 +26,7 @@ void name_arguments(llvm::Function& kernel) {
 // In C, a function that is `inline` alone defines no symbol, and links only if it was inlined.
 void keep_inline_body(llvm::Function& function) {
   if (function.hasAvailableExternallyLinkage())
-    function.setLinkage(is_kernel(function) ? llvm::Function::ExternalLinkage
-                                            : llvm::Function::InternalLinkage);
+    function.setLinkage(llvm::Function::InternalLinkage);
 }
 
 // The translator takes any call of a mangled name like dot or convert_it for a built-in. So the
@@ -58,7 +48,7 @@ void hide_overload(llvm::Function& function) {
   builder.CreateRet(call->getType()->isVoidTy() ? nullptr : call);
 }
 
-void repair_function(llvm::Function& function) {
+void legalize_function(llvm::Function& function) {
   keep_inline_body(function);
   if (is_kernel(function))
     name_arguments(function);
@@ -106,53 +96,61 @@ llvm::GlobalVariable* stand_in_for(llvm::GlobalVariable& variable, llvm::Type* t
   return created;
 }
 
-void repair_variable_type(llvm::GlobalVariable& variable) {
-  llvm::Type* type = variable.getValueType();
-  if (variable.hasInitializer())
-    type = with_short_arrays(variable.getInitializer())->getType();
-  else if (type->isArrayTy() && type->getArrayNumElements() == 0)  // extern int table[];
-    type = llvm::ArrayType::get(type->getArrayElementType(), 1);
+void shorten_arrays(llvm::GlobalVariable& variable) {
+  if (!variable.hasInitializer()) return;
+  llvm::Type* type = with_short_arrays(variable.getInitializer())->getType();
   if (type == variable.getValueType()) return;
 
   llvm::GlobalVariable* replacement = stand_in_for(variable, type);
   replacement->takeName(&variable);
   replacement->setLinkage(variable.getLinkage());
-  if (variable.hasInitializer())
-    replacement->setInitializer(with_short_arrays(variable.getInitializer()));
+  replacement->setInitializer(with_short_arrays(variable.getInitializer()));
   variable.eraseFromParent();
 }
 
-// Adds the copies that read from `address`. False if it has any other use.
-bool find_copies_from(llvm::Constant& address, std::vector<llvm::MemCpyInst*>& copies) {
+// Adds the uses of `address` by loads, stores and copies. False if it has any other.
+bool find_accesses(llvm::Constant& address, std::vector<llvm::Use*>& accesses) {
   return llvm::all_of(address.uses(), [&](llvm::Use& use) {
-    if (auto* cast = dyn_cast<llvm::ConstantExpr>(use.getUser()))
+    llvm::User* user = use.getUser();
+    if (auto* cast = dyn_cast<llvm::ConstantExpr>(user))
       return cast->stripPointerCasts() == address.stripPointerCasts() &&
-             find_copies_from(*cast, copies);
-    auto* copy = dyn_cast<llvm::MemCpyInst>(use.getUser());
-    if (copy == nullptr || &use != &copy->getRawSourceUse()) return false;
-    copies.push_back(copy);
-    return true;
+             find_accesses(*cast, accesses);
+    accesses.push_back(&use);
+    if (const auto* copy = dyn_cast<llvm::MemCpyInst>(user))
+      return &use == &copy->getRawSourceUse();
+    return llvm::isa<llvm::LoadInst>(user) ||
+           (llvm::isa<llvm::StoreInst>(user) &&
+            use.getOperandNo() == llvm::StoreInst::getPointerOperandIndex());
   });
 }
 
-// Where only part of an initialiser is constant, as in {{1, 2, 3, 4, 5}, n}, Clang copies that part
-// from a variable in the private space. SPIR-V has such variables only inside functions.
-void move_to_constant_space(llvm::GlobalVariable& variable) {
-  std::vector<llvm::MemCpyInst*> copies;
-  if (variable.getAddressSpace() != private_space || !variable.hasLocalLinkage() ||
-      !find_copies_from(variable, copies))
+void redirect(llvm::Use& access, llvm::GlobalVariable& to) {
+  auto& user = llvm::cast<llvm::Instruction>(*access.getUser());
+  llvm::IRBuilder<> builder(&user);
+  if (const auto* copy = dyn_cast<llvm::MemCpyInst>(&user))
+    return replace(
+        user, builder.CreateMemCpy(copy->getRawDest(), copy->getDestAlign(), &to,
+                                   copy->getSourceAlign(), copy->getLength(), copy->isVolatile()));
+  access.set(builder.CreateBitCast(
+      &to, llvm::PointerType::get(llvm::getLoadStoreType(&user), to.getAddressSpace())));
+}
+
+// SPIR-V has private variables only inside functions. Clang makes others for the constant part of
+// an initialiser, as in {{1, 2, 3, 4, 5}, n}, and to note that a static variable has been
+// constructed.
+void move_out_of_private_space(llvm::GlobalVariable& variable) {
+  std::vector<llvm::Use*> accesses;
+  if (variable.getAddressSpace() != private_space || variable.isDeclaration() ||
+      variable.hasAppendingLinkage() || variable.getSection() == "llvm.metadata" ||
+      !find_accesses(variable, accesses))
     return;
-  auto* moved = new llvm::GlobalVariable(*variable.getParent(), variable.getValueType(), true,
-                                         variable.getLinkage(), variable.getInitializer(), "",
-                                         &variable, variable.getThreadLocalMode(), constant_space);
+  auto* moved = new llvm::GlobalVariable(
+      *variable.getParent(), variable.getValueType(), variable.isConstant(), variable.getLinkage(),
+      variable.getInitializer(), "", &variable, variable.getThreadLocalMode(),
+      variable.isConstant() ? constant_space : global_space);
   moved->setAlignment(variable.getAlign());
   moved->takeName(&variable);
-  for (llvm::MemCpyInst* copy : copies) {
-    llvm::IRBuilder<>(copy).CreateMemCpy(copy->getRawDest(), copy->getDestAlign(), moved,
-                                         copy->getSourceAlign(), copy->getLength(),
-                                         copy->isVolatile());
-    copy->eraseFromParent();
-  }
+  for (llvm::Use* access : accesses) redirect(*access, *moved);
   variable.removeDeadConstantUsers();
   variable.eraseFromParent();
 }
@@ -189,30 +187,23 @@ void break_cycle(llvm::GlobalVariable& variable) {
 void drop_annotations(llvm::Module& module) {
   for (const char* name : {"llvm.global.annotations", "llvm.used", "llvm.compiler.used"})
     if (llvm::GlobalVariable* list = module.getNamedGlobal(name)) list->eraseFromParent();
-  for (llvm::Function& function : module) {
-    if (function.getIntrinsicID() != llvm::Intrinsic::var_annotation &&
-        function.getIntrinsicID() != llvm::Intrinsic::ptr_annotation)
-      continue;
-    while (!function.use_empty()) {
-      auto* call = llvm::cast<llvm::CallInst>(function.user_back());
-      if (!call->use_empty()) call->replaceAllUsesWith(call->getArgOperand(0));
-      call->eraseFromParent();
-    }
-  }
-  for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(module.globals())) {
-    variable.removeDeadConstantUsers();
-    if (variable.getSection() == "llvm.metadata" && variable.use_empty())
-      variable.eraseFromParent();
-  }
 }
 
 }  // namespace
+
+void resolve_aliases(llvm::Module& module) {
+  for (llvm::GlobalAlias& alias : llvm::make_early_inc_range(module.aliases())) {
+    alias.replaceAllUsesWith(alias.getAliasee());
+    alias.eraseFromParent();
+  }
+}
 
 void drop_unused_functions(llvm::Module& module) {
   for (bool dropped = true; dropped;) {
     dropped = false;
     // Callers tend to come after their callees.
     for (llvm::Function& function : llvm::make_early_inc_range(llvm::reverse(module))) {
+      function.removeDeadConstantUsers();
       if (is_kernel(function) || !function.use_empty()) continue;
       function.eraseFromParent();
       dropped = true;
@@ -220,17 +211,51 @@ void drop_unused_functions(llvm::Module& module) {
   }
 }
 
-void repair_symbols(llvm::Module& module) {
+void legalize_symbols(llvm::Module& module) {
   drop_annotations(module);
-  module.getContext().setDiscardValueNames(false);
+  // The translator knows only one kind of definition that another may replace.
+  for (llvm::GlobalValue& symbol : module.global_values())
+    if (!symbol.isDeclaration() && symbol.isWeakForLinker())
+      symbol.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
   const llvm::SmallVector<llvm::Function*> functions(llvm::make_pointer_range(module));
   for (llvm::Function* function : functions)
-    if (!function->isDeclaration()) repair_function(*function);
+    if (!function->isDeclaration()) legalize_function(*function);
   for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(module.globals()))
-    move_to_constant_space(variable);
+    move_out_of_private_space(variable);
   for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(module.globals()))
-    repair_variable_type(variable);
+    shorten_arrays(variable);
   for (llvm::GlobalVariable& variable : module.globals()) break_cycle(variable);
+}
+
+// The strings of annotations, once the calls that named them are gone.
+void drop_annotation_strings(llvm::Module& module) {
+  for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(module.globals())) {
+    variable.removeDeadConstantUsers();
+    if (variable.getSection() == "llvm.metadata" && variable.use_empty())
+      variable.eraseFromParent();
+  }
+}
+
+// SPIR-V has no pointers to functions or labels. Nothing calls or jumps through one by now, so it
+// is enough that each differs from the others and from null. A block keeps one that it never uses.
+void number_function_addresses(llvm::Module& module) {
+  llvm::Type* word = llvm::Type::getInt64Ty(module.getContext());
+  uint64_t count = 0;
+  const auto next_address = [&](const llvm::Constant& code) {
+    return llvm::ConstantExpr::getIntToPtr(llvm::ConstantInt::get(word, ++count), code.getType());
+  };
+  for (llvm::Function& function : module) {
+    for (llvm::BasicBlock& block : function)
+      if (llvm::BlockAddress* label = llvm::BlockAddress::lookup(&block)) {
+        label->replaceAllUsesWith(next_address(*label));
+        label->destroyConstant();
+      }
+    if (is_kernel(function) || !function.hasAddressTaken()) continue;
+    function.replaceUsesWithIf(next_address(function), [](llvm::Use& use) {
+      const auto* call = dyn_cast<llvm::CallBase>(use.getUser());
+      return call == nullptr || !call->isCallee(&use);
+    });
+  }
 }
 
 }  // namespace indium::compiler

@@ -1,19 +1,14 @@
+// Control flow, constants and plain instructions.
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Dominators.h>
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/Local.h>
-#include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
-#include "compiler/program/repair.hpp"
+#include "compiler/program/legalize/steps.hpp"
 
 namespace indium::compiler {
 namespace {
@@ -92,28 +87,40 @@ llvm::Value* without_missing_lane(llvm::Instruction& instruction) {
   return nullptr;
 }
 
-// SPIR-V has no array of length 0, which is the type of `extern int table[]`.
-void index_without_length(llvm::GetElementPtrInst& address) {
-  llvm::Type* array = address.getSourceElementType();
-  if (!array->isArrayTy() || array->getArrayNumElements() != 0) return;
-  llvm::Type* element = array->getArrayElementType();
-  llvm::IRBuilder<> builder(&address);
-  llvm::Value* base =
-      builder.CreatePointerCast(address.getPointerOperand()->stripPointerCasts(),
-                                llvm::PointerType::get(element, address.getAddressSpace()));
-  const llvm::SmallVector<llvm::Value*> indices(llvm::drop_begin(address.indices()));
-  llvm::Instruction* replacement =
-      builder.Insert(llvm::GetElementPtrInst::Create(element, base, indices));
-  expand_constant_operands(*replacement);
-  address.replaceAllUsesWith(replacement);
-  llvm::RecursivelyDeleteTriviallyDeadInstructions(&address);
+// The translator miscounts the words of a case of any other width, so such a value first picks a
+// case's number.
+void narrow_switch(llvm::SwitchInst& branch) {
+  llvm::Value* value = branch.getCondition();
+  if (is_usual_width(value->getType()->getIntegerBitWidth())) return;
+  llvm::IRBuilder<> builder(&branch);
+  llvm::Value* number = builder.getInt32(branch.getNumCases());
+  for (auto& each : branch.cases()) {
+    llvm::ConstantInt* own = builder.getInt32(each.getCaseIndex());
+    number = builder.CreateSelect(builder.CreateICmpEQ(value, each.getCaseValue()), own, number);
+    each.setValue(own);
+  }
+  branch.setCondition(number);
 }
 
-// The translator copies from a constant that has one word for each byte that is not zero.
-bool is_long_fill(const llvm::MemSetInst& fill) {
-  const auto* byte = dyn_cast<llvm::ConstantInt>(fill.getValue());
-  const auto* length = dyn_cast<llvm::ConstantInt>(fill.getLength());
-  return byte == nullptr || length == nullptr || (!byte->isZero() && length->uge(4096));
+// SPIR-V's booleans are not numbers, while Clang computes `b--` in one bit.
+llvm::Value* computed_in_bytes(llvm::Instruction& instruction) {
+  const auto* comparison = dyn_cast<llvm::ICmpInst>(&instruction);
+  const bool is_arithmetic = comparison != nullptr
+                                 ? comparison->isRelational()
+                                 : instruction.isBinaryOp() && !instruction.isBitwiseLogicOp();
+  if (!is_arithmetic || !instruction.getOperand(0)->getType()->isIntOrIntVectorTy(1))
+    return nullptr;
+  llvm::IRBuilder<> builder(&instruction);
+  const auto byte = [&](unsigned index) {
+    llvm::Value* bit = instruction.getOperand(index);
+    return builder.CreateIntCast(bit, bit->getType()->getWithNewBitWidth(8),
+                                 comparison != nullptr && comparison->isSigned());
+  };
+  llvm::Value* const bytes[] = {byte(0), byte(1)};
+  if (comparison != nullptr)
+    return builder.CreateICmp(comparison->getPredicate(), bytes[0], bytes[1]);
+  return builder.CreateTrunc(builder.CreateNAryOp(instruction.getOpcode(), bytes),
+                             instruction.getType());
 }
 
 // Before SPIR-V 1.4, a choice between vectors needs a condition for each component.
@@ -164,7 +171,7 @@ void drop_idle_rounding(llvm::CallInst& call) {
   call.setCalledFunction(other);
 }
 
-void repair_instruction(llvm::Instruction& instruction) {
+void legalize_instruction(llvm::Instruction& instruction) {
   // Loop hints become merge instructions, which bring rules that C's loops break.
   instruction.setMetadata(llvm::LLVMContext::MD_loop, nullptr);
   expand_constant_operands(instruction);
@@ -173,13 +180,9 @@ void repair_instruction(llvm::Instruction& instruction) {
     drop_idle_rounding(*call);
     shield_conversion(*call);
   }
-  if (llvm::Value* replacement = without_missing_lane(instruction)) {
-    instruction.replaceAllUsesWith(replacement);
-    instruction.eraseFromParent();
-  } else if (auto* fill = dyn_cast<llvm::MemSetInst>(&instruction); fill && is_long_fill(*fill)) {
-    llvm::expandMemSetAsLoop(fill);
-    fill->eraseFromParent();
-  }
+  if (auto* branch = dyn_cast<llvm::SwitchInst>(&instruction)) narrow_switch(*branch);
+  for (const auto rewrite : {without_missing_lane, computed_in_bytes})
+    if (llvm::Value* replacement = rewrite(instruction)) return replace(instruction, replacement);
 }
 
 }  // namespace
@@ -199,14 +202,9 @@ void promote_variables(llvm::Function& function) {
   llvm::PromoteMemToReg(variables, dominators);
 }
 
-void repair_code(llvm::Function& function) {
-  std::vector<llvm::Instruction*> instructions;
-  for (llvm::Instruction& instruction : llvm::instructions(function))
-    instructions.push_back(&instruction);
-  for (llvm::Instruction* instruction : instructions) repair_instruction(*instruction);
-  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function)))
-    if (auto* address = dyn_cast<llvm::GetElementPtrInst>(&instruction))
-      index_without_length(*address);
+void legalize_code(llvm::Function& function) {
+  for (llvm::Instruction* instruction : instructions_of(function))
+    legalize_instruction(*instruction);
   order_blocks(function);
 }
 
