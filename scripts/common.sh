@@ -57,10 +57,6 @@ install_intel_packages() {
   [ -n "$(apt-get indextargets)" ] || update_package_lists
   [ -n "$(apt-cache search --names-only '^intel-opencl-icd$')" ] || return 0
   install_packages "${packages[@]}"
-  # A build folder remembers that they were missing.
-  [ ! -f "$root/build/build.ninja" ] || {
-    meson configure --clearcache "$root/build" && ninja -C "$root/build" reconfigure
-  } >&2
 }
 
 # The clients that the tests run.
@@ -69,6 +65,16 @@ install_test_packages() {
   install_packages python3-pyopencl python3-mako libclblast1 gdb csmith libcsmith-dev
   # RADV checks the AMD simulator.
   install_packages mesa-vulkan-drivers libvulkan-dev glslang-tools
+}
+
+# Installs the packages after the first argument in the folder that it names, unless that exists.
+install_from_conda_forge() {
+  if ! command -v micromamba >/dev/null; then
+    echo "${*:2} comes from conda-forge: install micromamba first" >&2
+    exit 2
+  fi
+  [ -d "$1/conda-meta" ] ||
+    micromamba create --yes --quiet --prefix "$1" --channel conda-forge "${@:2}" >&2
 }
 
 explain_requirements() {
@@ -87,6 +93,9 @@ build() {
   install_build_packages
   if [ ! -f "$root/build/build.ninja" ]; then
     meson setup "$root/build" "$root" >&2 || explain_requirements
+  elif [ -s "$root/build/tests/left-out.txt" ] && [ /var/lib/dpkg/status -nt "$root/build/build.ninja" ]; then
+    # What those tests need may be there now.
+    ninja -C "$root/build" reconfigure >&2
   fi
   ninja -C "$root/build" -j "$(nproc)" "$@" >&2
 }

@@ -28,6 +28,20 @@ object_file_command = [
   cpp.cmd_array(), '-O1', '-g', '-fPIC', '-fno-stack-protector', '-c', '@INPUT@', '-o', '@OUTPUT@',
 ]
 
+# Meson remembers the answer of find_library and has_header for good, so a package that is installed
+# later would stay missing. These are asked anew whenever the build is configured.
+has_file = {}
+foreach library : ['libiga64.so', 'libocloc.so']
+  path = run_command(cpp.cmd_array(), '-print-file-name=' + library, check: true).stdout().strip()
+  has_file += {library: path != library}
+endforeach
+has_file += {
+  'iga/iga.h': run_command(cpp.cmd_array(), '-E', '-xc++', '-include', 'iga/iga.h', '/dev/null',
+                           check: false).returncode() == 0,
+}
+# Groups of tests that cannot be built, with what they need.
+left_out = {}
+
 subdir('util')
 subdir('nir-lite')
 subdir('passes')
@@ -50,3 +64,11 @@ endif
 subdir('clients')
 subdir('install')
 subdir('structure')
+
+reasons = ''
+foreach group, need : left_out
+  reason = '@0@: needs @1@'.format(group, need)
+  reasons += reason + '\n'
+  test(group, python, args: ['-c', 'import sys; print("SKIPPED:", sys.argv[1]); exit(77)', reason])
+endforeach
+configure_file(output: 'left-out.txt', command: ['printf', '%s', reasons], capture: true)

@@ -10,7 +10,8 @@ intel_device_test = executable('intel-device-test', 'device_test.cpp',
                                dependencies: [test_main_dep, opencl_test_dep],
                                override_options: test_options)
 
-if not is_variable('sim_intel') or not cpp.find_library('ocloc', required: false).found()
+if not is_variable('sim_intel') or not has_file['libocloc.so']
+  left_out += {'intel driver on its simulator': 'the simulator and intel-opencl-icd'}
   subdir_done()
 endif
 # A quick part of what runs on the simulator. docs/intel.md has the commands for all of it.
@@ -25,6 +26,7 @@ intel_runs = {
   'skl early returns': ['intel:skl', lanes_tests, '*have returned*'],
   'tgl features': ['intel:tgl', intel_device_test],
   'tgl arithmetic': ['intel:tgl', gpu_test, '-#', '[#arithmetic_test]'],
+  'tgl dialect': ['intel:tgl', dialect_tests, '-#', '[#intel_sub_groups_test]'],
   'tgl soundness': ['intel:tgl', soundness_tests],
   'tgl private arrays': ['intel:tgl', shortage_test, '[private]'],
   'tgl self-test': ['intel:tgl', selftest, 'intel'],

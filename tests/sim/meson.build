@@ -1,5 +1,6 @@
 sim_drm_dep = dependency('libdrm', required: false, include_type: 'system')
 if not sim_drm_dep.found()
+  left_out += {'GPU simulators': 'libdrm-dev'}
   subdir_done()
 endif
 sim_drm_headers_dep = sim_drm_dep.partial_dependency(compile_args: true, includes: true)

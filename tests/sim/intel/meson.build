@@ -1,8 +1,9 @@
 # Intel's assembler library comes with IGC, which not every distribution has.
-iga_dep = cpp.find_library('iga64', has_headers: 'iga/iga.h', required: false)
-if not iga_dep.found()
+if not (has_file['libiga64.so'] and has_file['iga/iga.h'])
+  left_out += {'Intel simulator': 'libigc-dev'}
   subdir_done()
 endif
+iga_dep = declare_dependency(link_args: '-liga64')
 
 sim_intel = shared_module(
   'sim-intel',
@@ -41,7 +42,7 @@ intel_kernels_test = executable(
 )
 
 # The driver compiles through the library that comes with NEO.
-if 'intel' not in get_option('drivers') or not cpp.find_library('ocloc', required: false).found()
+if 'intel' not in get_option('drivers') or not has_file['libocloc.so']
   subdir_done()
 endif
 foreach chip : ['skl', 'tgl']

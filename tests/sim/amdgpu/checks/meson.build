@@ -24,6 +24,7 @@ foreach name : ['radeon_icd.json', 'radeon_icd.@0@.json'.format(host_machine.cpu
 endforeach
 glslang = find_program('glslangValidator', required: false)
 if not vulkan_dep.found() or radv_manifests.length() == 0 or not glslang.found()
+  left_out += {'RADV on the AMD simulator': 'mesa-vulkan-drivers, libvulkan-dev and glslang-tools'}
   subdir_done()
 endif
 
