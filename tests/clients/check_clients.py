@@ -1,6 +1,7 @@
 """Runs the cases of real clients on Indium, and judges their logs. scripts/clients calls this.
 
-Arguments: the build folder, and the clients' names.
+Arguments: the build folder, the folder with the environments of clients that are not Debian's, and
+the clients' names.
 """
 
 import os
@@ -29,6 +30,8 @@ def environment(build: Path, folder: Path) -> dict[str, str]:
         "INDIUM_DEBUG": "errors",
         "OPENCV_OPENCL_DEVICE": "Indium::",
         "PYOPENCL_NO_CACHE": "1",
+        "SYCL_DEVICE_ALLOWLIST": "",
+        "XSUITE_ALLOW_KERNEL_COMPILATION": "1",
         # The clients' own caches and state.
         "XDG_CACHE_HOME": str(folder),
         "XDG_DATA_HOME": str(folder),
@@ -38,10 +41,12 @@ def environment(build: Path, folder: Path) -> dict[str, str]:
     }
 
 
-def commands_of(client: str) -> list[list[str]]:
+def commands_of(client: str, installed: Path) -> list[list[str]]:
     source = HERE / f"{client.replace('-', '_')}_cases.py"
     if source.exists():
-        return [[sys.executable, str(source)]]
+        if (installed / "conda-meta").exists():
+            return [[sys.executable, str(source), str(installed)]]
+        return [[str(installed / "bin/python") if installed.exists() else sys.executable, str(source)]]
     return [[*COMPILE.split(), str(source.with_suffix(".cpp")), "-lOpenCL"], ["./cases"]]
 
 
@@ -63,14 +68,14 @@ def judge(log: str) -> tuple[str, list[str]]:
     return f"{cases} cases, {len(kernels)} kernel names", faults if cases else ["there is no case"]
 
 
-def check(client: str, build: Path) -> bool:
+def check(client: str, build: Path, environments: Path) -> bool:
     folder = build / "clients" / client
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     start, log, failures = time.monotonic(), folder / "log", []
     with log.open("w") as output:
         try:
-            for command in commands_of(client):
+            for command in commands_of(client, environments / client):
                 subprocess.run(
                     ["timeout", str(TIME_LIMIT), *command],
                     env=environment(build, folder),
@@ -91,4 +96,5 @@ def check(client: str, build: Path) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(0 if all([check(client, Path(sys.argv[1])) for client in sys.argv[2:]]) else 1)
+    folders = Path(sys.argv[1]), Path(sys.argv[2])
+    sys.exit(0 if all([check(client, *folders) for client in sys.argv[3:]]) else 1)

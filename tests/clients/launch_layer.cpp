@@ -43,3 +43,13 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* target, cl_uint* count_
   *dispatch_ret = &layer;
   return CL_SUCCESS;
 }
+
+// Newer loaders, such as those that come with PyPI's packages, want these two as well.
+extern "C" cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch* target,
+                                            cl_uint* count_ret,
+                                            const cl_icd_dispatch** dispatch_ret,
+                                            const cl_properties*) {
+  return clInitLayer(count, target, count_ret, dispatch_ret);
+}
+
+extern "C" cl_int clDeinitLayer() { return CL_SUCCESS; }

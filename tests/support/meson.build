@@ -5,7 +5,7 @@ opencl_loader_dep = declare_dependency(
   include_directories: root_include,
 )
 opencl_test_dep = declare_dependency(
-  link_with: static_library('test-opencl', 'opencl.cpp', dependencies: opencl_loader_dep,
+  link_with: static_library('test-opencl', 'offline.cpp', 'opencl.cpp', dependencies: opencl_loader_dep,
                             override_options: ['optimization=0']),
   dependencies: opencl_loader_dep,
 )

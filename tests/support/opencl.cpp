@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "tests/support/offline.hpp"
+
 namespace indium::test {
 namespace {
 
@@ -31,6 +33,12 @@ std::string build_log(cl_program program) {
 
 const size_t* data_or_null(const std::vector<size_t>& values) {
   return values.empty() ? nullptr : values.data();
+}
+
+Owned<cl_program> program_of(const std::string& source, const std::string& options) {
+  const std::vector<uint32_t> spirv = compile_offline(source, options);
+  if (spirv.empty()) return unbuilt_program(source);
+  return create(clCreateProgramWithIL, context(), spirv.data(), spirv.size() * sizeof(uint32_t));
 }
 
 // Sends standard output to a file for as long as it lives.
@@ -176,7 +184,7 @@ void Kernel::launch(const Range& range) const {
 }
 
 Program::Program(const std::string& source, const std::string& options)
-    : Owned(unbuilt_program(source)) {
+    : Owned(program_of(source, options)) {
   build(options);
 }
 

@@ -1,0 +1,14 @@
+// Lets another producer compile the tests' kernels: TEST_OFFLINE_COMPILER is a command that takes
+// build options and a source file, and writes SPIR-V to standard output.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace indium::test {
+
+// Empty if the variable is not set, or the command fails.
+std::vector<uint32_t> compile_offline(const std::string& source, const std::string& options);
+
+}  // namespace indium::test
