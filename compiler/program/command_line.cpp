@@ -10,6 +10,7 @@
 #include "compiler/program/clang_driver.hpp"
 #include "compiler/program/command.hpp"
 #include "compiler/program/jobs.hpp"
+#include "compiler/program/missing_builtins.hpp"
 #include "compiler/program/named_passes.hpp"
 #include "compiler/program/nir_input.hpp"
 #include "compiler/program/spirv_tools.hpp"
@@ -96,7 +97,8 @@ std::string emit_spirv(const Command& command, Modules modules) {
 }
 
 std::string emit_binary(const Command& command, Modules modules) {
-  check_and_describe(modules, command.compile_only ? LinkKind::Partial : LinkKind::Executable);
+  check_and_describe(with_missing_builtins({modules.begin(), modules.end()}),
+                     command.compile_only ? LinkKind::Partial : LinkKind::Executable);
   return std::string(text_of(
       write_binary({.kind = command.compile_only ? BinaryKind::Object : BinaryKind::Executable,
                     .modules = {modules.begin(), modules.end()},
@@ -218,6 +220,7 @@ std::string emit(const Command& command) {
   if (command.emit == Emit::Binary) return emit_binary(command, modules);
   if (command.emit == Emit::Spirv || command.emit == Emit::SpirvText)
     return emit_spirv(command, modules);
+  modules = with_missing_builtins(std::move(modules));
   if (!command.passes.empty())
     return emit_named_passes(command, *read_whole_program(command, modules));
   if (command.after == "read" || command.after == "link")

@@ -56,6 +56,7 @@ indium_compiler = executable(
   'command_line.cpp',
   'jobs.cpp',
   'main.cpp',
+  'missing_builtins.cpp',
   'named_passes.cpp',
   'nir_input.cpp',
   'prelude.cpp',

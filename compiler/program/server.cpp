@@ -17,6 +17,7 @@
 #include "compiler/client.hpp"
 #include "compiler/program/clang_driver.hpp"
 #include "compiler/program/jobs.hpp"
+#include "compiler/program/missing_builtins.hpp"
 #include "nir-lite/llvm/codegen.hpp"
 #include "nir-lite/passes/runner.hpp"
 #include "util/debug.hpp"
@@ -163,7 +164,7 @@ Reply run_job(const Request& request) {
   util::Reader input(request.input);
   if (chdir(request.directory.c_str()) != 0) leave_directory();
   if (request.job == Job::Source) return run_clang(input.read<SourceRequest>());
-  const auto modules = input.read<std::vector<pipe::SpirvModule>>();
+  const auto modules = with_missing_builtins(input.read<std::vector<pipe::SpirvModule>>());
   if (request.job == Job::Link)
     return {.ok = true,
             .output = util::encode(check_and_describe(modules, input.read<LinkKind>()))};

@@ -50,14 +50,6 @@ bool is_own_import(Instruction instruction) {
          string_at(instruction, 3).starts_with(own_import_prefix);
 }
 
-// Translator 19 gives its own helper functions a linkage type that SPIR-V does not have. Valid
-// SPIR-V never matches, so this needs no version gate.
-bool is_internal_linkage(Instruction instruction) {
-  return opcode(instruction) == spv::OpDecorate &&
-         instruction[2] == spv::DecorationLinkageAttributes &&
-         instruction.back() > spv::LinkageTypeLinkOnceODR;
-}
-
 Words without_own_import_prefix(Instruction decoration) {
   const std::string_view name = string_at(decoration, 3).substr(std::strlen(own_import_prefix));
   Words words = words_of(name, name.size() / sizeof(uint32_t) + 1);
@@ -81,7 +73,6 @@ Words tidied(const Words& module) {
   uint32_t empty_length = 0;
   const std::vector<Instruction> instructions = split_instructions(module).value();
   for (Instruction instruction : instructions) {
-    if (is_internal_linkage(instruction)) continue;
     if (is_empty_array_length(instruction)) empty_length = instruction[2];
     if (opcode(instruction) == spv::OpTypeArray && instruction[3] == empty_length)
       append(Words{first_word(spv::OpTypeRuntimeArray, 3), instruction[1], instruction[2]});

@@ -74,6 +74,13 @@ Value* Body::value(Id id) {
   return brought;
 }
 
+Value* Body::address(Id pointer) {
+  const auto known = source.globals.find(pointer);
+  const bool is_variable =
+      known != source.globals.end() && source.definition(pointer).opcode == spv::OpVariable;
+  return is_variable ? b.function().address_of(known->second) : value(pointer);
+}
+
 std::vector<Value*> Body::values(std::span<const Id> ids) {
   std::vector<Value*> result;
   result.reserve(ids.size());
@@ -111,7 +118,8 @@ Value* Body::bring_in(const Instruction& in) {
 
 Value* Body::variable_address(const Instruction& variable) {
   source.require_declared(variable.result);
-  if (const auto known = source.globals.find(variable.result); known != source.globals.end())
+  if (const auto known = source.globals.find(variable.result);
+      known != source.globals.end() && known->second->space == result_type(variable).value.space)
     return b.function().address_of(known->second);
   // What never changes may as well be a copy in each function that takes its address.
   const Decorations& decorations = source.decorations(variable.result);

@@ -16,6 +16,8 @@ class Body {
 
   // Constants and the module's variables are brought in on first use.
   Value* value(Id id);
+  // For the pointer of a load or a store, which may be in any space.
+  Value* address(Id pointer);
   std::vector<Value*> values(std::span<const Id> ids);
   void define(Id id, Value* value) { values_[id] = value; }
   const TypeInfo& result_type(const Instruction& in) { return source.type(in.type); }

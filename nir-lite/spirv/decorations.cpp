@@ -39,7 +39,9 @@ constexpr Range hints[] = {
 };
 
 Linkage linkage_of(uint32_t type) {
+  constexpr uint32_t translators_own = 0x7ffffffe;  // It gives this to its helper functions.
   switch (type) {
+    case translators_own: return Linkage::Internal;
     case spv::LinkageTypeExport: return Linkage::Export;
     case spv::LinkageTypeImport: return Linkage::Import;
     case spv::LinkageTypeLinkOnceODR: return Linkage::Mergeable;

@@ -117,11 +117,15 @@ Value* read_extended(Body& body, const Instruction& in) {
   if (set != "OpenCL.std") unsupported("the instruction set ", set);
   const uint32_t number = in[1];
   const size_t count = in.from(has_literal(number) ? 3 : 2).size();
-  const std::span<const Id> operands = in.from(2).first(count);
-  for (const Id operand : operands)
-    if (const uint32_t width = body.source.type_of(operand).odd_width)
-      unsupported("instruction ", number, " of OpenCL.std on ", width, " bits");
-  Value* result = call_builtin(body, number, body.result_type(in).value, body.values(operands));
+  std::vector<Value*> operands;
+  for (const Id id : in.from(2).first(count)) {
+    const uint32_t odd_width = body.source.type_of(id).odd_width;
+    if (odd_width != 0 && number != Printf)
+      unsupported("instruction ", number, " of OpenCL.std on ", odd_width, " bits");
+    // No conversion takes more than 64 bits, so `%lld` prints the lower half of a long long.
+    operands.push_back(odd_width != 0 ? body.b.extract(body.value(id), 0) : body.value(id));
+  }
+  Value* result = call_builtin(body, number, body.result_type(in).value, operands);
   if (has_literal(number)) result->literals = {in.operands.back()};
   return result;
 }

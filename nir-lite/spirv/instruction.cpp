@@ -21,6 +21,8 @@ Instruction decode(std::span<const uint32_t> words, Id bound) {
   bool has_result = false;
   bool has_type = false;
   spv::HasResultAndType(instruction.opcode, &has_result, &has_type);
+  // Older headers give it a type, which it never had.
+  if (instruction.opcode == spv::OpAsmTargetINTEL) has_type = false;
   if (has_type) instruction.type = take_id();
   if (has_result) instruction.result = take_id();
   return instruction;
@@ -63,7 +65,7 @@ Binary split_instructions(std::span<const uint32_t> words) {
   if (words.size() < header_words || words[0] != spv::MagicNumber) malformed("it has no header");
   if (words[1] > newest_version)
     unsupported("version ", words[1] >> 16, ".", (words[1] >> 8) & 0xff);
-  Binary binary{.bound = words[3]};
+  Binary binary{.generator = words[2], .bound = words[3]};
   if (binary.bound > largest_bound) unsupported("more than ", largest_bound, " IDs");
   binary.instructions.reserve(words.size() / 4);
   for (words = words.subspan(header_words); !words.empty();) {

@@ -49,6 +49,7 @@ struct Instruction {
 };
 
 struct Binary {
+  uint32_t generator = 0;
   Id bound = 0;
   std::vector<Instruction> instructions;     // They point into the words, or into `joined`.
   std::deque<std::vector<uint32_t>> joined;  // The operands of continued instructions.

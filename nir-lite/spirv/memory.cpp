@@ -50,12 +50,12 @@ Value* load(Body& body, const Instruction& in) {
   if (const std::optional<uint32_t> builtin = body.source.decorations(in[0]).builtin)
     return read_builtin_variable(body.b, *builtin, type.value);
   size_t next = 1;
-  return body.load(type, body.value(in[0]), access_to(body, in[0], in, next));
+  return body.load(type, body.address(in[0]), access_to(body, in[0], in, next));
 }
 
 void store(Body& body, const Instruction& in) {
   size_t next = 2;
-  Value* pointer = body.value(in[0]);
+  Value* pointer = body.address(in[0]);
   body.store(body.source.type_of(in[1]), pointer, body.value(in[1]),
              access_to(body, in[0], in, next));
 }
@@ -107,7 +107,17 @@ Value* index_value(Body& body, Id index) {
   return Limbs(body.b, body.value(index), width).resized(64, true).value(i64);
 }
 
+// In a constant, LLVM's back end writes an offset in bytes as an index into the variable's own
+// type.
+bool is_byte_offset(Body& body, const Instruction& in) {
+  return is_from_llvm_back_end(body.source.generator) && in.size() == 3 &&
+         body.source.definition(in.result).opcode == spv::OpSpecConstantOp &&
+         pointee_of(body, in.result).value == i8 && body.value(in[1])->constant_bits() == 0U;
+}
+
 Value* access_chain(Body& body, const Instruction& in, bool has_element, bool in_bounds) {
+  if (has_element && is_byte_offset(body, in))
+    return body.b.ptr_add(body.value(in[0]), body.b.resize(body.value(in[2]), i64, true));
   AccessChain chain(body.b, body.value(in[0]), in_bounds);
   // Without indices both pointers should have one type. Translator 19 leaves out a cast of the base
   // in constant expressions, and only the result tells the stride.

@@ -25,7 +25,9 @@ void declare_variable(Source& source, const Instruction& variable) {
   decorations.require_known();
   const TypeInfo& pointer = source.type(variable.type);
   const TypeInfo& type = source.pointee(pointer);
-  const Space space = pointer.value.space;
+  Space space = pointer.value.space;
+  // The translator leaves the flag of a static variable's construction in this class.
+  if (variable[0] == spv::StorageClassFunction && !decorations.is_const) space = Space::Global;
   // Each function makes its own copy of these.
   if (decorations.builtin || space == Space::Private) return;
   if (space == Space::Generic) malformed("variable ", variable.result, " is generic");

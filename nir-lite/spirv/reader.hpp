@@ -22,6 +22,9 @@ class InvalidSpirv : public Error {
 // its name says why.
 constexpr std::string_view refusal_prefix = "indium.refusal.";
 
+// By the generator's word in a module's header.
+constexpr bool is_from_llvm_back_end(uint32_t generator) { return generator >> 16 == 43; }
+
 // Adds the functions and variables of a SPIR-V module to `module`, unlinked. One that needs what is
 // not implemented gets a `refusal` in place of its contents. Throws Error, and is safe on any
 // words.

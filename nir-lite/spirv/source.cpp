@@ -14,7 +14,11 @@ constexpr unsigned deepest_nesting = 1000;
 }  // namespace
 
 Source::Source(const Binary& binary, const ReadOptions& options, Module& module)
-    : options(options), module(module), instructions_(binary.instructions), entries_(binary.bound) {
+    : options(options),
+      module(module),
+      generator(binary.generator),
+      instructions_(binary.instructions),
+      entries_(binary.bound) {
   for (const Instruction& instruction : instructions_) {
     if (instruction.result == 0) continue;
     if (std::exchange(entries_[instruction.result].definition, &instruction) != nullptr)

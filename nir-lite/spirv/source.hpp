@@ -16,6 +16,7 @@ class Source {
 
   const ReadOptions& options;
   Module& module;
+  const uint32_t generator;
   // What has been made in `module`. Aggregate constants are among the globals.
   std::unordered_map<Id, Global*> globals;
   std::unordered_map<Id, Function*> functions;

@@ -15,8 +15,9 @@ std::vector<uint32_t> compile_offline(const std::string& source, const std::stri
   std::string path = std::filesystem::temp_directory_path() / "indium-offline-XXXXXX.cl";
   close(mkstemps(path.data(), 3));
   std::ofstream(path) << source;
-  // The tests' options are quoted as for a shell.
-  FILE* output = popen((std::string(command) + ' ' + options + " '" + path + "'").c_str(), "r");
+  setenv("OPTIONS", options.c_str(), 1);
+  setenv("SOURCE", path.c_str(), 1);
+  FILE* output = popen(command, "r");
   std::vector<uint32_t> words;
   for (uint32_t word = 0; output != nullptr && std::fread(&word, sizeof word, 1, output) == 1;)
     words.push_back(word);

@@ -1,5 +1,6 @@
-// Lets another producer compile the tests' kernels: TEST_OFFLINE_COMPILER is a command that takes
-// build options and a source file, and writes SPIR-V to standard output.
+// Lets another producer compile the tests' kernels: TEST_OFFLINE_COMPILER is a command that finds
+// the build options in $OPTIONS and the file's name in $SOURCE, and writes SPIR-V to standard
+// output.
 #pragma once
 
 #include <cstdint>

@@ -2,7 +2,6 @@
 #include <llvm/Config/llvm-config.h>
 
 #include <algorithm>
-#include <array>
 
 #include "compiler/program/legalize/steps.hpp"
 
@@ -106,15 +105,6 @@ void point_to_first_character(llvm::CallInst& call) {
                             builder.getInt8Ty(), call.getArgOperand(0), builder.getInt64(0))));
 }
 
-// No conversion takes more than 64 bits, and `%lld` is for the lower half of a long long.
-void print_low_words(llvm::CallInst& call) {
-  llvm::IRBuilder<> builder(&call);
-  for (llvm::Use& argument : call.args())
-    if (argument->getType()->isIntegerTy() &&
-        !llvm::is_contained(std::array{32U, 64U}, argument->getType()->getIntegerBitWidth()))
-      argument.set(builder.CreateSExtOrTrunc(argument, builder.getInt64Ty()));
-}
-
 // SPIR-V compares and exchanges integers only.
 void exchange_as_integer(llvm::CallInst& call, const Builtin& builtin) {
   llvm::Type* type = call.getArgOperand(2)->getType();
@@ -176,10 +166,7 @@ bool is_idle_conversion(const llvm::CallInst& call, const Builtin& builtin) {
 void legalize_call(llvm::CallInst& call) {
   const llvm::StringRef symbol = call.getCalledOperand()->getName();
   if (symbol == "__translate_sampler_initializer") choose_filter(call);
-  if (symbol == "printf" && call.getFunctionType()->isVarArg()) {
-    point_to_first_character(call);
-    print_low_words(call);
-  }
+  if (symbol == "printf" && call.getFunctionType()->isVarArg()) point_to_first_character(call);
   const Builtin builtin = builtin_of(call);
   const std::string_view name = builtin.name;
   fix_ordering(call, name);

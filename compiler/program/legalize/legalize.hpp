@@ -18,7 +18,7 @@ bool legalize(llvm::Module& module, bool whole_program);
 
 // SPIR-V has no forward references among variables, so an initialiser that leads back to its own
 // variable refers to an import instead. LLVM allows no two symbols of one name, so the import's
-// has this before it.
+// has this before it. So has a definition that wraps the built-in of its own name.
 constexpr char own_import_prefix[] = "indium.own.";
 
 // An array of length 0 has this length, which Clang allows no other.
