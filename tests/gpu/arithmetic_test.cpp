@@ -73,6 +73,23 @@ TEST_CASE("a 64-bit division of words that a float cannot hold is exact") {
   CHECK(out.read() == std::vector<uint64_t>{words[0], words[1] / 2, words[2] / 3, words[3] / 4});
 }
 
+TEST_CASE("a value outlives the high half of its operand when registers run out") {
+  std::string loads, stores;
+  for (int index = 0; index < 300; ++index) {
+    loads += "uint v" + std::to_string(index) + " = words[id];";
+    stores += "words[1] = v" + std::to_string(index) + ";";
+  }
+  constexpr uint64_t x = 0x0123456789abcdef;
+  const Buffer<uint64_t> data(std::vector<uint64_t>{x, 0});
+  Program(R"(kernel void k(global volatile ulong* data, global volatile uint* words) {
+    size_t id = get_global_id(0);
+    ulong x = data[id] + words[id], y = x << 3;
+    data[id] = y;)" +
+          loads + stores + "data[id + 1] = y; words[1] = (uint)x; }")
+      .run("k", {{1}}, data, Buffer<uint32_t>(std::vector<uint32_t>{0, 0}));
+  CHECK(data.read() == std::vector<uint64_t>{x << 3, x << 3});
+}
+
 TEST_CASE("divisions of narrow values that were widened are exact") {
   const Ints values = {-32768, -129, -128, -7, -1, 1, 3, 127, 32767, 8388605, 8388607, INT32_MIN};
   const size_t count = values.size();

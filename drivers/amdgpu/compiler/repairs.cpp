@@ -245,6 +245,9 @@ void add_repairs(nir::Machine& machine, Generation generation) {
   machine.repairs = {.preparation = "function(loop-simplify)",
                      .module = [=](llvm::Module& module) { repair_module(module, generation); }};
   if (has_half_the_registers(generation)) machine.gpu->attributes["amdgpu-num-vgpr"] = "128";
+  // Instead of spilling a value, version 15 may compute it again from a wide operand of which only
+  // a part is still live.
+  if (LLVM_VERSION_MAJOR < 16) machine.options.push_back("-enable-subreg-liveness=false");
   // In version 15, this pass can drop an instruction that is still in use. In 19 it does not.
   if (LLVM_VERSION_MAJOR < 19) machine.options.push_back("-amdgpu-sdwa-peephole=false");
 }
