@@ -205,7 +205,7 @@ abi::ProgramInfo describe(Module& module) {
     lay_out_kernel(*function->kernel, module, graph.reach_of(*function), program);
     info.kernels.push_back(*function->kernel);
   }
-  std::ranges::stable_partition(info.kernels, std::not_fn(&abi::KernelInfo::is_initializer));
+  std::ranges::stable_sort(info.kernels, {}, &abi::KernelInfo::is_initializer);
   return info;
 }
 

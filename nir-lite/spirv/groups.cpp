@@ -152,7 +152,10 @@ class Collective {
   // The stride is that of the global side. Events need no state: waiting is a barrier.
   Value* async_copy() {
     if (!is_work_group()) unsupported("asynchronous copies by a sub-group");
-    const TypeInfo& element = body_.source.pointee(body_.source.type_of(in_[1]));
+    const TypeInfo* pointee = &body_.source.pointee(body_.source.type_of(in_[1]));
+    // LLVM's back end passes an array's address for that of its first element.
+    while (pointee->kind == spv::OpTypeArray) pointee = pointee->element;
+    const TypeInfo& element = *pointee;
     if (element.size > UINT16_MAX) unsupported("asynchronous copies of so large a type");
     Value* count = b_.resize(operand(3), i64);
     Value* strides[] = {b_.constant(i64, 1), b_.resize(operand(4), i64)};

@@ -6,7 +6,6 @@
 namespace indium::nir::spirv {
 namespace {
 
-using builtins::Expr;
 
 class OddInstruction {
  public:

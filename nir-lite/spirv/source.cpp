@@ -83,7 +83,7 @@ const Instruction& Source::definition(Id id) const {
 }
 
 const Decorations& Source::decorations(Id id) const {
-  static constexpr Decorations none;
+  static const Decorations none;
   return id < entries_.size() && entries_[id].decorations ? *entries_[id].decorations : none;
 }
 

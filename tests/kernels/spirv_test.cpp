@@ -234,6 +234,40 @@ TEST_CASE("SPIR-V's hints are ignored, and its other annotations are not") {
   });
 }
 
+TEST_CASE("SPIR-V as LLVM's own back end writes it") {
+  std::vector<uint32_t> words = module_around(
+      {.header = R"(OpDecorate %increment LinkageAttributes "_Z10atomic_incPU3AS3Vi" Import)",
+       .declarations = R"(%c8 = OpConstant %int 8
+          %three = OpTypeArray %int %c3
+          %values = OpConstantComposite %three %c1 %c2 %c20
+          %constant_three = OpTypePointer UniformConstant %three
+          %constant_char = OpTypePointer UniformConstant %char
+          %constant_int = OpTypePointer UniformConstant %int
+          %local_three = OpTypePointer Workgroup %three
+          %local_int = OpTypePointer Workgroup %int
+          %event = OpTypeEvent
+          %no_event = OpConstantNull %event
+          %table = OpVariable %constant_three UniformConstant %values
+          %tile = OpVariable %local_three Workgroup
+          %eighth_byte = OpSpecConstantOp %constant_char InBoundsPtrAccessChain %table %c0 %c8
+          %increment_type = OpTypeFunction %int %local_int)",
+       .functions = R"(%increment = OpFunction %int None %increment_type
+          %counter = OpFunctionParameter %local_int
+          OpFunctionEnd)"},
+      R"(%copying = OpGroupAsyncCopy %event %c2 %tile %out %c3 %c1 %no_event
+          OpControlBarrier %c2 %c2 %c0
+          %second = OpInBoundsPtrAccessChain %local_int %tile %c0 %c1
+          %before = OpFunctionCall %int %increment %second
+          %after = OpLoad %int %second
+          %last = OpBitcast %constant_int %eighth_byte
+          %twenty = OpLoad %int %last
+          %result = OpIAdd %int %after %twenty)");
+  words[2] = 43 << 16;  // Its number as a generator.
+  const Buffer<int> data(std::vector{5, 6, 7});
+  Program(words).run("test", {{1}}, data);
+  CHECK(data.read() == std::vector{27, 6, 7});
+}
+
 TEST_CASE("printf takes a format that points to its array") {
   const Program program(module_around({.declarations = R"(%x = OpConstant %char 120
                      %end = OpConstant %char 0

@@ -29,7 +29,7 @@ def compile_to_ptx(source: Path, *options: str) -> dict[str, str]:
         *options,
         str(source),
     ]
-    text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    text = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     modules = re.split(r"(?m)^(?=\.version)", text)[1:]
     return {re.findall(r"\.entry cl_(\w+)", ptx)[0]: ptx for ptx in modules}
 
@@ -64,7 +64,11 @@ class Ptx(unittest.TestCase):
             binaries = sorted(Path(folder).iterdir())
             self.assertGreaterEqual(len(binaries), len(TEST_PROGRAMS))
             for binary in binaries:
-                self.assemble(compile_to_ptx(binary))
+                try:
+                    self.assemble(compile_to_ptx(binary))
+                except subprocess.CalledProcessError as refusal:
+                    # Some tests ask for each of llvmpipe's sizes.
+                    self.assertIn("requires sub-groups of", refusal.stderr)
 
     def test_features_get_their_instructions(self) -> None:
         kernels = compile_to_ptx(FEATURES)
