@@ -46,7 +46,9 @@ def commands_of(client: str, installed: Path) -> list[list[str]]:
     if source.exists():
         if (installed / "conda-meta").exists():
             return [[sys.executable, str(source), str(installed)]]
-        return [[str(installed / "bin/python") if installed.exists() else sys.executable, str(source)]]
+        return [
+            [str(installed / "bin/python") if installed.exists() else sys.executable, str(source)]
+        ]
     return [[*COMPILE.split(), str(source.with_suffix(".cpp")), "-lOpenCL"], ["./cases"]]
 
 

@@ -1,15 +1,15 @@
 """Compares dpnp's operations with NumPy's, on the device that dpctl selects."""
 
 import sys
+from collections.abc import Callable
 
 import dpctl
 import dpnp
 import numpy as np
-
 from report_case import report_case
 
 # Each gets the module, two vectors of doubles, a vector of integers and a matrix.
-OPERATIONS = {
+OPERATIONS: dict[str, Callable[..., np.ndarray]] = {
     "arithmetic": lambda m, x, y, n, a: x * y + x / (y * y + 1) - 3,
     "integer arithmetic": lambda m, x, y, n, a: (n * 7 - 3) // 5 % 11 + (n << 2 ^ n),
     "power": lambda m, x, y, n, a: m.abs(x) ** y,

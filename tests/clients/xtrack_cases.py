@@ -5,7 +5,6 @@ import time
 import numpy as np
 import xobjects as xo
 import xtrack as xt
-
 from report_case import report_case
 
 CELLS = 16
@@ -30,7 +29,8 @@ def track(context: xo.context.XContext) -> np.ndarray:
     line = ring()
     line.build_tracker(_context=context)
     start = np.random.default_rng(1).normal(scale=1e-4, size=(len(COORDINATES), 500))
-    particles = xt.Particles(p0c=7e9, _context=context, **dict(zip(COORDINATES, start)))
+    given = dict(zip(COORDINATES, start, strict=True))
+    particles = xt.Particles(p0c=7e9, _context=context, **given)
     line.track(particles, num_turns=20)
     fields = [getattr(particles, name) for name in [*COORDINATES, "at_turn"]]
     return np.array([context.nparray_from_context_array(field) for field in fields])

@@ -62,7 +62,9 @@ class Fuzz(unittest.TestCase):
         seeds = [compiler(path, "-cl-std=CL3.0", "--emit", "spirv") for path in sources]
         seeds.append(compiler("-", "-g", "--emit", "spirv"))
         seeds.append(compiler(Path(__file__).with_name("constants.spvasm"), "--emit", "spirv"))
-        seeds.append(compiler(Path(__file__).with_name("dialect.cl"), "-cl-std=CLC++2021", "--emit", "spirv"))
+        seeds.append(
+            compiler(Path(__file__).with_name("dialect.cl"), "-cl-std=CLC++2021", "--emit", "spirv")
+        )
         self.mutate("spirv", 2500, seeds)
         self.mutate("il", 500, seeds)
 
