@@ -113,6 +113,24 @@ Expr Limbs::fits_word(bool is_signed) const {
 
 Limbs Limbs::negated_if(Expr condition) const { return choose(condition, like(0) - *this, *this); }
 
+Limbs Limbs::count_ones() const {
+  Expr count = words_[0].like(0);
+  for (const Expr& word : words_) count = count + apply(Op::Popcount, {word});
+  return {{count}, width_};
+}
+
+Limbs Limbs::leading_zeros() const {
+  Expr count = words_[0].like(0);
+  for (const Expr& word : words_)
+    count = select(word == 0, count + word_bits, apply(Op::Clz, {word}));
+  return {{count - spare_bits(width_)}, width_};
+}
+
+Limbs Limbs::trailing_zeros() const {
+  const Limbs below_lowest_one = *this - like(1);
+  return below_lowest_one.bitwise(Op::Xor, bitwise(Op::And, below_lowest_one)).count_ones();
+}
+
 Limbs Limbs::bitwise(Op op, const Limbs& other) const {
   std::vector<Expr> words;
   for (size_t index = 0; index < words_.size(); ++index)

@@ -33,6 +33,9 @@ class Limbs {
   // Whether the lowest word tells the whole value.
   Expr fits_word(bool is_signed) const;
   Limbs negated_if(Expr condition) const;
+  Limbs count_ones() const;
+  Limbs leading_zeros() const;
+  Limbs trailing_zeros() const;
 
   // `op` is and, or or xor.
   Limbs bitwise(Op op, const Limbs& other) const;

@@ -1,11 +1,12 @@
 // Instructions on integers that are not 8, 16, 32 or 64 bits wide.
+#include <spirv/unified1/OpenCL.std.h>
+
 #include "nir-lite/spirv/body.hpp"
 #include "nir-lite/spirv/limbs.hpp"
 #include "nir-lite/spirv/names.hpp"
 
 namespace indium::nir::spirv {
 namespace {
-
 
 class OddInstruction {
  public:
@@ -19,6 +20,8 @@ class OddInstruction {
     switch (in_.opcode) {
       case spv::OpSNegate: return result(x.like(0) - x);
       case spv::OpNot: return result(x.bitwise(Op::Xor, x.like(0) - x.like(1)));
+      case spv::OpBitCount:
+        return result(x.count_ones().resized(width_of(body_.result_type(in_)), false));
       case spv::OpShiftLeftLogical: return result(x.shifted(Op::Shl, operand(1).words()[0]));
       case spv::OpShiftRightLogical: return result(x.shifted(Op::LShr, operand(1).words()[0]));
       case spv::OpShiftRightArithmetic: return result(x.shifted(Op::AShr, operand(1).words()[0]));
@@ -32,6 +35,28 @@ class OddInstruction {
       case spv::OpBitwiseAnd: return result(x.bitwise(Op::And, second()));
       case spv::OpBitwiseOr: return result(x.bitwise(Op::Or, second()));
       case spv::OpBitwiseXor: return result(x.bitwise(Op::Xor, second()));
+      default: refuse();
+    }
+  }
+
+  // What the translator makes of LLVM's intrinsics.
+  Value* extended() {
+    if (body_.source.string(in_[0]) != "OpenCL.std") refuse();
+    const Limbs x = operand(2);
+    const auto extreme = [&](bool is_signed, bool is_least) {
+      const Limbs y = operand(3);
+      if (y.width() != x.width()) fail();
+      return result(choose(x.is_less(y, is_signed), is_least ? x : y, is_least ? y : x));
+    };
+    switch (in_[1]) {
+      case OpenCLLIB::Clz: return result(x.leading_zeros());
+      case OpenCLLIB::Ctz: return result(x.trailing_zeros());
+      case OpenCLLIB::Popcount: return result(x.count_ones());
+      case OpenCLLIB::SAbs: return result(x.negated_if(x.is_negative()));
+      case OpenCLLIB::SMin: return extreme(true, true);
+      case OpenCLLIB::SMax: return extreme(true, false);
+      case OpenCLLIB::UMin: return extreme(false, true);
+      case OpenCLLIB::UMax: return extreme(false, false);
       default: refuse();
     }
   }
@@ -135,8 +160,9 @@ Value* read_odd_integer(Body& body, const Instruction& in) {
     return odd.has_odd_operand() ? odd.comparison() : nullptr;
   if (is_in(spv::OpSNegate, spv::OpSMod) || is_in(spv::OpShiftRightLogical, spv::OpBitCount))
     return odd.has_odd_operand() ? odd.arithmetic() : nullptr;
-  if (odd.has_odd_result()) odd.refuse();
-  return nullptr;
+  if (!odd.has_odd_result()) return nullptr;
+  if (in.opcode != spv::OpExtInst) odd.refuse();
+  return odd.extended();
 }
 
 }  // namespace indium::nir::spirv

@@ -2,6 +2,7 @@
 #include "tests/support/spirv.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "tests/compiler/scratch.hpp"
 #include "tests/kernels/each_item.hpp"
@@ -132,6 +133,24 @@ TEST_CASE("SPIR-V arithmetic") {
           %flags = OpBitFieldInsert %int %carry %borrow %c1 %c1
           %result = OpBitFieldInsert %int %flags %high %c2 %c2)",
        [](int i) { return (i < 0 && i >= -3) + 2 * (i == 0 || i == 1) + (i < 0 ? 12 : 0); }},
+      {"the bits of a wide integer are counted",
+       {.declarations = "%wide = OpTypeInt 100 0"},
+       R"(%extended = OpSConvert %wide %i
+          %sixty = OpIMul %int %c20 %c3
+          %x = OpShiftLeftLogical %wide %extended %sixty
+          %leading = OpExtInst %wide %std clz %x
+          %trailing = OpExtInst %wide %std ctz %x
+          %size = OpExtInst %wide %std s_abs %x
+          %ones = OpBitCount %wide %size
+          %least = OpExtInst %wide %std s_min %extended %ones
+          %zeros = OpIMul %wide %leading %trailing
+          %both = OpIAdd %wide %zeros %least
+          %result = OpSConvert %int %both)",
+       [](int i) {
+         const auto size = static_cast<unsigned>(std::abs(i));
+         const int zeros = (8 + std::countl_zero(size)) * (60 + std::countr_zero(size));
+         return i < 0 ? i : i == 0 ? 10000 : zeros + std::popcount(size);
+       }},
       {"bit fields may be empty",
        {},
        R"(%count = OpBitwiseAnd %int %i %c3

@@ -1,5 +1,6 @@
 // Finds what has no translation. The translator would end the process for it, without a source
 // line, and even if no kernel needed it.
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InlineAsm.h>
