@@ -27,7 +27,7 @@ constexpr char working_builtins[] =
     "shufflevector|convertvector|reduce_(add|mul|and|or|xor|min|max)|"
     "elementwise_(abs|min|max|ceil|floor|roundeven|trunc|add_sat|sub_sat)|"
     // Memory.
-    "mem(cpy|set)(_inline)?|mem(pcpy|move|cmp|chr)|bcmp|bzero|strlen|strn?cmp|"
+    "mem(cpy|set)(_inline)?|mem(pcpy|move|cmp)|bcmp|bzero|strlen|strn?cmp|"
     "nontemporal_(load|store)|is_aligned|align_(up|down)|addressof|launder|"
     // Hints, and questions for the compiler.
     "expect(_with_probability)?|unpredictable|assume(_aligned)?|unreachable|prefetch|annotation|"

@@ -82,13 +82,44 @@ class Overloads {
   llvm::DenseMap<const clang::IdentifierInfo*, Functions> declared_;
 };
 
-class InlineKernels : public clang::ASTConsumer {
+// The code generator does nothing once there is an error.
+void refuse(const clang::Decl& owner, clang::SourceLocation place, const char* what) {
+  clang::DiagnosticsEngine& diagnostics = owner.getASTContext().getDiagnostics();
+  diagnostics.Report(
+      place, diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error, "%0 is not supported"))
+      << what;
+}
+
+// Clang 15 crashes on these.
+void refuse_printed_structs(const FunctionDecl& owner, const clang::Stmt* code) {
+  if (code == nullptr) return;
+  const auto* call = llvm::dyn_cast<clang::CallExpr>(code);
+  if (const FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
+      callee != nullptr && callee->isVariadic() && callee->getNumParams() != 0)
+    for (unsigned index = callee->getNumParams(); index < call->getNumArgs(); ++index)
+      if (const clang::Expr* value = call->getArg(index);
+          value->getType()->isRecordType() || value->getType()->isAnyComplexType())
+        refuse(owner, value->getExprLoc(), "a struct among variable arguments");
+  for (const clang::Stmt* part : code->children()) refuse_printed_structs(owner, part);
+}
+
+class DeclarationRules : public clang::ASTConsumer {
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    for (clang::Decl* declaration : group)
-      if (declaration->hasAttr<clang::OpenCLKernelAttr>())
-        if (auto* kernel = llvm::dyn_cast<FunctionDecl>(declaration))
-          kernel->setInlineSpecified(false);
+    for (clang::Decl* declaration : group) {
+      auto* function = llvm::dyn_cast<FunctionDecl>(declaration);
+      if (function == nullptr) continue;
+      if (function->hasAttr<clang::OpenCLKernelAttr>()) function->setInlineSpecified(false);
+      if (function->doesThisDeclarationHaveABody())
+        refuse_printed_structs(*function, function->getBody());
+    }
     return true;
+  }
+
+  // Clang would put its table in the private address space.
+  void HandleTagDeclDefinition(clang::TagDecl* declaration) override {
+    const auto* record = llvm::dyn_cast<clang::CXXRecordDecl>(declaration);
+    if (record != nullptr && record->getNumVBases() != 0)
+      refuse(*record, record->getLocation(), "a virtual base class");
   }
 };
 
@@ -101,10 +132,10 @@ void allow_pointers_in_arguments(clang::DiagnosticsEngine& diagnostics) {
                           clang::diag::Severity::Ignored, {});
 }
 
-std::unique_ptr<clang::ASTConsumer> with_inline_kernels(
+std::unique_ptr<clang::ASTConsumer> with_declaration_rules(
     std::unique_ptr<clang::ASTConsumer> code_generator) {
   std::vector<std::unique_ptr<clang::ASTConsumer>> in_order;
-  in_order.push_back(std::make_unique<InlineKernels>());
+  in_order.push_back(std::make_unique<DeclarationRules>());
   in_order.push_back(std::move(code_generator));
   return std::make_unique<clang::MultiplexConsumer>(std::move(in_order));
 }

@@ -32,8 +32,9 @@ TokenWatcher keep_builtin_overloads(clang::CompilerInstance& clang);
 // A struct that a kernel takes may hold pointers, which shared virtual memory gives a meaning.
 void allow_pointers_in_arguments(clang::DiagnosticsEngine& diagnostics);
 
-// A kernel that is declared `inline` exists although nothing calls it.
-std::unique_ptr<clang::ASTConsumer> with_inline_kernels(
+// A kernel that is declared `inline` exists although nothing calls it, and what Clang would fail to
+// generate is an error.
+std::unique_ptr<clang::ASTConsumer> with_declaration_rules(
     std::unique_ptr<clang::ASTConsumer> code_generator);
 
 }  // namespace indium::compiler

@@ -99,6 +99,13 @@ void narrow_long_double(clang::TargetInfo& target) {
   target.LongDoubleFormat = target.DoubleFormat;
 }
 
+// Without this, the __atomic built-ins become calls of a library.
+struct AtomicWidth : clang::TargetInfo {
+  static void widen(clang::TargetInfo& target) {
+    target.*(&AtomicWidth::MaxAtomicInlineWidth) = 64;
+  }
+};
+
 class Action : public clang::EmitLLVMOnlyAction {
  public:
   Action(std::string prelude, bool& repeatable)
@@ -107,6 +114,7 @@ class Action : public clang::EmitLLVMOnlyAction {
  private:
   bool BeginSourceFileAction(clang::CompilerInstance& clang) override {
     narrow_long_double(clang.getTarget());
+    AtomicWidth::widen(clang.getTarget());
     allow_pointers_in_arguments(clang.getDiagnostics());
     clang::Preprocessor& preprocessor = clang.getPreprocessor();
     preprocessor.setPredefines(preprocessor.getPredefines() + prelude_);
@@ -123,7 +131,7 @@ class Action : public clang::EmitLLVMOnlyAction {
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang,
                                                         llvm::StringRef file) override {
-    return with_inline_kernels(EmitLLVMOnlyAction::CreateASTConsumer(clang, file));
+    return with_declaration_rules(EmitLLVMOnlyAction::CreateASTConsumer(clang, file));
   }
 
   std::string prelude_;

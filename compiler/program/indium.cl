@@ -24,3 +24,6 @@
 #define dot_acc_sat_4x8packed_us_int(a, b, sum) dot_acc_sat(__unpack_u(a), __unpack_s(b), sum)
 #define dot_acc_sat_4x8packed_su_int(a, b, sum) dot_acc_sat(__unpack_s(a), __unpack_u(b), sum)
 #endif
+
+// Clang refuses the name, although it has the type.
+#define __int128 long long

@@ -38,6 +38,7 @@ opencl_c_lib = static_library(
   'clang_macros.cpp',
   'legalize/builtin_calls.cpp',
   'legalize/code.cpp',
+  'legalize/constructors.cpp',
   'legalize/empty_arrays.cpp',
   'legalize/intrinsics.cpp',
   'legalize/legalize.cpp',

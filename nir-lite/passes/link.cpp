@@ -61,8 +61,10 @@ Bindings<Symbol> choose_definitions(const Symbols<Symbol>& symbols) {
     if (symbol->linkage == Linkage::Internal) continue;
     Symbol* best = chosen[symbol->name];
     if (best == symbol.get()) continue;
-    if (!agree(*symbol, *best)) fail(symbol->name, "is declared with two different types");
-    bindings[symbol.get()] = best;
+    if (agree(*symbol, *best))
+      bindings[symbol.get()] = best;
+    else if (symbol->linkage != Linkage::Mergeable)  // Such a one has a body to fall back on.
+      fail(symbol->name, "is declared with two different types");
   }
   return bindings;
 }

@@ -16,9 +16,11 @@ HERE = Path(__file__).resolve().parent
 TIME_LIMIT = 900
 CASE = re.compile(r"case: (.*): off by (\S+) of (\S+)$")
 LAUNCH = re.compile(r"launched: (\w+)$")
-# Clients ask for GPUs and for vendors' properties to learn whether there are any.
+# Clients ask for GPUs and for vendors' properties to learn whether there are any, and Xtrack
+# tries sub-buffers to learn their alignment.
 HARMLESS = re.compile(
-    r"indium: (cache |starting |clGetDeviceIDs: error -1:|clGetDeviceInfo: .* unknown param_name)"
+    r"indium: (cache |starting |clGetDeviceIDs: error -1:|clGetDeviceInfo: .* unknown param_name"
+    r"|clCreateSubBuffer: error -13:)"
 )
 COMPILE = "c++ -std=c++20 -DCL_TARGET_OPENCL_VERSION=300 -DVKFFT_BACKEND=3 -o cases"
 

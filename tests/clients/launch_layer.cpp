@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <string>
 
 namespace {
 
@@ -17,9 +18,11 @@ cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, con
                cl_event* event) {
   const cl_int status = below->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, size,
                                                       group, wait_count, waits, event);
-  char name[256] = "";
-  below->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, nullptr);
-  if (status == CL_SUCCESS) std::fprintf(stderr, "launched: %s\n", name);
+  size_t length = 0;
+  below->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, nullptr, &length);
+  std::string name(length, '\0');
+  below->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, length, name.data(), nullptr);
+  if (status == CL_SUCCESS) std::fprintf(stderr, "launched: %s\n", name.c_str());
   return status;
 }
 

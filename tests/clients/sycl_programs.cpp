@@ -74,7 +74,10 @@ void unified_memory() {
     int value;
   };
   Node* nodes = shared<Node>();
-  for (int i = 0; i < count; ++i) nodes[i] = {i % 8 != 0 ? &nodes[i - 1] : nullptr, input(i)};
+  for (int i = 0; i < count; ++i) nodes[i] = {i != 0 ? &nodes[i - 1] : nullptr, input(i)};
+  // In a loop of its own, since DPC++ 2025.3 gets the host's code for `i % 8 ? ... : nullptr`
+  // wrong.
+  for (int i = 0; i < count; i += 8) nodes[i].next = nullptr;
   queue.parallel_for(count, [=](sycl::id<1> i) {
     int sum = 0;
     for (const Node* node = &nodes[i]; node != nullptr; node = node->next) sum += node->value;

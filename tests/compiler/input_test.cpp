@@ -132,6 +132,9 @@ TEST_CASE("source past a limit fails the build, and the log names the limit") {
        "nested more than 1000 deep"},
       {chain("#define M0\n", "#define M@ M$ M$\n", 60) + "M60", macros},
       {"#define TWICE(x) x x\n" + kernel("1", nest("TWICE(", ";", ")", 60)), macros},
+      {"#define QUOTE(x) #x\n#define TWICE(x) QUOTE(x)\n" +
+           kernel("sizeof " + nest("TWICE(", "a", ")", 60)),
+       macros},
       {"#define JOIN(x) x##x\n#define TWICE(x) JOIN(x)\n" + kernel(nest("TWICE(", "a", ")", 60)),
        macros},
       {chain("void f0() {}", "void f@() { f$(); }", 1000) + kernel("1", "f1000();"),

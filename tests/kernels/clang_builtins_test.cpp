@@ -147,11 +147,9 @@ TEST_CASE("built-ins for memory") {
       {"strcmp",
        "({ char a[] = {1, i & 1, 5, 0}, b[] = {1, 0, 6, 0}; __builtin_strcmp(a, b) > 0; })",
        [](int i, uint32_t) { return i & 1; }},
-      {"memchr",
-       "({ char a[] = {9, 1, 2}; char* at = __builtin_memchr(a, i, 3); at ? at - a : -1; })",
-       [](int i, uint32_t) { return i == 9             ? 0
-                                    : i == 1 || i == 2 ? i
-                                                       : -1; }},
+      {"dynamic_object_size", "({ int a[4]; __builtin_dynamic_object_size(a + i % 4, 0) >= 4; })",
+       [](int, uint32_t) { return 1; }},
+      {"nanf", R"(isnan(__builtin_nanf(i & 1 ? "1" : "2")))", [](int, uint32_t) { return 1; }},
       {"object_size", "({ int a[3]; __builtin_object_size(a, 0); })",
        [](int, uint32_t) { return 12; }},
       {"expect_with_probability",

@@ -106,6 +106,20 @@ TEST_CASE("liberties of C and of Clang") {
       {"empty assembly", "",
        R"(int a = i, b = 2; __asm__ volatile("" ::: "memory"); __asm__("" : "+r"(a), "+r"(b)); __asm__("" : "=r"(r) : "0"(a * b));)",
        [](int i) { return 2 * i; }},
+      {"empty assembly that makes a number of a pointer", "",
+       R"(long at; __asm__("" : "=r"(at) : "0"(out + i)); r = at - (long)out;)",
+       [](int i) { return 4 * i; }},
+      {"strings in two address spaces", R"(constant char names[2][4] = {"a", "abc"};)",
+       "char own[2] = {i & 2, 0}; r = __builtin_strlen(own) + 10 * __builtin_strlen(names[i & 1]);",
+       [](int i) { return i / 2 % 2 + (i % 2 != 0 ? 30 : 10); }},
+      {"GCC's atomics", "",
+       "int seen = 5; __atomic_store_n(out + i, i, __ATOMIC_RELAXED); "
+       "__atomic_fetch_add(out + i, 2, __ATOMIC_SEQ_CST); "
+       "__atomic_compare_exchange_n(out + i, &seen, 100, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED); "
+       "r = seen + __atomic_load_n(out + i, __ATOMIC_ACQUIRE);",
+       [](int i) { return i == 3 ? 105 : 2 * i + 4; }},
+      {"GCC's name for 128 bits", "", "r = (unsigned __int128)i * (1UL << 63) >> 64;",
+       [](int i) { return i / 2; }},
       {"an alias and a weak function",
        "int f(int x) { return x + 1; } int g(int) __attribute__((alias(\"f\"))); "
        "__attribute__((weak)) int h(int x) { return 2 * x; }",
@@ -113,6 +127,21 @@ TEST_CASE("liberties of C and of Clang") {
   });
   check_each_item({{"an inline kernel", "inline kernel void test(global int* out) { out[I] = I; }",
                     [](int i) { return i; }}});
+  check_bodies({{"a block that captures a variable", "",
+                 "int (^const times)(int) = ^(int x) { return x * i; }; r = times(3);",
+                 [](int i) { return 3 * i; }}},
+               "-cl-std=CL2.0");
+}
+
+TEST_CASE("printf takes unusual types side by side, also in C++") {
+  const Program program(R"(kernel void k(global int* in) {
+      int three[3], four[4];
+      printf("%d ", *in);
+      printf("%lld ", -2LL - *in);
+      if (*in) printf("%p", &three), printf("%p", &four);
+    })",
+                        GENERATE("", "-cl-std=CLC++2021"));
+  CHECK(capture_output([&] { program.run("k", {{1}}, Buffer<int>(std::vector{0})); }) == "0 -2 ");
 }
 
 TEST_CASE("what no kernel reaches may be undefined or unsupported") {
@@ -125,6 +154,9 @@ TEST_CASE("what no kernel reaches may be undefined or unsupported") {
            "extern constant int absent[]; int f(int x, int mode) { return mode == 2 ? absent[x] : "
            "x; }",
            "r = f(i, 1);", [](int i) { return i; }},
+          {"a function with a resolver",
+           R"(void* choose(void) { return 0; } int chosen(int) __attribute__((ifunc("choose")));)",
+           "r = i;", [](int i) { return i; }},
           {"assembly for another device",
            R"(constant int on_nvidia = 0; void nap(void) { __asm__("nanosleep.u32 9;"); })",
            "if (on_nvidia) nap(); r = i;", [](int i) { return i; }},
@@ -138,6 +170,8 @@ TEST_CASE("what is unsupported is an error with its source line") {
       {"*out = __builtin_readcyclecounter();", "the built-in that becomes llvm.readcyclecounter"},
       {"__sync_fetch_and_add((global char*)out, 1);", "an atomic operation on 8 bits"},
       {"*out = (size_t)__builtin_alloca(*out);", "an allocation whose size is not a constant"},
+      {"while (*out) *out++ = (size_t)__builtin_alloca(4);", "an allocation in a loop"},
+      {R"(__asm__ goto("" :::: a); ++*out; a:;)", "a goto in inline assembly"},
       {"goto *(*out ? &&a : &&b); a: ++*out; b:;", "a computed goto"},
   }));
   const std::string log = build_error("kernel void k(global int* out) {\n\n" + code + "}", "-w");
@@ -209,6 +243,32 @@ TEST_CASE("C++ for OpenCL") {
            "r = first(i);", [](int) { return 1; }},
       },
       option);
+}
+
+TEST_CASE("constructors of every kind run in their order") {
+  check_bodies({{"priorities, inline variables and templates",
+                 R"(int made; struct Ticket { int number = ++made; };
+                    Ticket third; Ticket second __attribute__((init_priority(200)));
+                    __attribute__((constructor(101))) void first() { ++made; }
+                    int seven() { return 7; } inline int shared = seven();
+                    template <typename T> struct Holder { static int value; };
+                    template <typename T> int Holder<T>::value = seven() + sizeof(T);)",
+                 "r = 1000 * second.number + 100 * third.number + shared * Holder<int>::value;",
+                 [](int) { return 2377; }}},
+               "-cl-std=CLC++2021");
+}
+
+TEST_CASE("what Clang cannot generate is an error with its source line") {
+  const auto [code, reason] = GENERATE(table<std::string, std::string>({
+      {"struct A {}; struct B : virtual A {} b;", "a virtual base class"},
+      {R"(struct { int a, b; } s; void f() { printf("%d", s); })",
+       "a struct among variable arguments"},
+      {"int f() { return 3; } const int& r = f();", "a lasting reference to a temporary"},
+  }));
+  const std::string log = build_error("kernel void k() {}\n\n" + code, "-cl-std=CLC++2021");
+  INFO(log);
+  CHECK(log.find("input.cl:3:") != log.npos);
+  CHECK(log.find(reason + " is not supported") != log.npos);
 }
 
 TEST_CASE("constructors run once, before the first kernel, and are not kernels") {

@@ -105,6 +105,22 @@ void point_to_first_character(llvm::CallInst& call) {
                             builder.getInt8Ty(), call.getArgOperand(0), builder.getInt64(0))));
 }
 
+// The translator names its overloads of printf by their parameters, and confuses unusual ones. No
+// conversion takes more than 64 bits.
+void simplify_printed_values(llvm::CallInst& call) {
+  llvm::IRBuilder<> builder(&call);
+  for (llvm::Use& value : llvm::drop_begin(call.args())) {
+    const llvm::Type* type = value->getType();
+    if (type->isPointerTy())
+      value.set(builder.CreateBitCast(
+          value, llvm::PointerType::get(builder.getInt8Ty(), type->getPointerAddressSpace())));
+    else if (type->isIntegerTy() && !is_usual_width(type->getIntegerBitWidth()))
+      value.set(
+          builder.CreateIntCast(value, builder.getInt64Ty(),
+                                call.paramHasAttr(value.getOperandNo(), llvm::Attribute::SExt)));
+  }
+}
+
 // SPIR-V compares and exchanges integers only.
 void exchange_as_integer(llvm::CallInst& call, const Builtin& builtin) {
   llvm::Type* type = call.getArgOperand(2)->getType();
@@ -166,7 +182,10 @@ bool is_idle_conversion(const llvm::CallInst& call, const Builtin& builtin) {
 void legalize_call(llvm::CallInst& call) {
   const llvm::StringRef symbol = call.getCalledOperand()->getName();
   if (symbol == "__translate_sampler_initializer") choose_filter(call);
-  if (symbol == "printf" && call.getFunctionType()->isVarArg()) point_to_first_character(call);
+  if (calls_printf(call)) {
+    point_to_first_character(call);
+    simplify_printed_values(call);
+  }
   const Builtin builtin = builtin_of(call);
   const std::string_view name = builtin.name;
   fix_ordering(call, name);

@@ -57,9 +57,9 @@ class Expansion {
     if (is_one_of(name, {"invariant.end", "stackrestore"})) return nothing();
     if (name == "is.constant") return b.getInt1(llvm::isa<llvm::ConstantData>(in(0)));
     if (is_one_of(name, {"flt.rounds", "get.rounding"})) return b.getInt32(1);  // To nearest.
-    if (name == "objectsize")
-      return llvm::lowerObjectSizeCall(&call_, call_.getModule()->getDataLayout(), nullptr, true);
-    return nullptr;
+    if (name != "objectsize") return nullptr;
+    call_.setArgOperand(3, b.getFalse());  // A size that is not constant may count as unknown.
+    return llvm::lowerObjectSizeCall(&call_, call_.getModule()->getDataLayout(), nullptr, true);
   }
 
   Value* memory(llvm::StringRef name) {

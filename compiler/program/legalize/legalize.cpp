@@ -6,6 +6,7 @@ bool legalize(llvm::Module& module, bool whole_program) {
   // Clang was told to name no values, which is quicker, but symbols and arguments need names.
   module.getContext().setDiscardValueNames(false);
   resolve_aliases(module);
+  merge_constructors(module);
   if (whole_program) drop_unused_functions(module);
   define_library_functions(module);
   legalize_symbols(module);
@@ -16,11 +17,14 @@ bool legalize(llvm::Module& module, bool whole_program) {
     promote_variables(function);
     expand_intrinsics(function);
     refused |= refuse_unsupported(function);
+  }
+  number_function_addresses(module);
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
     legalize_builtin_calls(function);
     legalize_code(function);
   }
   drop_annotation_strings(module);
-  number_function_addresses(module);
   disguise_empty_arrays(module);
   return refused;
 }

@@ -101,9 +101,42 @@ void define_math(llvm::Function& function) {
   define(function, [&](Builder& b, Arguments in) { return call_opencl_std(b, name, result, in); });
 }
 
+// C leaves the meaning of the string to the implementation.
+void define_nan(llvm::Function& function) {
+  if (llvm::is_contained(llvm::split("nan nanf nanl", ' '), function.getName()) &&
+      function.getReturnType()->isFloatingPointTy())
+    define(function,
+           [&](Builder&, Arguments) { return llvm::ConstantFP::getNaN(function.getReturnType()); });
+}
+
+// Clang declares a function once, and calls it with pointers to each address space that it meets.
+void declare_each_signature(llvm::Module& module) {
+  const auto takes_bytes = [](const llvm::Value& function) {
+    return llvm::is_contained(llvm::split("memcmp bcmp strncmp strcmp strlen", ' '),
+                              function.getName());
+  };
+  if (llvm::none_of(module, takes_bytes)) return;
+  for (llvm::Function& caller : module)
+    for (llvm::Instruction& instruction : llvm::instructions(caller)) {
+      auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+      if (call == nullptr || call->getCalledFunction() != nullptr) continue;
+      const auto* first =
+          llvm::dyn_cast<llvm::Function>(call->getCalledOperand()->stripPointerCasts());
+      if (first == nullptr || !first->isDeclaration() || !takes_bytes(*first)) continue;
+      std::string name = first->getName().str() + '.';
+      for (const llvm::Value* argument : call->args())
+        if (argument->getType()->isPointerTy()) name += mangled(argument->getType());
+      llvm::FunctionCallee own = module.getOrInsertFunction(name, call->getFunctionType());
+      if (auto* function = llvm::dyn_cast<llvm::Function>(own.getCallee()))
+        function->setCallingConv(first->getCallingConv());
+      call->setCalledFunction(own);
+    }
+}
+
 void define_bytes(llvm::Function& function) {
   const auto is = [&](llvm::StringRef name, llvm::StringRef parameters, unsigned result_bits) {
-    return function.getName() == name && parameter_letters(function) == parameters &&
+    return function.getName().split('.').first == name &&
+           parameter_letters(function) == parameters &&
            (result_bits != 0 ? function.getReturnType()->isIntegerTy(result_bits)
                              : function.getReturnType() == function.getArg(0)->getType());
   };
@@ -160,9 +193,11 @@ llvm::Value* call_opencl_std(Builder& builder, llvm::StringRef name, llvm::Type*
 }
 
 void define_library_functions(llvm::Module& module) {
+  declare_each_signature(module);
   for (llvm::Function& function : module) {
     if (!function.isDeclaration() || function.arg_empty() || function.isVarArg()) continue;
     define_math(function);
+    define_nan(function);
     define_bytes(function);
   }
 }

@@ -13,6 +13,7 @@
 namespace indium::compiler {
 
 void resolve_aliases(llvm::Module& module);
+void merge_constructors(llvm::Module& module);
 void drop_unused_functions(llvm::Module& module);
 void define_library_functions(llvm::Module& module);
 void legalize_symbols(llvm::Module& module);
@@ -21,11 +22,14 @@ void legalize_symbols(llvm::Module& module);
 void promote_variables(llvm::Function& function);
 void expand_intrinsics(llvm::Function& function);
 bool refuse_unsupported(llvm::Function& function);
+
+void number_function_addresses(llvm::Module& module);
+
+// And so do these.
 void legalize_builtin_calls(llvm::Function& function);
 void legalize_code(llvm::Function& function);
 
 void drop_annotation_strings(llvm::Module& module);
-void number_function_addresses(llvm::Module& module);
 void disguise_empty_arrays(llvm::Module& module);
 
 // What the steps share.
@@ -38,6 +42,13 @@ constexpr unsigned generic_space = 4;
 
 inline bool is_kernel(const llvm::Function& function) {
   return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL;
+}
+
+// C++ mangles its name.
+inline bool calls_printf(const llvm::CallBase& call) {
+  const llvm::Function* callee = call.getCalledFunction();
+  return callee != nullptr && callee->isDeclaration() && callee->isVarArg() &&
+         (callee->getName() == "printf" || callee->getName() == "_Z6printfPU3AS2Kcz");
 }
 
 inline bool is_usual_width(unsigned bits) {

@@ -196,6 +196,15 @@ void resolve_aliases(llvm::Module& module) {
     alias.replaceAllUsesWith(alias.getAliasee());
     alias.eraseFromParent();
   }
+  // Nothing would run a resolver, so these are never defined.
+  for (llvm::GlobalIFunc& indirect : llvm::make_early_inc_range(module.ifuncs())) {
+    llvm::Function* declaration =
+        llvm::Function::Create(llvm::cast<llvm::FunctionType>(indirect.getValueType()),
+                               llvm::Function::ExternalLinkage, "", module);
+    declaration->takeName(&indirect);
+    indirect.replaceAllUsesWith(declaration);
+    indirect.eraseFromParent();
+  }
 }
 
 void drop_unused_functions(llvm::Module& module) {

@@ -1,6 +1,8 @@
 // Finds what has no translation. The translator would end the process for it, without a source
 // line, and even if no kernel needed it.
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InlineAsm.h>
@@ -21,13 +23,15 @@ constexpr llvm::StringRef translated_intrinsics[] = {
     "llvm.fmuladd",    "llvm.memcpy", "llvm.memset", "llvm.is.fpclass"};
 
 std::string fault_of_call(const llvm::CallBase& call) {
+  if (llvm::isa<llvm::CallBrInst>(call)) return "a goto in inline assembly";
   if (call.isInlineAsm()) return "inline assembly that is not empty";
+  if (calls_printf(call)) return "";
   const llvm::Function* callee = call.getCalledFunction();
   if (callee == nullptr)
     return llvm::isa<llvm::Function>(call.getCalledOperand()->stripPointerCasts())
                ? "a call whose arguments do not fit the function's definition"
                : "a call through a pointer";
-  if (callee->isVarArg() && callee->getName() != "printf" && call.arg_size() != callee->arg_size())
+  if (callee->isVarArg() && call.arg_size() != callee->arg_size())
     return "a variable number of arguments";
   if (!callee->isIntrinsic()) return "";
   const llvm::StringRef name = llvm::Intrinsic::getBaseName(callee->getIntrinsicID());
@@ -61,13 +65,33 @@ std::string fault_of_type(const llvm::Type* type) {
   return "";
 }
 
+// Each trip of a loop would need memory of its own.
+std::string fault_of_allocation(const llvm::AllocaInst& variable) {
+  if (variable.isArrayAllocation()) return "an allocation whose size is not a constant";
+  const llvm::BasicBlock* block = variable.getParent();
+  const bool repeats =
+      !block->isEntryBlock() && llvm::any_of(llvm::successors(block), [&](const auto* next) {
+        return llvm::isPotentiallyReachable(next, block);
+      });
+  return repeats ? "an allocation in a loop" : "";
+}
+
+// Clang initialises such a temporary through a cast to the private address space.
+bool is_misplaced_temporary(const llvm::Value* operand) {
+  return llvm::isa<llvm::ConstantExpr>(operand) && operand->getType()->isPointerTy() &&
+         operand->getType()->getPointerAddressSpace() == private_space &&
+         llvm::getUnderlyingObject(operand)->getType()->getPointerAddressSpace() == global_space;
+}
+
 // Empty if there is none.
 std::string fault_of(const llvm::Instruction& instruction) {
   if (std::string fault = fault_of_type(instruction.getType()); !fault.empty()) return fault;
+  if (llvm::any_of(instruction.operand_values(), is_misplaced_temporary))
+    return "a lasting reference to a temporary";
   if (const auto* call = dyn_cast<llvm::CallBase>(&instruction)) return fault_of_call(*call);
   if (instruction.isAtomic()) return fault_of_atomic(instruction);
   if (const auto* variable = dyn_cast<llvm::AllocaInst>(&instruction))
-    return variable->isArrayAllocation() ? "an allocation whose size is not a constant" : "";
+    return fault_of_allocation(*variable);
   if (llvm::isa<llvm::IndirectBrInst>(instruction)) return "a computed goto";
   if (llvm::isa<llvm::VAArgInst>(instruction)) return "a variable number of arguments";
   return "";
@@ -117,7 +141,11 @@ void drop_empty_assembly(llvm::CallInst& call) {
     const unsigned index = next++;
     if (!constraint.hasMatchingInput()) continue;
     llvm::Value* tied = inputs[constraint.MatchingInput];
-    if (tied->getType() != (type->isStructTy() ? type->getStructElementType(index) : type)) return;
+    llvm::Type* output = type->isStructTy() ? type->getStructElementType(index) : type;
+    if (!llvm::CastInst::isBitOrNoopPointerCastable(tied->getType(), output,
+                                                    call.getModule()->getDataLayout()))
+      return;
+    tied = builder.CreateBitOrPointerCast(tied, output);
     result = type->isStructTy() ? builder.CreateInsertValue(result, tied, index) : tied;
   }
   if (llvm::StringRef(assembly->getConstraintString()).contains("~{memory}"))
