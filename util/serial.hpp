@@ -68,7 +68,8 @@ class Writer {
   void put(std::string_view text) { put(std::span<const char>(text)); }
   void put(const std::string& text) { put(std::string_view(text)); }
 
-  void put_memory(const void* data, size_t size) {
+  // Inlined, it draws a false warning of overflow from GCC 14.
+  [[gnu::noinline]] void put_memory(const void* data, size_t size) {
     if (size == 0) return;
     bytes_.resize(bytes_.size() + size);
     std::memcpy(&bytes_[bytes_.size() - size], data, size);

@@ -81,6 +81,9 @@ TEST_CASE("link names the symbol at fault") {
         "'g' is defined twice");
   CHECK(link_error("func @f(%x: i32) linkage=import\nfunc @f.1() linkage=export {\nreturn\n}") ==
         "'f' is declared with two different types");
+  CHECK(link_error("func @f(%x: i32) linkage=mergeable {\nreturn\n}\n"
+                   "func @f.1() linkage=mergeable {\nreturn\n}")
+            .empty());
 }
 
 TEST_CASE("describe lays out arguments and the local variables that a kernel reaches") {

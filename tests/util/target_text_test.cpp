@@ -3,6 +3,10 @@
 #include "tests/support/catch.hpp"
 #include "util/text.hpp"
 
+#if INDIUM_CATCH2_VERSION >= 3
+#include <catch2/matchers/catch_matchers_string.hpp>
+#endif
+
 namespace indium::util {
 namespace {
 
