@@ -223,6 +223,10 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
     return std::move(*known);
   }
   optimize(module.get(), machine, target.get());
+  // LLVM's handle is the object's address, but no public header converts it.
+  if (machine.repairs.target)
+    machine.repairs.target(*llvm::unwrap(module.get()),
+                           *reinterpret_cast<llvm::TargetMachine*>(target.get()));
   if (machine.repairs.module) {
     machine.repairs.module(*llvm::unwrap(module.get()));
     verify_llvm(module.get());

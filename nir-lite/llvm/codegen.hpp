@@ -8,6 +8,7 @@
 
 namespace llvm {
 class Module;
+class TargetMachine;
 }  // namespace llvm
 
 namespace indium::nir {
@@ -31,6 +32,7 @@ struct GpuKernel {
 struct Repairs {
   std::string_view preparation = {};  // LLVM's passes, as text, to run before `module`.
   std::function<void(llvm::Module&)> module = {};
+  std::function<void(const llvm::Module&, llvm::TargetMachine&)> target = {};
   std::function<std::string(std::string_view)> assembly = {};
 };
 

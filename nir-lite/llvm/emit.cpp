@@ -383,7 +383,11 @@ class Emitter {
   // A float that does not fit an integer must become what the CPU makes of it, in every variant of
   // the kernel, and not what LLVM would choose where it knows the value.
   llvm::Value* unknown_to_llvm(llvm::Value* real) {
-    return machine_.gpu ? real : b.CreateArithmeticFence(real, real->getType());
+    if (machine_.gpu) return real;
+    const auto fenced = [&](llvm::Value* x) { return b.CreateArithmeticFence(x, x->getType()); };
+    if (!llvm::isa<llvm::Constant>(real)) return fenced(real);
+    // LLVM 19 sees a NaN or an infinity through a fence, but not through a sum.
+    return b.CreateFAdd(fenced(real), fenced(llvm::ConstantFP::getNegativeZero(real->getType())));
   }
 
   llvm::Value* multiply_high(const Value* value, std::span<llvm::Value* const> in) {

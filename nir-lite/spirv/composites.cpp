@@ -102,7 +102,11 @@ Value* widen(Builder& b, Value* vector, unsigned lanes) {
 
 Value* shuffle(Body& body, const Instruction& in) {
   Value* first = body.value(in[0]);
-  Value* second = body.value(in[1]);
+  // LLVM's back end can give an operand that is not used another type.
+  const bool uses_second = std::ranges::any_of(in.from(2), [&](uint32_t lane) {
+    return lane != undefined_lane && lane >= first->type.lanes;
+  });
+  Value* second = uses_second ? body.value(in[1]) : first;
   const unsigned width = std::max(first->type.lanes, second->type.lanes);
   std::vector<uint64_t> picks;
   for (const uint32_t lane : in.from(2)) {

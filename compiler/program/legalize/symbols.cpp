@@ -1,5 +1,6 @@
 // Functions and variables as a whole.
 #include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/program/legalize/steps.hpp"
@@ -86,6 +87,31 @@ llvm::Constant* with_short_arrays(llvm::Constant* constant) {
   return llvm::ConstantStruct::getAnon(pieces);
 }
 
+bool holds_pointer(const llvm::Type* type) {
+  return type->isPointerTy() || llvm::any_of(type->subtypes(), holds_pointer);
+}
+
+// The same bytes, with a number for each pointer.
+llvm::Constant* with_numbers(llvm::Constant* constant) {
+  llvm::Type* type = constant->getType();
+  if (type->isPointerTy())
+    return llvm::ConstantExpr::getPtrToInt(constant, llvm::Type::getInt64Ty(type->getContext()));
+  if (!holds_pointer(type) || constant->getAggregateElement(0U) == nullptr) return constant;
+  std::vector<llvm::Constant*> elements;
+  for (unsigned i = 0; llvm::Constant* element = constant->getAggregateElement(i); ++i)
+    elements.push_back(with_numbers(element));
+  if (const auto* record = dyn_cast<llvm::StructType>(type))
+    return llvm::ConstantStruct::getAnon(elements, record->isPacked());
+  return llvm::ConstantArray::get(llvm::ArrayType::get(elements[0]->getType(), elements.size()),
+                                  elements);
+}
+
+// With opaque pointers, the translator can disagree with itself on the type of a member.
+llvm::Constant* without_nested_pointers(llvm::Constant* constant) {
+  const bool is_at_risk = LLVM_VERSION_MAJOR >= 17 && llvm::isa<llvm::ConstantAggregate>(constant);
+  return is_at_risk ? with_numbers(constant) : constant;
+}
+
 // A new variable, to which all uses of `variable` now refer.
 llvm::GlobalVariable* stand_in_for(llvm::GlobalVariable& variable, llvm::Type* type) {
   auto* created = new llvm::GlobalVariable(
@@ -96,15 +122,18 @@ llvm::GlobalVariable* stand_in_for(llvm::GlobalVariable& variable, llvm::Type* t
   return created;
 }
 
-void shorten_arrays(llvm::GlobalVariable& variable) {
-  if (!variable.hasInitializer()) return;
-  llvm::Type* type = with_short_arrays(variable.getInitializer())->getType();
+void legalize_initializer(llvm::GlobalVariable& variable) {
+  if (!variable.hasInitializer() || variable.hasAppendingLinkage()) return;
+  const auto legalized = [&] {
+    return with_short_arrays(without_nested_pointers(variable.getInitializer()));
+  };
+  llvm::Type* type = legalized()->getType();
   if (type == variable.getValueType()) return;
 
   llvm::GlobalVariable* replacement = stand_in_for(variable, type);
   replacement->takeName(&variable);
   replacement->setLinkage(variable.getLinkage());
-  replacement->setInitializer(with_short_arrays(variable.getInitializer()));
+  replacement->setInitializer(legalized());
   variable.eraseFromParent();
 }
 
@@ -222,6 +251,9 @@ void drop_unused_functions(llvm::Module& module) {
 
 void legalize_symbols(llvm::Module& module) {
   drop_annotations(module);
+  // Translator 19 takes the built-in functions of a module with this mark for imports.
+  if (llvm::NamedMDNode* mark = module.getNamedMetadata("opencl.cxx.version"))
+    mark->eraseFromParent();
   // The translator knows only one kind of definition that another may replace.
   for (llvm::GlobalValue& symbol : module.global_values())
     if (!symbol.isDeclaration() && symbol.isWeakForLinker())
@@ -232,7 +264,7 @@ void legalize_symbols(llvm::Module& module) {
   for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(module.globals()))
     move_out_of_private_space(variable);
   for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(module.globals()))
-    shorten_arrays(variable);
+    legalize_initializer(variable);
   for (llvm::GlobalVariable& variable : module.globals()) break_cycle(variable);
 }
 

@@ -14,6 +14,8 @@
 #include <llvm/Support/KnownBits.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "drivers/amdgpu/compiler/rematerialization.hpp"
+
 namespace indium::amdgpu {
 namespace {
 
@@ -243,11 +245,9 @@ bool has_half_the_registers(Generation generation) {
 void add_repairs(nir::Machine& machine, Generation generation) {
   // keep_latches needs each loop to have one latch.
   machine.repairs = {.preparation = "function(loop-simplify)",
-                     .module = [=](llvm::Module& module) { repair_module(module, generation); }};
+                     .module = [=](llvm::Module& module) { repair_module(module, generation); },
+                     .target = limit_rematerialization};
   if (has_half_the_registers(generation)) machine.gpu->attributes["amdgpu-num-vgpr"] = "128";
-  // Instead of spilling a value, version 15 may compute it again from a wide operand of which only
-  // a part is still live.
-  if (LLVM_VERSION_MAJOR < 16) machine.options.push_back("-enable-subreg-liveness=false");
   // In version 15, this pass can drop an instruction that is still in use. In 19 it does not.
   if (LLVM_VERSION_MAJOR < 19) machine.options.push_back("-amdgpu-sdwa-peephole=false");
 }
