@@ -97,6 +97,9 @@ llvm::Constant* with_numbers(llvm::Constant* constant) {
   if (type->isPointerTy())
     return llvm::ConstantExpr::getPtrToInt(constant, llvm::Type::getInt64Ty(type->getContext()));
   if (!holds_pointer(type) || constant->getAggregateElement(0U) == nullptr) return constant;
+  if (type->isArrayTy() && constant->isNullValue())
+    return llvm::Constant::getNullValue(llvm::ArrayType::get(
+        with_numbers(constant->getAggregateElement(0U))->getType(), type->getArrayNumElements()));
   std::vector<llvm::Constant*> elements;
   for (unsigned i = 0; llvm::Constant* element = constant->getAggregateElement(i); ++i)
     elements.push_back(with_numbers(element));
@@ -108,7 +111,7 @@ llvm::Constant* with_numbers(llvm::Constant* constant) {
 
 // With opaque pointers, the translator can disagree with itself on the type of a member.
 llvm::Constant* without_nested_pointers(llvm::Constant* constant) {
-  const bool is_at_risk = LLVM_VERSION_MAJOR >= 17 && llvm::isa<llvm::ConstantAggregate>(constant);
+  const bool is_at_risk = LLVM_VERSION_MAJOR >= 17 && constant->getType()->isAggregateType();
   return is_at_risk ? with_numbers(constant) : constant;
 }
 
@@ -218,6 +221,16 @@ void drop_annotations(llvm::Module& module) {
     if (llvm::GlobalVariable* list = module.getNamedGlobal(name)) list->eraseFromParent();
 }
 
+// As C++ names it.
+void unmangle_printf(llvm::Module& module) {
+  llvm::Function* mangled = module.getFunction("_Z6printfPU3AS2Kcz");
+  if (mangled == nullptr || !mangled->isDeclaration()) return;
+  llvm::Function* plain = module.getFunction("printf");
+  if (plain == nullptr) return mangled->setName("printf");
+  mangled->replaceAllUsesWith(llvm::ConstantExpr::getPointerCast(plain, mangled->getType()));
+  mangled->eraseFromParent();
+}
+
 }  // namespace
 
 void resolve_aliases(llvm::Module& module) {
@@ -251,6 +264,7 @@ void drop_unused_functions(llvm::Module& module) {
 
 void legalize_symbols(llvm::Module& module) {
   drop_annotations(module);
+  unmangle_printf(module);
   // Translator 19 takes the built-in functions of a module with this mark for imports.
   if (llvm::NamedMDNode* mark = module.getNamedMetadata("opencl.cxx.version"))
     mark->eraseFromParent();
