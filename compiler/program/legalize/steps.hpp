@@ -44,11 +44,10 @@ inline bool is_kernel(const llvm::Function& function) {
   return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL;
 }
 
-// C++ mangles its name.
 inline bool calls_printf(const llvm::CallBase& call) {
   const llvm::Function* callee = call.getCalledFunction();
   return callee != nullptr && callee->isDeclaration() && callee->isVarArg() &&
-         (callee->getName() == "printf" || callee->getName() == "_Z6printfPU3AS2Kcz");
+         callee->getName() == "printf";
 }
 
 inline bool is_usual_width(unsigned bits) {
