@@ -1,7 +1,9 @@
 #include "nir-lite/spirv/body.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "nir-lite/analysis/alloca_uses.hpp"
 #include "nir-lite/ir/validate.hpp"
 #include "nir-lite/spirv/builtin_variables.hpp"
 #include "nir-lite/spirv/constants.hpp"
@@ -123,14 +125,27 @@ Value* Body::variable_address(const Instruction& variable) {
     return b.function().address_of(known->second);
   // What never changes may as well be a copy in each function that takes its address.
   const Decorations& decorations = source.decorations(variable.result);
-  if (!decorations.builtin && !(decorations.is_const && variable.size() > 1))
+  if (!decorations.builtin && (variable.size() < 2 || source.globals.contains(variable.result)))
     unsupported("a private variable outside its function");
   const TypeInfo& type = source.pointee(result_type(variable));
   Value* address = temporary(type);
+  // Clang does not mark the constant part of an initialiser as constant.
+  if (!decorations.builtin && !decorations.is_const) presumed_constants_.push_back(address);
   store(type, address,
         decorations.builtin ? read_builtin_variable(b, *decorations.builtin, type.value)
                             : value(variable[1]));
   return address;
+}
+
+void Body::check_presumed_constants() const {
+  const auto writes = [](const AllocaUses::Access& access) {
+    return access.operand == 0 && !access.instruction->is(Op::Load);
+  };
+  for (Value* copy : presumed_constants_) {
+    const std::optional<AllocaUses> uses = find_alloca_uses(copy);
+    if (!uses || std::ranges::count_if(uses->accesses, writes) > 1)
+      unsupported("a private variable outside its function that may change");
+  }
 }
 
 Value* Body::vector_constant(const Instruction& constant) {

@@ -31,6 +31,9 @@ class Body {
   Value* temporary(const TypeInfo& type) { return b.alloca_bytes(type.size, type.align); }
   void copy(Value* to, Value* from, Value* bytes, const Attributes& access);
 
+  // Once the function is read: that it only reads the private variables that lie outside it.
+  void check_presumed_constants() const;
+
   // Pointers known to be less aligned than their pointee's type, as those into packed structures.
   std::unordered_map<Id, uint32_t> reduced_alignment;
 
@@ -41,6 +44,7 @@ class Body {
   Value* odd_constant(const Instruction& constant, uint64_t low_bits);
 
   std::unordered_map<Id, Value*> values_;
+  std::vector<Value*> presumed_constants_;
   Value* prologue_end_ = nullptr;
   bool in_prologue_ = false;
 };

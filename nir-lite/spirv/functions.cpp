@@ -45,6 +45,7 @@ class FunctionReader {
     b_.jump(block_of(std::ranges::find(code_, spv::OpLabel, &Instruction::opcode)->result));
     while (!pending_.empty()) read_block(pending_.extract(pending_.begin()).value());
     for (const Phi& phi : phis_) connect(phi);
+    body_.check_presumed_constants();
   }
 
  private:

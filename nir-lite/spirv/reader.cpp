@@ -27,7 +27,8 @@ void declare_variable(Source& source, const Instruction& variable) {
   const TypeInfo& type = source.pointee(pointer);
   Space space = pointer.value.space;
   // The translator leaves the flag of a static variable's construction in this class.
-  if (variable[0] == spv::StorageClassFunction && !decorations.is_const) space = Space::Global;
+  if (variable[0] == spv::StorageClassFunction && !decorations.is_const && !type.is_aggregate())
+    space = Space::Global;
   // Each function makes its own copy of these.
   if (decorations.builtin || space == Space::Private) return;
   if (space == Space::Generic) malformed("variable ", variable.result, " is generic");

@@ -287,6 +287,29 @@ TEST_CASE("SPIR-V as LLVM's own back end writes it") {
   CHECK(data.read() == std::vector{27, 6, 7});
 }
 
+TEST_CASE("a private variable outside its function may be read, and not changed") {
+  const SpirvText text{.declarations = R"(%three = OpTypeArray %int %c3
+      %private_three = OpTypePointer Function %three
+      %private_bytes = OpTypePointer Function %char
+      %private_element = OpTypePointer Function %int
+      %values = OpConstantComposite %three %c1 %c20 %c3
+      %size = OpConstant %long 12
+      %initial = OpVariable %private_three Function %values)"};
+  const auto copying = [&](const std::string& direction) {
+    return module_around(text, R"(%own = OpVariable %private_three Function
+        %outer = OpBitcast %private_bytes %initial
+        %inner = OpBitcast %private_bytes %own
+        OpCopyMemorySized )" + direction +
+                                   R"( %size
+        %second = OpInBoundsPtrAccessChain %private_element %own %c0 %c1
+        %result = OpLoad %int %second)");
+  };
+  const Buffer<int> out(2);
+  Program(copying("%inner %outer")).run("test", {{2}}, out);
+  CHECK(out.read() == std::vector{20, 20});
+  CHECK(contains(refusal_of(copying("%outer %inner")), "a private variable outside its function"));
+}
+
 TEST_CASE("printf takes a format that points to its array") {
   const Program program(module_around({.declarations = R"(%x = OpConstant %char 120
                      %end = OpConstant %char 0
