@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "nir-lite/analysis/size.hpp"
 #include "nir-lite/gang/lanes.hpp"
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/gang/vectorize.hpp"
@@ -12,6 +13,9 @@ namespace indium::nir {
 namespace {
 
 using Place = std::array<Value*, 3>;
+
+// In a longer one, a copy without masks costs seconds of compile time and saves next to nothing.
+constexpr size_t longest_copied_region = 3000;
 
 // If so, running it for one work-item is as good as running it for all.
 bool is_same_for_all(const Function& function) {
@@ -185,6 +189,8 @@ class Sweeper {
       return for_each_place(gang, [&](const Place& at) { call_rows(full.function, gang, at); });
 
     const Gang rest{narrow(gang.columns)};
+    if (gang == rest && count_instructions(region_.function->blocks()) > longest_copied_region)
+      return sweep_masked(rest.columns);
     Function* masked =
         vectorize_region({.gang = rest, .params = row_shapes(rest), .masked = true}).function;
     for_each_place(gang, [&](const Place& at) {

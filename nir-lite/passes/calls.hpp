@@ -7,14 +7,15 @@ namespace indium::nir {
 
 // Sizes are roughly instructions.
 struct InliningBudget {
-  // A kernel whose size, fully inlined, is within `allowance + growth * its source's` is inlined.
+  // A kernel is inlined if that adds at most `allowance + growth * its source's size`, or less if
+  // it branches often.
   uint64_t allowance;
   uint64_t growth;
   // In any other, a function this small is inlined, and none grows beyond `largest` if that helps.
   uint64_t trivial;
   uint64_t largest;
 };
-constexpr InliningBudget usual_inlining{20'000, 2, 24, 3'000};
+constexpr InliningBudget usual_inlining{20'000, 1, 24, 3'000};
 constexpr InliningBudget no_inlining{};
 
 // Decides which of the functions that the kernel reaches stay calls, and sets their `no_inline`.

@@ -19,6 +19,8 @@ using Size = double;
 
 // Each level of a chain of calls copies all that is below it.
 constexpr Size most_copying = 16;
+// Code that branches often takes several times as long to compile as a straight line of its size.
+constexpr Size branch_weight = 100;
 // A smaller function is not split off from its only caller.
 constexpr Size smallest_split = 150;
 
@@ -51,6 +53,7 @@ class Planner {
       for (const Block* block : function->blocks()) {
         for (const Value* value : *block) {
           node.own_size += expanded_size(*value);
+          branches_ += value->is(Op::Branch) ? 1 : 0;
           node.must_inline |= value->is(Convergent);
           if (!node_of.contains(value->callee)) continue;
           node.must_inline |= node.calls.emplace_back(node_of[value->callee])->must_inline;
@@ -64,8 +67,9 @@ class Planner {
   }
 
   bool run() {
-    const Size limit = static_cast<Size>(budget_.allowance) + budget_.growth * source_size_;
-    if (limit == 0) {
+    const Size spare = static_cast<Size>(budget_.allowance) + budget_.growth * source_size_;
+    const Size limit = source_size_ + spare / (1 + branch_weight * branches_ / (source_size_ + 1));
+    if (spare == 0) {
       for (Node& node : nodes_) node.stays = !node.must_inline;
     } else if (choose(HUGE_VAL) > limit || copying() > most_copying * limit) {
       Size threshold = limit;
@@ -121,6 +125,7 @@ class Planner {
   const InliningBudget& budget_;
   std::deque<Node> nodes_;  // Callees first, so the kernel is last.
   Size source_size_ = 0;
+  Size branches_ = 0;
 };
 
 }  // namespace
