@@ -35,7 +35,7 @@ std::shared_ptr<Queue> Queue::make(Context& context, Device& device,
 
 std::shared_ptr<Event> Queue::enqueue(Command command, Events waits) {
   auto event = std::make_shared<Event>(share(*this), std::move(command), std::move(waits));
-  bool is_behind = false;
+  size_t excess = 0;
   bool accepted = false;
   try {
     const auto lock = context_->graph().lock();
@@ -43,23 +43,25 @@ std::shared_ptr<Event> Queue::enqueue(Command command, Events waits) {
     event->place_in_queue_ = unfinished_.insert(unfinished_.end(), event);
     if (event->type() == CL_COMMAND_BARRIER) barrier_ = event;
     accepted = event->schedule();
-    is_behind = unfinished_.size() > max_backlog && on_device_ != 0;
+    if (unfinished_.size() > max_backlog && on_device_ != 0)
+      excess = unfinished_.size() - max_backlog;
   } catch (const std::exception&) {
     // The events that it already follows will drop it under the lock, where no callback may run.
     event->drop_command();
     throw;
   }
   if (!accepted) event->end(event->failure_);
-  if (is_behind) keep_pace();
+  if (excess != 0) keep_pace(excess);
   return event;
 }
 
-// Waiting for a command to end bounds the memory of a flood of short ones. But a kernel may run for
+// Waiting for commands to end bounds the memory of a flood of short ones. But a kernel may run for
 // long, or until the host does something, so one that has outlasted a wait gets no second.
-void Queue::keep_pace() {
+void Queue::keep_pace(size_t excess) {
   const uint64_t ended = ended_;
   if (ended == stalled_at_) return;
-  for (const uint64_t start = util::now_ns(); ended_ == ended; std::this_thread::sleep_for(nap)) {
+  for (const uint64_t start = util::now_ns(); ended_ - ended < excess;
+       std::this_thread::sleep_for(nap)) {
     if (util::now_ns() - start < patience_ns) continue;
     stalled_at_ = ended;
     return;

@@ -34,7 +34,7 @@ class Queue : public ObjectOf<cl_command_queue, Tag::Queue, CL_INVALID_COMMAND_Q
   Queue(Context& context, Device& device, cl_command_queue_properties flags, Properties properties);
 
   void order(Event& event);
-  void keep_pace();
+  void keep_pace(size_t excess);
 
   const std::shared_ptr<Context> context_;
   const std::shared_ptr<Device> device_;

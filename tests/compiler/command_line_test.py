@@ -35,6 +35,22 @@ class CommandLine(unittest.TestCase):
         self.assertEqual(run.stderr == "", status == 0, run.stderr)
         return run.stdout + run.stderr
 
+    def test_a_sum_with_a_mask_that_is_partly_constant_compiles_for_avx512(self) -> None:
+        if "llvmpipe" not in self.run_compiler("--version"):
+            self.skipTest("llvmpipe is not built")
+        (self.folder / "few.cl").write_text("""
+            kernel void few(global int16* p, global float* x) {
+              size_t i = get_local_linear_id();
+              int16 v = p[i];
+              barrier(CLK_GLOBAL_MEM_FENCE);
+              if (x[i] >= 0) v -= 1;
+              barrier(CLK_GLOBAL_MEM_FENCE);
+              p[i] = v;
+            }""")
+        target = "features=avx,avx2,avx512f,avx512vl,avx512bw,avx512dq bits=512 local=4,1,3 width=16"
+        line = "few.cl -cl-std=CL3.0 --driver llvmpipe -e asm --target"
+        self.assertIn("zmm", self.run_compiler(line, target))
+
     def test_each_stage_is_input_to_the_next(self) -> None:
         self.run_compiler("src/main.cl -c -o main.bin -D", "OFFSET=40 + 2")
         self.run_compiler("scale.cl --emit=spirv-text -o scale.spvasm")

@@ -6,6 +6,7 @@
 #include "drivers/llvmpipe/compiler/cpu_passes.hpp"
 #include "drivers/llvmpipe/compiler/entry.hpp"
 #include "drivers/llvmpipe/compiler/pass_list.hpp"
+#include "drivers/llvmpipe/compiler/repairs.hpp"
 #include "drivers/llvmpipe/compiler/sleef.hpp"
 #include "nir-lite/gang/group.hpp"
 #include "nir-lite/gang/uniform_loads.hpp"
@@ -42,7 +43,8 @@ nir::Machine machine(const Target& target, const pipe::CodeOptions& options) {
                        .vector_bits = target.vector_bits,
                        .fuses_mad = has_fma(target),
                        .optimize = options.optimize,
-                       .source_lines = target.source_lines};
+                       .source_lines = target.source_lines,
+                       .repairs = repairs_for(target)};
   std::vector<std::string> features = target.features;
   if (target.has("avx2"))
     features.insert(features.end(), {"fast-gather", "fast-variable-crosslane-shuffle",

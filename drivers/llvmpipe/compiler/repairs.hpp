@@ -1,0 +1,11 @@
+// Steers round the faults of LLVM's code generator for CPUs.
+#pragma once
+
+#include "drivers/llvmpipe/abi.hpp"
+#include "nir-lite/llvm/codegen.hpp"
+
+namespace indium::llvmpipe {
+
+nir::Repairs repairs_for(const Target& target);
+
+}  // namespace indium::llvmpipe
