@@ -46,6 +46,8 @@ struct Launch {
   std::vector<std::shared_ptr<Resource>> resources;
   // An argument points outside `resources`. Needs shares_host_memory.
   bool uses_host_pointers = false;
+  // Two of the global pointers among its arguments may point into one object.
+  bool arguments_overlap = false;
   // The application left the group size to the frontend, so it will change with the grid.
   bool group_size_is_chosen = false;
 };

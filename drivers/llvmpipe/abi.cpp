@@ -15,6 +15,7 @@ util::TargetFields fields_of(Target& target) {
                        {"width", &target.gang_width},
                        {"local", &target.local_size},
                        {"large", &target.large_objects},
+                       {"overlap", &target.overlapping_arguments},
                        {"draft", &target.draft},
                        {"survey", &target.survey},
                        {"contrary", &target.contrary},

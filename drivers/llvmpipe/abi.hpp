@@ -19,6 +19,7 @@ struct Target {
   abi::Extent3 local_size{};  // Of every group that this variant will run; zeros for any.
   // Some object may span `small_object_limit` or more, so a 32-bit index can wrap inside it.
   bool large_objects = false;
+  bool overlapping_arguments = false;  // Two global pointers may point into one object.
   // Compile time matters most, since a better variant will replace this one if it turns out hot.
   bool draft = false;
   // The KernelCode may lack its object, if knowing the launch would make much better code.

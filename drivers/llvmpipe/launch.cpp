@@ -31,7 +31,8 @@ class LaunchJob final : public Job {
 
     expected_ns = shader_.expected_ns(items_);
     copy_block(launch.block);
-    code_ = shader_.choose(grid_, block_, has_large_objects(launch), launch.group_size_is_chosen);
+    code_ = shader_.choose(grid_, block_, {has_large_objects(launch), launch.arguments_overlap},
+                           launch.group_size_is_chosen);
     units = volume(grid_.group_count);
     units_wait = code_.full->code().waits || code_.edge->code().waits;
     if (code_.challenger != nullptr) trial_.emplace(code_.turn, units);

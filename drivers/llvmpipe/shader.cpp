@@ -53,7 +53,7 @@ std::vector<abi::KnownWord> stable_words(const abi::KernelInfo& info, const Assu
 
 // `shape` describes a launch, but for the words, which are in `block`.
 bool describes(const Assumptions& known, const Assumptions& shape, const std::byte* block) {
-  return known.local_size == shape.local_size && known.large_objects == shape.large_objects &&
+  return known.local_size == shape.local_size && known.hazards == shape.hazards &&
          known.zero_offsets == shape.zero_offsets &&
          std::ranges::all_of(known.words, [&](const abi::KnownWord& word) {
            return read_word(block, word.offset, word.size) == word;
@@ -126,7 +126,7 @@ uint64_t Shader::private_bytes(const Kernel& kernel, uint64_t group_items, uint6
   return code.private_bytes(group_items);
 }
 
-Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, bool large_objects,
+Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, Hazards hazards,
                       bool group_size_is_chosen) {
   const KernelCode& code = first_->code();
   const Cutting cutting{code.gang_width, machine().threads, code.row_axis, code.tile_axis};
@@ -138,28 +138,28 @@ Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, bool large_obje
   // Programs time launches of growing grids to tune themselves, and a compile in each misleads
   // them.
   const bool size_will_last = ignores_groups_ || !group_size_is_chosen;
-  Choice choice = choose_specialized(grid, block, any_size, large_objects, size_will_last);
+  Choice choice = choose_specialized(grid, block, any_size, hazards, size_will_last);
   if (choice.full == nullptr) {
     if (has_squares) cut_for_any_size();
     std::memcpy(block + info_.hidden_offset, &grid, sizeof grid);
-    choice.full = &general(grid.enqueued_local_size == info_.required_group_size, large_objects);
+    choice.full = &general(grid.enqueued_local_size == info_.required_group_size, hazards);
   }
-  choice.edge = any_size || is_uniform(grid) ? choice.full : &general(false, large_objects);
+  choice.edge = any_size || is_uniform(grid) ? choice.full : &general(false, hazards);
   return choice;
 }
 
 // Leaves the code null if there is none yet.
 Choice Shader::choose_specialized(const abi::HiddenFields& grid, std::byte* block, bool any_size,
-                                  bool large_objects, bool may_wait) {
+                                  Hazards hazards, bool may_wait) {
   std::memcpy(block + info_.hidden_offset, &grid, sizeof grid);
   Specialization* found =
       find_specialization({.local_size = any_size ? abi::Extent3{} : grid.enqueued_local_size,
-                           .large_objects = large_objects,
+                           .hazards = hazards,
                            .zero_offsets = grid.global_offset == abi::Extent3{}},
                           block);
   if (found == nullptr) return {};
   if (found->kernel.get() == nullptr && may_wait && (any_size || is_uniform(grid)) &&
-      prefers_to_specialize(large_objects))
+      prefers_to_specialize(hazards))
     unless_it_fails(*found,
                     [&] { found->kernel.set(compile(found->assumptions, Urgency::Foreground)); });
   Choice choice{.full = found->kernel.get(), .specialization = found};
@@ -196,7 +196,8 @@ std::unique_ptr<const Kernel> Shader::compile(const Assumptions& assumptions,
                                               Urgency urgency) const {
   Target target = target_;
   target.local_size = assumptions.local_size;
-  target.large_objects = assumptions.large_objects;
+  target.large_objects = assumptions.hazards.large_objects;
+  target.overlapping_arguments = assumptions.hazards.overlapping_arguments;
   target.draft = assumptions.draft;
   target.survey = assumptions.survey;
   target.contrary = assumptions.contrary;
@@ -209,21 +210,25 @@ std::unique_ptr<const Kernel> Shader::compile(const Assumptions& assumptions,
 
 // A launch that must wait for the compiler may as well wait for the best code, unless the kernel
 // keeps being launched in new ways.
-bool Shader::prefers_to_specialize(bool large_objects) {
+bool Shader::prefers_to_specialize(Hazards hazards) {
   constexpr unsigned most_awaited = 2;
-  return !first_->can_run() && general_[0][large_objects].get() == nullptr &&
-         general_[1][large_objects].get() == nullptr && awaited_specializations_++ < most_awaited;
+  return !first_->can_run() && general_slot(false, hazards).get() == nullptr &&
+         general_slot(true, hazards).get() == nullptr && awaited_specializations_++ < most_awaited;
 }
 
-const Kernel& Shader::general(bool required_size, bool large_objects) {
-  if (first_->can_run() && required_size == has_required_size(info_) && !large_objects)
+SetOnce<const Kernel>& Shader::general_slot(bool required_size, Hazards hazards) {
+  return general_[required_size][hazards.large_objects][hazards.overlapping_arguments];
+}
+
+const Kernel& Shader::general(bool required_size, Hazards hazards) {
+  if (first_->can_run() && required_size == has_required_size(info_) && hazards == Hazards{})
     return *first_;
-  SetOnce<const Kernel>& kernel = general_[required_size][large_objects];
+  SetOnce<const Kernel>& kernel = general_slot(required_size, hazards);
   if (const Kernel* compiled = kernel.get()) return *compiled;
   const abi::Extent3 size = required_size ? info_.required_group_size : abi::Extent3{};
-  return kernel.set(compile(
-      {.local_size = size, .large_objects = large_objects, .draft = policy_ != Policy::Never},
-      Urgency::Foreground));
+  return kernel.set(
+      compile({.local_size = size, .hazards = hazards, .draft = policy_ != Policy::Never},
+              Urgency::Foreground));
 }
 
 // Null when specialisation is off, or there is no room for another.

@@ -33,10 +33,18 @@ class SetOnce {
   std::atomic<T*> pointer_ = nullptr;
 };
 
+// What is unusual about a launch's memory, and needs more careful code. See Target.
+struct Hazards {
+  bool large_objects = false;
+  bool overlapping_arguments = false;
+
+  bool operator==(const Hazards&) const = default;
+};
+
 // What a variant takes for granted.
 struct Assumptions {
   abi::Extent3 local_size{};  // Zeros for any.
-  bool large_objects = false;
+  Hazards hazards;
   bool zero_offsets = false;
   std::vector<abi::KnownWord> words;
   bool draft = false;
@@ -75,7 +83,7 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
 
   // Waits for the compiler only when no variant at hand would be right. May cut the grid into other
   // groups, which it writes to the block too. Throws pipe::Error.
-  Choice choose(abi::HiddenFields& grid, std::byte* block, bool large_objects,
+  Choice choose(abi::HiddenFields& grid, std::byte* block, Hazards hazards,
                 bool group_size_is_chosen);
   // For each of the threads that run a variant at once. Throws pipe::Error if they cannot have it.
   uint64_t private_bytes(const Kernel& kernel, uint64_t group_items, uint64_t threads) const;
@@ -91,9 +99,10 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   std::unique_ptr<const Kernel> compile(const Assumptions& assumptions,
                                         compiler::Urgency urgency) const;
   Choice choose_specialized(const abi::HiddenFields& grid, std::byte* block, bool any_size,
-                            bool large_objects, bool may_wait);
-  bool prefers_to_specialize(bool large_objects);
-  const Kernel& general(bool required_size, bool large_objects);
+                            Hazards hazards, bool may_wait);
+  bool prefers_to_specialize(Hazards hazards);
+  SetOnce<const Kernel>& general_slot(bool required_size, Hazards hazards);
+  const Kernel& general(bool required_size, Hazards hazards);
   Specialization* find_specialization(const Assumptions& shape, const std::byte* block);
   void unless_it_fails(Specialization& specialization, const std::function<void()>& make) const;
   void specialize(Specialization& specialization, compiler::Urgency urgency) const;
@@ -104,7 +113,7 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   const Target target_;
   const Policy policy_ = policy_for(*program_);
   const bool may_flush_denormals_;
-  SetOnce<const Kernel> general_[2][2];  // By the arguments of general().
+  SetOnce<const Kernel> general_[2][2][2];  // By the arguments of general_slot().
   const std::unique_ptr<const Kernel> first_;
   const bool ignores_groups_;
   std::array<SetOnce<Specialization>, 48> specializations_;

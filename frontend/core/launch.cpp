@@ -97,22 +97,41 @@ class LaunchBuilder {
   void bind(const abi::KernelArg& arg, Arguments::SharedPointer shared) {
     write(arg.offset, shared.pointer);
     reach(shared.pointer);
+    if (const std::optional<Allocation> allocation = addresses_.find(shared.pointer))
+      note_object(arg, allocation->address, allocation->storage->size());
+    else if (shared.pointer != nullptr)
+      note_unknown_object(arg);
   }
 
   void bind(const abi::KernelArg& arg, Arguments::DeviceAddress bare) {
     write(arg.offset, bare.address);
     reach(bare.address);
+    note_unknown_object(arg);
   }
 
   void bind(const abi::KernelArg& arg, const std::weak_ptr<Memory>& weak) {
     const std::shared_ptr<Memory> memory = weak.lock();
     require(memory != nullptr, CL_INVALID_KERNEL_ARGS, "an argument has been released");
     const uint64_t address = use(memory->whole(), access_of(arg, *memory));
+    note_object(arg, address, memory->whole().box.extent[0]);
     if (!memory->is_image()) return write(arg.offset, address);
     const ImageLayout& image = memory->image();
     require(supports_format(device_, image.format, image.kind), CL_IMAGE_FORMAT_NOT_SUPPORTED,
             "the device lacks the format of an image argument");
     write(arg.offset, describe(image, address));
+  }
+
+  void note_object(const abi::KernelArg& arg, uint64_t address, uint64_t size) {
+    if (arg.kind != abi::ArgKind::GlobalPointer) return;
+    for (const auto& [start, end] : objects_)
+      launch_.arguments_overlap |= start < address + size && address < end;
+    objects_.reserve(code_.info().args.size());
+    objects_.emplace_back(address, address + size);
+  }
+
+  // Only here is the program's word needed, and taken.
+  void note_unknown_object(const abi::KernelArg& arg) {
+    if (!arg.is_restrict) note_object(arg, 0, UINT64_MAX);
   }
 
   void reach(const void* pointer) {
@@ -165,6 +184,7 @@ class LaunchBuilder {
   const AddressBook& addresses_;
   Command command_;
   pipe::Launch launch_;
+  std::vector<std::pair<uint64_t, uint64_t>> objects_;  // Of the global pointers, as start and end.
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 nir_sources += files(
+  'alias.cpp',
   'alloca_uses.cpp',
   'barrier_intervals.cpp',
   'call_graph.cpp',
@@ -6,9 +7,11 @@ nir_sources += files(
   'dominance.cpp',
   'dominator_tree.cpp',
   'evaluate.cpp',
+  'linear_address.cpp',
   'loops.cpp',
   'observed_constants.cpp',
   'schedule.cpp',
   'trip_count.cpp',
+  'unknown_objects.cpp',
   'waits.cpp',
 )

@@ -58,7 +58,44 @@ bool has_wide_index(const Value* offset, unsigned depth) {
          });
 }
 
+// Adds factor * term. A term of 32 bits is widened with its sign.
+void add_term(Lanes& lanes, Addresses& sum, const Value* term, uint64_t factor, unsigned depth) {
+  Builder& b = lanes.b;
+  const auto scaled = [&](Value* value) {
+    return b.binary_with(Op::Mul, b.resize(value, i64, true), factor);
+  };
+  if (lanes.shape(term).is_uniform()) {
+    sum.base = b.ptr_add(sum.base, scaled(lanes.at(term, 0)));
+    return;
+  }
+  const auto add_operand = [&](size_t index, uint64_t by) {
+    add_term(lanes, sum, term->operand(index), factor * by, depth - 1);
+  };
+  const bool is_exact = term->type.bits == 64 || term->attributes.no_signed_wrap;
+  if (depth > 0 && term->is(Op::SExt) && term->operand(0)->type.is_int()) return add_operand(0, 1);
+  if (depth > 0 && is_exact && (term->is(Op::Add) || term->is(Op::Sub))) {
+    add_operand(0, 1);
+    return add_operand(1, term->is(Op::Sub) ? ~uint64_t{0} : 1);
+  }
+  if (depth > 0 && term->type.bits == 64 && term->is(Op::Mul))
+    if (const auto by = term->operand(1)->constant_bits()) return add_operand(0, *by);
+  Value* part = scaled(lanes.wide(term));
+  sum.indices = sum.indices != nullptr ? b.add(sum.indices, part) : part;
+}
+
 }  // namespace
+
+Addresses Addresses::with_moving_base(Lanes& lanes, const Value* pointer) {
+  constexpr unsigned deepest_sum = 6;
+  std::vector<const Value*> offsets;
+  const Value* root = pointer;
+  for (; root->is(Op::PtrAdd) && !lanes.shape(root).is_uniform(); root = root->operand(0))
+    offsets.push_back(root->operand(1));
+  if (!lanes.shape(root).is_uniform()) return {.indices = lanes.wide(pointer)};
+  Addresses sum{.base = lanes.at(root, 0)};
+  for (const Value* offset : offsets) add_term(lanes, sum, offset, 1, deepest_sum);
+  return sum.indices != nullptr ? sum : Addresses{.indices = lanes.wide(pointer)};
+}
 
 Addresses Addresses::of(Lanes& lanes, const Value* pointer, bool small_objects) {
   std::vector<const Value*> offsets;

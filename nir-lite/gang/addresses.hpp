@@ -12,6 +12,9 @@ struct Addresses {
   uint64_t scale = 1;
 
   static Addresses of(Lanes& lanes, const Value* pointer, bool small_objects);
+  // For accesses that go lane by lane. All that is uniform goes into the base, so that in a loop
+  // the lanes' offsets are likely to stay as they are.
+  static Addresses with_moving_base(Lanes& lanes, const Value* pointer);
 
   // The pointers for `indices`, or for one lane of them.
   Value* pointers(Builder& b, Value* some_indices) const;

@@ -65,6 +65,15 @@ void emit_collective(Lanes& lanes, const Value* value, Value* mask) {
       Value* votes = b.binary(Op::And, mask, lanes.wide(value->operand(0)));
       return lanes.define(value, {b.emit(Op::MaskBits, i64, {votes})});
     }
+    case Op::Unanimous: {
+      const Value* condition = value->operand(0);
+      if (lanes.shape(condition).is_flat()) {
+        Value* agree = lanes.is_same_in_all(condition);
+        return lanes.define(value, {b.binary(Op::And, agree, lanes.at(condition, 0))});
+      }
+      Value* votes = b.binary(Op::Or, b.invert(mask), lanes.wide(condition));
+      return lanes.define(value, {b.emit(Op::All, boolean, {votes})});
+    }
     case Op::SubGroupShuffle: return lanes.define(value, {shuffle_lanes(lanes, value, mask)});
     case Op::SubGroupReduce: return lanes.define(value, {combine_lanes(lanes, value, mask)});
     case Op::Barrier:  // Lanes are always in step, but another group may be watching.

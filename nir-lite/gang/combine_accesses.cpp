@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <tuple>
 
-#include "nir-lite/gang/linear_address.hpp"
+#include "nir-lite/analysis/linear_address.hpp"
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/gang/work_item.hpp"
 #include "nir-lite/ir/builder.hpp"
@@ -13,6 +13,7 @@ namespace {
 
 constexpr uint64_t longest_run = 16;
 constexpr uint64_t largest_run = 64;
+constexpr size_t most_families = 64;  // Each access looks at all of them.
 // Fewer bytes than this are fetched sooner by a gather for each element.
 constexpr uint64_t smallest_scattered_run = 8;
 
@@ -21,8 +22,13 @@ struct Access {
   size_t position;  // In the block.
 };
 
-// Accesses that differ only in a constant offset, and may all be moved to one place.
-using Family = std::map<int64_t, Access>;
+// Accesses of one type whose addresses differ only by constants, which are the keys. Any of the
+// loads may be moved up to any other, and any of the stores down.
+struct Family {
+  const Value* example = nullptr;
+  std::map<int64_t, Access> loads;
+  std::map<int64_t, Access> stores;
+};
 
 class AccessCombiner {
  public:
@@ -34,37 +40,55 @@ class AccessCombiner {
       size_t position = 0;
       for (Value* value : *block)
         if (value->is(Reads) || value->is(Writes)) visit({value, position++});
-      close(loads_);
-      close(stores_);
+      close_all();
     }
+    for (const auto& [load, earlier] : known_)
+      load->replace_and_erase(earlier->is(Op::Store) ? earlier->operand(1) : earlier);
     for (const std::vector<Access>& run : runs_) combine(run);
-    return !runs_.empty();
+    return !runs_.empty() || !known_.empty();
   }
 
  private:
   using Key = std::tuple<Type::Kind, unsigned, std::map<uint32_t, uint64_t>>;
-  using Families = std::map<Key, Family>;
 
   void visit(Access access) {
-    const Value* value = access.value;
+    Value* value = access.value;
     if (value->attributes.invariant) return;
-    if (value->is(Writes)) close(loads_);
-    const bool is_plain = (value->is(Op::Load) || value->is(Op::Store)) &&
-                          !value->attributes.is_volatile && !accessed_type(value).is_vector();
-    if (!is_plain) return close(stores_);
+    if (!is_plain_access(value)) return close_all();
 
     const Type type = accessed_type(value);
     LinearAddress address = LinearAddress::of(value->operand(0), small_objects_);
     const Key key{type.kind, type.bits, std::move(address.terms)};
-    // A store is moved down, so only past its own family, and none that it overlaps.
-    const auto overlaps = [&](const auto& entry) {
-      return std::abs(entry.first - address.constant) < type.size();
-    };
-    if (value->is(Op::Load) || !stores_.contains(key) ||
-        std::ranges::any_of(stores_[key], overlaps))
-      close(stores_);
-    if (!type.is_pointer())
-      (value->is(Op::Load) ? loads_ : stores_)[key].try_emplace(address.constant, access);
+    const bool may_join = !type.is_vector() && !type.is_pointer();
+    if (families_.size() > most_families) close_all();
+    for (auto entry = families_.begin(); entry != families_.end();) {
+      auto& [other_key, family] = *entry;
+      const bool conflicts = (value->is(Op::Store) || !family.stores.empty()) &&
+                             may_share_object(value, family.example) &&
+                             (!may_join || other_key != key);
+      if (conflicts) close(family);
+      entry = conflicts ? families_.erase(entry) : std::next(entry);
+    }
+    if (may_join) join(families_[key], access, address.constant);
+  }
+
+  void join(Family& family, Access access, int64_t offset) {
+    const bool is_load = access.value->is(Op::Load);
+    const int64_t size = accessed_type(access.value).size();
+    if (is_load && family.stores.contains(offset)) {
+      known_.emplace_back(access.value, family.stores[offset].value);
+      return;
+    }
+    const auto next = family.stores.upper_bound(offset - size);
+    if (next != family.stores.end() && next->first < offset + size) close(family);
+    if (is_load && family.loads.contains(offset)) {
+      known_.emplace_back(access.value, family.loads[offset].value);
+      return;
+    }
+    // Members whose objects differ are in the same one, which only some of them know.
+    if (family.example == nullptr || access.value->attributes.object == 0)
+      family.example = access.value;
+    (is_load ? family.loads : family.stores)[offset] = access;
   }
 
   // The most neighbours that are worth taking together, starting with this one.
@@ -79,12 +103,17 @@ class AccessCombiner {
     return address.is_strided() || scattered_pays ? length : 0;
   }
 
-  void close(Families& families) {
-    for (const auto& [key, family] : families) {
-      const int64_t size = std::get<unsigned>(key) / 8;
-      for (auto first = family.begin(); first != family.end();) {
+  void close_all() {
+    for (auto& [key, family] : families_) close(family);
+    families_.clear();
+  }
+
+  void close(Family& family) {
+    for (std::map<int64_t, Access>* members : {&family.loads, &family.stores}) {
+      for (auto first = members->begin(); first != members->end();) {
+        const int64_t size = accessed_type(first->second.value).size();
         std::vector<Access> run;
-        for (auto at = first; at != family.end() && run.size() < longest_run &&
+        for (auto at = first; at != members->end() && run.size() < longest_run &&
                               at->first - first->first == size * std::ssize(run);
              ++at)
           run.push_back(at->second);
@@ -92,8 +121,8 @@ class AccessCombiner {
         std::advance(first, run.size());
         if (run.size() > 1) runs_.push_back(std::move(run));
       }
+      members->clear();
     }
-    families.clear();
   }
 
   // Loads go to the first of them, and stores to the last.
@@ -104,21 +133,24 @@ class AccessCombiner {
                               : std::ranges::max_element(run, {}, &Access::position);
     Builder b(anchor->value);
     Value* start = b.ptr_offset(anchor->value->operand(0), (run.begin() - anchor) * type.size());
-    const uint32_t align = std::min(run[0].value->attributes.align, type.size());
+    const Attributes attributes{.align = std::min(run[0].value->attributes.align, type.size()),
+                                .object = anchor->value->attributes.object};
 
     std::vector<Value*> elements;
-    Value* loaded = loads ? b.load(type.with_lanes(run.size()), start, align) : nullptr;
+    Value* loaded =
+        loads ? b.emit(Op::Load, type.with_lanes(run.size()), {start}, attributes) : nullptr;
     for (const Access& access : run)
       elements.push_back(loads ? b.extract(loaded, elements.size()) : access.value->operand(1));
-    if (!loads) b.store(start, b.compose(elements), align);
+    if (!loads) b.emit(Op::Store, void_type, {start, b.compose(elements)}, attributes);
     for (size_t index = 0; index < run.size(); ++index)
       run[index].value->replace_and_erase(elements[index]);
   }
 
   const Divergence divergence_;
   bool small_objects_;
-  Families loads_;
-  Families stores_;
+  std::map<Key, Family> families_;
+  std::vector<std::pair<Value*, Value*>>
+      known_;  // Loads, and earlier accesses that have their values.
   std::vector<std::vector<Access>> runs_;
 };
 

@@ -16,6 +16,7 @@ constexpr double scatter_cycles = 2;
 constexpr double divergent_loop_waste = 1.5;
 constexpr unsigned load_latency = 5;
 constexpr unsigned gather_latency = 20;
+constexpr unsigned piece_bytes = 16;  // Too long for a gather.
 constexpr unsigned mask_bits = 32;
 constexpr size_t max_traced_phis = 8;
 
@@ -146,6 +147,7 @@ class Estimator {
       if (by_lane && !divergence_.is_converged(value->block()))
         demand_.vector_cycles += unpredictable_branch_cycles;
       demand_.serial |= by_lane;
+      if (accessed_type(value).size() >= piece_bytes) demand_.row_walks.push_back(value);
       demand_.is_irregular = true;
     }
     if (is_lane_by_lane(value)) {

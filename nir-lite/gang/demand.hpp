@@ -29,6 +29,8 @@ struct Demand {
   bool is_irregular = false;   // It has scattered accesses, or is a divergent loop.
   bool shares_atomic = false;  // One atomic update serves the gang, however wide.
   bool has_calls = false;
+  std::vector<const Value*>
+      row_walks;  // Accesses that move a vector to or from each lane's own place.
 };
 
 // What one call of each function asks.

@@ -87,8 +87,17 @@ Shape Divergence::compute(const Value* value) const {
   return Shape::varying();
 }
 
+// Lanes that bring an undefined value may as well take that of the others, if those arrive at once.
+bool Divergence::has_one_source(const Value* phi) const {
+  const auto is_defined = [](const Value* operand) { return !operand->is(Op::Undef); };
+  return !options_.whole_group && std::ranges::count_if(phi->operands(), is_defined) == 1 &&
+         std::ranges::all_of(phi->blocks(), [&](const Block* from) {
+           return schedule.loops.loop_of(from) == schedule.loops.loop_of(phi->block());
+         });
+}
+
 Shape Divergence::phi_shape(const Value* phi) const {
-  if (facts_[phi->block()].merges) return Shape::varying();
+  if (facts_[phi->block()].merges && !has_one_source(phi)) return Shape::varying();
   if (phi->operands().size() == 1) return shape(phi->operand(0));
   Shape joined;
   for (const Value* operand : phi->operands())
@@ -101,7 +110,7 @@ Shape Divergence::phi_shape(const Value* phi) const {
 Shape Divergence::collective_shape(const Value* value) const {
   const Attributes& how = value->attributes;
   const bool shared =
-      value->is(Op::SubGroupBallot) ||
+      value->is(Op::SubGroupBallot) || value->is(Op::Unanimous) ||
       (value->is(Op::SubGroupShuffle) && shape(value->operand(1)).is_uniform()) ||
       (value->is(Op::SubGroupReduce) && how.scan == Scan::Reduce && how.cluster == 0);
   return shared && !options_.whole_group ? Shape::uniform() : Shape::varying();

@@ -3,16 +3,12 @@
 #include <set>
 #include <tuple>
 
+#include "nir-lite/analysis/alias.hpp"
 #include "nir-lite/analysis/schedule.hpp"
 #include "nir-lite/gang/alignment.hpp"
 #include "nir-lite/gang/gang.hpp"
 
 namespace indium::nir {
-
-// What a load or a store moves.
-inline Type accessed_type(const Value* access) {
-  return access->is(Op::Store) ? access->operand(1)->type : access->type;
-}
 
 struct DivergenceOptions {
   Gang gang;
@@ -60,6 +56,7 @@ class Divergence {
 
   void find_early_blocks();
   Shape compute(const Value* value) const;
+  bool has_one_source(const Value* phi) const;
   Shape phi_shape(const Value* phi) const;
   Shape collective_shape(const Value* value) const;
   bool visit_branch(Block* block);

@@ -4,9 +4,9 @@
 
 #include "nir-lite/analysis/call_graph.hpp"
 #include "nir-lite/analysis/size.hpp"
+#include "nir-lite/analysis/unknown_objects.hpp"
 #include "nir-lite/analysis/waits.hpp"
 #include "nir-lite/gang/prepare.hpp"
-#include "nir-lite/gang/small_objects.hpp"
 #include "nir-lite/gang/yields.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "nir-lite/passes/calls.hpp"
@@ -160,6 +160,7 @@ GroupFunction build_group_function(Function& kernel, SweepOptions options, PassR
   GangCallees callees(options.target, passes);
   unsigned width = 1;
   bool is_doubtful = false;
+  bool has_scalar_code = false;
   const bool has_many_regions = starts.size() > most_inlined_regions;
   for (size_t index = 0; index < starts.size(); ++index) {
     const Region& region = regions.regions[index];
@@ -169,6 +170,7 @@ GroupFunction build_group_function(Function& kernel, SweepOptions options, PassR
     const GangWidth chosen = sweep(b, region, shared, options, callees, passes);
     width = std::max(width, chosen.lanes);
     is_doubtful |= chosen.is_doubtful;
+    has_scalar_code |= chosen.lanes == 1 && region.function->blocks().size() > 3;
     // Another group may take an atomic after a barrier as a sign that all before it is done.
     if (has_barriers && polls)
       b.emit(Op::Fence, void_type, {}, {.order = Order::AcquireRelease, .scope = Scope::WorkGroup});
@@ -177,7 +179,8 @@ GroupFunction build_group_function(Function& kernel, SweepOptions options, PassR
   // Without barriers only a gang's lanes need slots, and only now is their number known.
   if (!has_barriers) slots->replace_and_erase(group.constant(i64, std::max(width, 16U)));
   if (!has_many_regions) NIR_PASS(passes, inline_short_calls, group, most_inlined_blocks);
-  return {&group, width, memory.bytes_per_slot(), has_barriers, waits, is_doubtful, orientation};
+  return {&group, width,       memory.bytes_per_slot(), has_barriers,
+          waits,  is_doubtful, has_scalar_code,         orientation};
 }
 
 }  // namespace indium::nir

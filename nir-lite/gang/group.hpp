@@ -16,8 +16,9 @@ struct GroupFunction {
   // work-items rounded up to 64, plus 16; without, the gang's lanes.
   uint64_t private_per_slot;
   bool has_barriers;
-  bool waits;        // A work-item may wait for another, perhaps in another group.
-  bool is_doubtful;  // Of some region's width.
+  bool waits;            // A work-item may wait for another, perhaps in another group.
+  bool is_doubtful;      // Of some region's width.
+  bool has_scalar_code;  // Of some length.
   Orientation orientation;
 };
 

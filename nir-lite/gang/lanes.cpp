@@ -109,6 +109,22 @@ Value* Lanes::has_stride(const Value* value) {
   return holds;
 }
 
+Value* Lanes::is_same_in_all(const Value* condition) {
+  Value* first = at(condition, 0);
+  Value* agree = has_stride(condition);
+  for (unsigned row = 1; row < gang.rows; ++row)
+    agree = b.binary(Op::And, agree, b.invert(b.binary(Op::Xor, first, at(condition, row))));
+  return agree;
+}
+
+bool Lanes::repeats_in_rows(const Value* value, unsigned depth) const {
+  if (shape(value).is_exact()) return !shape(value).per_row;
+  return depth != 0 && value->is(Pure) &&
+         std::ranges::all_of(value->operands(), [&](const Value* operand) {
+           return repeats_in_rows(operand, depth - 1);
+         });
+}
+
 // The operation is monotonic between the jumps that it makes, and all its jumps go one way. So if
 // its operand does not wrap, the row's two ends tell whether there is a jump between them.
 Value* Lanes::step_test(const Value* value, unsigned row, Memo& first, Memo& last) {

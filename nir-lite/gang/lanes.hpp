@@ -34,6 +34,10 @@ class Lanes {
   Value* at(const Value* value, unsigned row, Value* column = nullptr);
   // Whether an inexact value does have its stride, in every row.
   Value* has_stride(const Value* value);
+  // Whether a condition of flat shape is the same in every lane, active or not.
+  Value* is_same_in_all(const Value* condition);
+  // Whether it is known that a column has the same value in every row.
+  bool repeats_in_rows(const Value* value, unsigned depth = 12) const;
 
   // Each lane's `value` repeated for its `count` components.
   Value* spread(Value* value, unsigned count);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "nir-lite/gang/addresses.hpp"
 #include "nir-lite/gang/collectives.hpp"
 
 namespace indium::nir {
@@ -17,8 +16,10 @@ bool is_thread_memory(const Value* access) {
   return space == Space::Local || space == Space::Private;
 }
 
+// In the thread's own memory, a partial access may spill over into other objects.
 Attributes vector_attributes(const Value* access) {
   return {.align = std::min(access->attributes.align, accessed_type(access).element_size()),
+          .object = is_thread_memory(access) ? 0 : access->attributes.object,
           .is_volatile = access->attributes.is_volatile};
 }
 
@@ -218,29 +219,49 @@ Value* GangMemory::lane_by_lane(const Row& row) {
 
 Value* GangMemory::scattered(const Value* access, Value* mask) {
   const Type type = accessed_type(access);
-  const Addresses addresses = Addresses::of(lanes_, access->operand(0), target_.small_objects);
+  const Value* pointer = access->operand(0);
   Value* data = access->is(Op::Store) ? lanes_.wide(access->operand(1)) : nullptr;
+  const bool is_word = (type.size() == 4 || type.size() == 8) && type.lanes != 3;
+  const bool in_hardware = (data != nullptr ? target_.has_scatter : target_.has_gather) &&
+                           is_word && !access->attributes.is_volatile;
+  Addresses addresses = in_hardware || !type.is_vector()
+                            ? Addresses::of(lanes_, pointer, target_.small_objects)
+                            : Addresses::with_moving_base(lanes_, pointer);
+  const auto run = [&](Value* its_mask) {
+    return in_hardware ? gather_or_scatter(access, addresses, data, its_mask)
+                       : scattered_by_lane(access, addresses, data, its_mask);
+  };
+  const bool first_row_will_do = lanes_.gang.rows > 1 && !access->has_effect() &&
+                                 is_all_true(mask) && lanes_.repeats_in_rows(pointer);
+  if (!first_row_will_do) return run(mask);
+  addresses.indices = row_of(addresses.indices, 0);
+  return b.compose(std::vector(lanes_.gang.rows, run(row_of(mask, 0))));
+}
 
-  const bool in_hardware = data != nullptr ? target_.has_scatter : target_.has_gather;
-  const bool is_word = type.size() == 4 || type.size() == 8;
-  if (in_hardware && is_word && type.lanes != 3 && !access->attributes.is_volatile) {
-    Value* pointers = addresses.pointers(b, addresses.indices);
-    const Attributes attributes = vector_attributes(access);
-    // A short vector moves as one integer.
-    const Type words = lanes_.wide_type(type.is_vector() ? Type::integer(8 * type.size()) : type);
-    if (data == nullptr)
-      return b.bitcast(b.emit(Op::Gather, words, {pointers, mask}, attributes),
-                       lanes_.wide_type(type));
-    b.emit(Op::Scatter, void_type, {pointers, b.bitcast(data, words), mask}, attributes);
-    return nullptr;
-  }
+Value* GangMemory::gather_or_scatter(const Value* access, const Addresses& addresses, Value* data,
+                                     Value* mask) {
+  const Type type = accessed_type(access);
+  const unsigned width = mask->type.lanes;
+  Value* pointers = addresses.pointers(b, addresses.indices);
+  const Attributes attributes = vector_attributes(access);
+  // A short vector moves as one integer.
+  const Type words = (type.is_vector() ? Type::integer(8 * type.size()) : type).with_lanes(width);
+  if (data == nullptr)
+    return b.bitcast(b.emit(Op::Gather, words, {pointers, mask}, attributes),
+                     type.with_lanes(type.lanes * width));
+  b.emit(Op::Scatter, void_type, {pointers, b.bitcast(data, words), mask}, attributes);
+  return nullptr;
+}
 
+Value* GangMemory::scattered_by_lane(const Value* access, const Addresses& addresses, Value* data,
+                                     Value* mask) {
   std::vector<Value*> inputs{addresses.indices};
   if (data != nullptr) inputs.push_back(data);
   auto one = [&](Value*, std::span<Value* const> own) {
-    return plain(access, type, addresses.pointers(b, own[0]), data != nullptr ? own[1] : nullptr);
+    return plain(access, accessed_type(access), addresses.pointers(b, own[0]),
+                 data != nullptr ? own[1] : nullptr);
   };
-  if (is_all_true(mask)) return lane_loop_.run_all(lanes_.gang.width(), inputs, one);
+  if (is_all_true(mask)) return lane_loop_.run_all(mask->type.lanes, inputs, one);
   return lane_loop_.run(mask, inputs, access->type, one);
 }
 

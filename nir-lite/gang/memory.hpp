@@ -1,6 +1,7 @@
 // A gang's loads, stores and atomics.
 #pragma once
 
+#include "nir-lite/gang/addresses.hpp"
 #include "nir-lite/gang/lane_loop.hpp"
 #include "nir-lite/gang/lanes.hpp"
 
@@ -38,6 +39,10 @@ class GangMemory {
   Value* load_or_store(const Value* access, Value* mask);
   Value* strided(const Value* access, Value* mask);
   Value* scattered(const Value* access, Value* mask);
+  Value* gather_or_scatter(const Value* access, const Addresses& addresses, Value* data,
+                           Value* mask);
+  Value* scattered_by_lane(const Value* access, const Addresses& addresses, Value* data,
+                           Value* mask);
   Value* atomic(const Value* access, Value* mask);
 
   Value* row_start(const Value* access, unsigned row, Value* row_mask);

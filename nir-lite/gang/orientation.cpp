@@ -30,7 +30,8 @@ struct Access {
   bool gains_from_tile(unsigned row_axis, unsigned axis) const {
     if (value->operand(0)->type.space == Space::Local || accessed_type(value).bits < 32)
       return false;
-    if (walks[row_axis] == Walk::Scattered) return walks[axis] == Walk::Dense;
+    if (walks[row_axis] == Walk::Scattered)
+      return walks[axis] == Walk::Dense || (loop_depth != 0 && walks[axis] == Walk::Still);
     return loop_depth != 0 && walks[row_axis] == Walk::Dense && walks[axis] == Walk::Still;
   }
 };

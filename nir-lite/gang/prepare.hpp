@@ -35,7 +35,13 @@ NIR_CONTRACT(combine_accesses, .needs = CanonicalLoops | HasItemParams | NoAlloc
 bool share_addresses(Function& function, const GangTarget& target);
 NIR_CONTRACT(share_addresses, .keeps = Everything, .optional = true);
 
-// Unrolls loops in which each work-item reads along a row of its own, for combine_accesses.
+// Gives a loop whose lanes are likely to leave it together a copy without masks, for the trips that
+// all of them make. The function must then be vectorised.
+bool peel_unanimous_trips(Function& function, const GangTarget& target);
+NIR_CONTRACT(peel_unanimous_trips, .needs = CanonicalLoops | HasItemParams | NoAllocas,
+             .keeps = AllButLoopForm, .optional = true);
+
+// Unrolls loops in which each work-item goes along a row of its own, for combine_accesses.
 bool unroll_row_walks(Function& function, const GangTarget& target);
 NIR_CONTRACT(unroll_row_walks, .needs = CanonicalLoops | HasItemParams | NoAllocas,
              .keeps = AllButLoopForm, .optional = true);

@@ -1,4 +1,4 @@
-#include "nir-lite/gang/linear_address.hpp"
+#include "nir-lite/analysis/linear_address.hpp"
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/ir/builder.hpp"
 

@@ -7,13 +7,6 @@
 namespace indium::nir {
 namespace {
 
-// The operand by which `next` moves on from `phi`, or null.
-Value* step_of(const Value* next, const Value* phi) {
-  if (!next->is(Op::Add) && !next->is(Op::Sub) && !next->is(Op::PtrAdd)) return nullptr;
-  if (next->operand(0) == phi) return next->operand(1);
-  return next->is(Op::Add) && next->operand(1) == phi ? next->operand(0) : nullptr;
-}
-
 // `for (i = start; i < start + count; ++i)` runs as often for every work-item.
 void compare_counter_instead(Value* phi, const Value* start, Value* counter, const Loop& loop) {
   const Value* exit = loop.header->terminator();
@@ -28,40 +21,99 @@ void compare_counter_instead(Value* phi, const Value* start, Value* counter, con
   test->set_operand(1, end->operand(end->operand(0) == start ? 1 : 0));
 }
 
-void split(const Loop& loop, Value* phi) {
-  Value* start = phi->incoming(loop.preheader);
-  Value* next = phi->incoming(loop.latch);
-  const Op advance = phi->type.is_pointer() ? Op::PtrAdd : Op::Add;
+// A variable of a loop: a phi of its header, and the values by which that gets to the next trip.
+class Induction {
+ public:
+  Induction(const Loop& loop, Value* phi, const Divergence& divergence)
+      : loop_(loop), phi_(phi), divergence_(divergence), members_{phi} {}
 
-  Builder b(next);
-  Value* counter = Builder(loop.header).phi(phi->type.as_int());
-  Value* moved = b.binary(next->is(Op::Sub) ? Op::Sub : Op::Add, counter, step_of(next, phi));
-  counter->add_incoming(b.constant(counter->type, 0), loop.preheader);
-  counter->add_incoming(moved, loop.latch);
-  // Steps of one cannot take the counter past the count, and so cannot make it wrap.
-  if (next->is(Op::Add) && step_of(next, phi)->constant_bits() == 1)
-    compare_counter_instead(phi, start, counter, loop);
-  next->replace_and_erase(b.binary(advance, start, moved));
-  b.move_before(loop.header->first_non_phi());
-  phi->replace_and_erase(b.binary(advance, start, counter));
-}
+  // Whether it only ever moves by uniform steps, be it several times in a trip or in inner loops.
+  bool find_members() {
+    constexpr size_t most_members = 32;
+    add(phi_->incoming(loop_.latch));
+    for (size_t next = 1; next < members_.size(); ++next) {
+      const Value* member = members_[next];
+      if (next == most_members || member->block() == nullptr ||
+          !divergence_.schedule.loops.contains(&loop_, member->block()))
+        return false;
+      if (member->is(Op::Phi) && member->block() != loop_.header) {
+        if (!divergence_.is_converged(member->block())) return false;
+        for (Value* operand : member->operands()) add(operand);
+      } else if (const std::optional<size_t> step = step_operand(member)) {
+        add(member->operand(1 - *step));
+      } else {
+        return false;
+      }
+    }
+    return members_.size() > 1;
+  }
+
+  // Each member becomes the start plus an offset, which moves as the member did.
+  void split() const {
+    Value* start = phi_->incoming(loop_.preheader);
+    const Type type = phi_->type.as_int();
+    Function& function = loop_.header->function();
+    ValueTable<Value*> offsets;
+    offsets[start] = function.constant(type, 0);
+    for (Value* member : members_)
+      offsets[member] = Builder(member).insert(
+          function.create(member->is(Op::PtrAdd) ? Op::Add : member->op, type));
+    for (const Value* member : members_) {
+      if (const std::optional<size_t> step = step_operand(member)) {
+        offsets[member]->add_operand(offsets[member->operand(1 - *step)]);
+        offsets[member]->add_operand(member->operand(*step));
+      }
+      for (Block* from : member->blocks())
+        offsets[member]->add_incoming(offsets[member->incoming(from)], from);
+    }
+
+    // Steps of one cannot take the counter past the count, and so cannot make it wrap.
+    const Value* next = phi_->incoming(loop_.latch);
+    if (next->is(Op::Add) && next->operand(0) == phi_ && next->operand(1)->constant_bits() == 1)
+      compare_counter_instead(phi_, start, offsets[phi_], loop_);
+    for (Value* member : members_) {
+      Builder b(member->is(Op::Phi) ? member->block()->first_non_phi() : member);
+      member->replace_and_erase(
+          b.binary(start->type.is_pointer() ? Op::PtrAdd : Op::Add, start, offsets[member]));
+    }
+  }
+
+ private:
+  void add(Value* value) {
+    if (std::ranges::count(members_, value) == 0) members_.push_back(value);
+  }
+
+  std::optional<size_t> step_operand(const Value* value) const {
+    if (!value->is(Op::Add) && !value->is(Op::Sub) && !value->is(Op::PtrAdd)) return std::nullopt;
+    if (divergence_.shape(value->operand(1)).is_uniform()) return 1;
+    if (value->is(Op::Add) && divergence_.shape(value->operand(0)).is_uniform()) return 0;
+    return std::nullopt;
+  }
+
+  const Loop& loop_;
+  Value* phi_;
+  const Divergence& divergence_;
+  std::vector<Value*> members_;
+};
 
 }  // namespace
 
 bool split_inductions(Function& function) {
   const Divergence divergence = group_divergence(function);
-  std::vector<std::pair<const Loop*, Value*>> found;
+  bool changed = false;
   for (const auto& loop : divergence.schedule.loops.all()) {
     for (Value* phi : loop->header->phis()) {
-      const Value* step = step_of(phi->incoming(loop->latch), phi);
-      if (step != nullptr && !phi->type.is_vector() && divergence.shape(step).is_uniform() &&
-          !divergence.shape(phi->incoming(loop->preheader)).is_uniform())
-        found.emplace_back(loop.get(), phi);
+      // The offset of an outer loop's variable is new, and has no shape.
+      if (divergence.shape(phi).kind == Shape::Kind::Unknown || phi->type.is_vector() ||
+          divergence.shape(phi->incoming(loop->preheader)).is_uniform())
+        continue;
+      Induction induction(*loop, phi, divergence);
+      if (!induction.find_members()) continue;
+      induction.split();
+      changed = true;
     }
   }
-  // Two phis never share their next value, since it has only one varying operand.
-  for (const auto& [loop, phi] : found) split(*loop, phi);
-  return !found.empty();
+  return changed;
 }
 
 }  // namespace indium::nir

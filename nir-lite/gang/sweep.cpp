@@ -16,6 +16,7 @@ using Place = std::array<Value*, 3>;
 
 // In a longer one, a copy without masks costs seconds of compile time and saves next to nothing.
 constexpr size_t longest_copied_region = 3000;
+constexpr unsigned most_rows = 8;
 
 // If so, running it for one work-item is as good as running it for all.
 bool is_same_for_all(const Function& function) {
@@ -61,7 +62,8 @@ class Sweeper {
     prepare_for_gangs(function, options_, passes_);
     GangWidth width{options_.sub_group_size != 0 ? options_.sub_group_size : options_.gang_width};
     if (width.lanes == 0)
-      width = choose_gang_width(function, options_.target, most_columns(), options_.contrary);
+      width = choose_gang_width(function, options_.target, largest_gang(), options_.contrary);
+    most_columns_ = width.most_columns;
     return {sweep(width.lanes), width.is_doubtful};
   }
 
@@ -76,6 +78,9 @@ class Sweeper {
       sweep_masked(narrow(width));
       return width;  // Groups should suit the variant that comes next.
     }
+    if (options_.sub_group_size == 0 &&
+        NIR_PASS(passes_, peel_unanimous_trips, *region_.function, options_.target))
+      NIR_PASS(passes_, canonicalize_loops, *region_.function);
     const std::optional<Gang> gang = fit_rows(width);
     if (!gang) return sweep_flat(options_.sub_group_size != 0 ? width : narrow(width));
     sweep_rows(*gang);
@@ -85,9 +90,10 @@ class Sweeper {
   bool is_size_known() const { return options_.local_size[0] != 0; }
   uint64_t known_size(unsigned axis) const { return options_.local_size[axes_[axis]]; }
   Value* number(uint64_t value) { return b.constant(i64, value); }
-  unsigned most_columns() const {
-    return is_size_known() ? power_of_two_in(known_size(0), max_unmasked_width)
-                           : max_unmasked_width;
+  Gang largest_gang() const {
+    if (!is_size_known()) return {max_unmasked_width};
+    return {power_of_two_in(known_size(0), max_unmasked_width),
+            axes_[1] == 1 ? power_of_two_in(known_size(1), most_rows) : 1};
   }
   unsigned narrow(unsigned width) const { return std::min(width, options_.target.native_width()); }
 
@@ -96,8 +102,8 @@ class Sweeper {
     if (!is_size_known())
       return options_.sub_group_size == 0 ? std::optional(Gang{width}) : std::nullopt;
 
-    Gang gang{power_of_two_in(known_size(0), width)};
-    gang.rows = power_of_two_in(known_size(1), std::min(width / gang.columns, 8U));
+    Gang gang{power_of_two_in(known_size(0), std::min(width, most_columns_))};
+    gang.rows = power_of_two_in(known_size(1), std::min(width / gang.columns, most_rows));
     if (options_.sub_group_size != 0) {
       const bool in_order = gang.rows == 1 || gang.columns == known_size(0);
       return gang.width() == width && gang.columns > 1 && in_order ? std::optional(gang)
@@ -271,6 +277,7 @@ class Sweeper {
   PassRunner& passes_;
   std::array<unsigned, 3> axes_{0, 1, 2};  // The axis of columns, of rows, and the other.
   Place sizes_{};                          // In that order.
+  unsigned most_columns_ = max_unmasked_width;
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "nir-lite/gang/linear_address.hpp"
+#include "nir-lite/analysis/linear_address.hpp"
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/gang/work_item.hpp"
 #include "nir-lite/ir/builder.hpp"
@@ -12,13 +12,25 @@ namespace {
 constexpr unsigned copies = 4;
 constexpr size_t max_body_size = 80;
 
-// for (counter = ...; counter < limit; ++counter) body, with no other control flow.
+// A loop with no other control flow than a test such as `low < high`, one side of which is a
+// counter that moves towards the other in steps of one.
 struct CountedLoop {
   const Loop* loop;
-  Value* counter;
   const Value* test;
   std::vector<Value*> body;  // With the header's instructions, and without phis and terminators.
 };
+
+// By how much a phi of the header moves on in each trip, or 0 if it is no such counter.
+int64_t step_of(const Value* phi, const Loop& loop) {
+  if (!phi->is(Op::Phi) || phi->block() != loop.header) return 0;
+  const Value* next = phi->incoming(loop.latch);
+  if ((!next->is(Op::Add) && !next->is(Op::Sub) && !next->is(Op::PtrAdd)) ||
+      next->operand(0) != phi)
+    return 0;
+  const Value* step = next->operand(1);
+  const uint64_t bits = step->constant_bits().value_or(0);
+  return sign_extend(next->is(Op::Sub) ? -bits : bits, step->type.bits);
+}
 
 std::optional<CountedLoop> match_counted(const Loop& loop, const Divergence& divergence) {
   const Value* branch = loop.header->terminator();
@@ -26,18 +38,18 @@ std::optional<CountedLoop> match_counted(const Loop& loop, const Divergence& div
       divergence.schedule.loops.contains(&loop, branch->blocks()[1]))
     return std::nullopt;
   const Value* test = branch->operand(0);
-  if ((!test->is(Op::SLt) && !test->is(Op::ULt)) || !divergence.shape(test).is_uniform())
+  constexpr Op orders[] = {Op::SLt, Op::SLe, Op::ULt, Op::ULe};
+  if (std::ranges::count(orders, test->op) == 0 || !test->operand(0)->type.is_int() ||
+      !divergence.shape(test).is_uniform())
     return std::nullopt;
-  Value* counter = test->operand(0);
-  const Block* limit_home = test->operand(1)->block();
-  if (!counter->is(Op::Phi) || counter->block() != loop.header || !counter->type.is_int() ||
-      (limit_home != nullptr && divergence.schedule.loops.contains(&loop, limit_home)))
-    return std::nullopt;
-  const Value* next = counter->incoming(loop.latch);
-  if (!next->is(Op::Add) || next->operand(0) != counter || next->operand(1)->constant_bits() != 1)
-    return std::nullopt;
+  const auto approaches = [&](size_t side, int64_t step) {
+    const Block* limit_home = test->operand(1 - side)->block();
+    return step_of(test->operand(side), loop) == step &&
+           (limit_home == nullptr || !divergence.schedule.loops.contains(&loop, limit_home));
+  };
+  if (!approaches(0, 1) && !approaches(1, -1)) return std::nullopt;
 
-  CountedLoop counted{&loop, counter, test};
+  CountedLoop counted{&loop, test};
   for (const Block* block : loop.blocks) {
     if (block != loop.header && (!block->terminator()->is(Op::Jump) || block->first()->is(Op::Phi)))
       return std::nullopt;
@@ -48,16 +60,24 @@ std::optional<CountedLoop> match_counted(const Loop& loop, const Divergence& div
 }
 
 bool walks_rows(const CountedLoop& counted, const Divergence& divergence, bool small_objects) {
-  if (!divergence.is_converged(counted.loop->header) ||
-      std::ranges::any_of(counted.body, &Value::has_effect))
+  const Loop& loop = *counted.loop;
+  const auto has_other_effect = [&](const Value* value) {
+    return value->has_effect() && (!is_plain_access(value) || value->block() == loop.header);
+  };
+  if (!divergence.is_converged(loop.header) || std::ranges::any_of(counted.body, has_other_effect))
     return false;
-  return std::ranges::any_of(counted.body, [&](const Value* load) {
-    if (!load->is(Op::Load) || load->type.is_vector() || load->type.bits < 32) return false;
-    const Shape lanes = divergence.shape(load->operand(0));
-    if (lanes.is_strided() && std::abs(lanes.stride) < int64_t{copies} * load->type.size())
+  return std::ranges::any_of(counted.body, [&](const Value* access) {
+    if (!is_plain_access(access)) return false;
+    const Type type = accessed_type(access);
+    const Shape lanes = divergence.shape(access->operand(0));
+    if (type.is_vector() || type.bits < 32 ||
+        (lanes.is_strided() && std::abs(lanes.stride) < int64_t{copies} * type.size()))
       return false;
-    LinearAddress address = LinearAddress::of(load->operand(0), small_objects);
-    return address.terms[counted.counter->id()] == load->type.size();
+    LinearAddress address = LinearAddress::of(access->operand(0), small_objects);
+    uint64_t step = 0;
+    for (const Value* phi : loop.header->phis())
+      step += address.terms[phi->id()] * step_of(phi, loop);
+    return step == type.size() || -step == type.size();
   });
 }
 
@@ -80,10 +100,11 @@ void unroll(const CountedLoop& counted) {
     phi->remove_incoming(loop.preheader);
     phi->add_incoming(copy, header);
   }
-  Value* limit = counted.test->operand(1);
-  Value* left = b.sub(limit, now(counted.counter));
+  Value* low = now(counted.test->operand(0));
+  Value* high = now(counted.test->operand(1));
+  Value* left = b.sub(high, low);
   Value* enough = b.compare(Op::ULe, b.constant(left->type, copies), left);
-  Value* some = b.compare(counted.test->op, now(counted.counter), limit);
+  Value* some = b.compare(counted.test->op, low, high);
   b.branch(b.binary(Op::And, some, enough), body, loop.header);
 
   b.move_to_end(body);

@@ -262,11 +262,7 @@ class Vectorizer {
     Value* agree = nullptr;
     if (lanes_.shape(condition).is_flat()) {
       taken = lanes_.at(condition, 0);
-      agree = lanes_.has_stride(condition);
-      for (unsigned row = 1; row < options_.gang.rows; ++row) {
-        Value* differs = b.binary(Op::Xor, taken, lanes_.at(condition, row));
-        agree = b.binary(Op::And, agree, b.invert(differs));
-      }
+      agree = lanes_.is_same_in_all(condition);
     } else {
       taken = b.emit(Op::All, boolean, {lanes_.wide(condition)});
       agree = b.binary(Op::Or, taken, b.invert(any(lanes_.wide(condition))));

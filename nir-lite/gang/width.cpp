@@ -23,6 +23,7 @@ constexpr double typical_trips = 8;
 constexpr double cache_line_bits = 512;
 constexpr double longest_call_cycles = 1e9;
 constexpr unsigned many_streams = 8;
+constexpr unsigned sharing_rows = 4;
 
 // The innermost loop that probably runs most, or null.
 const Loop* hottest_loop(const Divergence& divergence, const GangTarget& target,
@@ -127,8 +128,9 @@ unsigned ideal_width(const Divergence& divergence, const Loop* loop, const Deman
 
 }  // namespace
 
-GangWidth choose_gang_width(Function& function, const GangTarget& target, unsigned most_columns,
+GangWidth choose_gang_width(Function& function, const GangTarget& target, Gang largest,
                             bool contrary) {
+  const unsigned most_columns = largest.columns;
   const Divergence divergence = row_divergence(function, target);
   const CallDemands calls = estimate_calls(function, target);
   const Loop* loop = hottest_loop(divergence, target, calls);
@@ -153,6 +155,17 @@ GangWidth choose_gang_width(Function& function, const GangTarget& target, unsign
   const bool is_doubtful =
       hot.is_irregular && vector_to_scalar > 1 / widest_doubt && vector_to_scalar < widest_doubt;
   if ((vector_to_scalar > scalar_handicap) != (contrary && is_doubtful)) return {1, is_doubtful};
+
+  // Each lane that walks its own row wants a cache line of its own, often in the same set as the
+  // others'. But where all rows of a gang read the same, they share the loads and the transposes.
+  if (loop != nullptr && !hot.row_walks.empty()) {
+    const unsigned columns = std::min(width, native);
+    const Divergence across = row_divergence(function, target, 0, 1);
+    const bool is_shared = std::ranges::all_of(hot.row_walks, [&](const Value* access) {
+      return access->is(Op::Load) && across.shape(access->operand(0)).is_uniform();
+    });
+    return {columns * (is_shared ? std::min(largest.rows, sharing_rows) : 1), is_doubtful, columns};
+  }
 
   // Sixty-four lanes are only four of the widest registers, too few to hide a loop's latency.
   if (width == max_gang_width && loop != nullptr && 2 * width <= 8 * native &&

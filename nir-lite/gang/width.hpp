@@ -9,13 +9,14 @@ struct GangWidth {
   unsigned lanes = 1;
   // Whether vector code beats scalar code depends on the data, or on this processor's gathers.
   bool is_doubtful = false;
+  unsigned most_columns = max_unmasked_width;  // The other lanes had better be in other rows.
 };
 
 // How many work-items should run together: enough to hide the latency of the hottest code's longest
 // chain, as long as its values fit the registers. A power of two. The function takes the ItemParams
-// and has canonical loops. A gang of more than `most_columns` will have several rows. `contrary`
+// and has canonical loops. No gang has more columns or rows than `largest`. `contrary`
 // overturns a doubtful choice.
-GangWidth choose_gang_width(Function& function, const GangTarget& target,
-                            unsigned most_columns = max_unmasked_width, bool contrary = false);
+GangWidth choose_gang_width(Function& function, const GangTarget& target, Gang largest,
+                            bool contrary);
 
 }  // namespace indium::nir

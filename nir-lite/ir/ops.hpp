@@ -54,7 +54,8 @@ enum AttributeGroup : unsigned {
   ImageField = 1 << 15,
   MathField = 1 << 16,
   BuiltinField = 1 << 17,
-  AccessFields = AlignField | VolatileFlag,
+  ObjectField = 1 << 18,
+  AccessFields = AlignField | VolatileFlag | ObjectField,
 };
 
 struct OpInfo {
@@ -111,6 +112,7 @@ struct Attributes {
   uint32_t bound = 0;         // A local ID is below this, unless it is 0.
   uint32_t cluster = 0;       // Lanes that a reduction combines; 0 for all.
   uint32_t align = 0;
+  uint32_t object = 0;  // Accesses to different objects never overlap. 0 stands for any.
   uint16_t builtin = 0;
   MathFunction math{};
   uint8_t axis = 0;

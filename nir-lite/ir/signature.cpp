@@ -207,6 +207,7 @@ Attributes attributes_for(Op op, const Attributes& all) {
   keep(SizeField, &A::size);
   keep(ElementField, &A::element_size);
   keep(AlignField, &A::align);
+  keep(ObjectField, &A::object);
   keep(VolatileFlag, &A::is_volatile);
   keep(LoadFlags, &A::invariant, &A::group_uniform);
   keep(OrderFields, &A::order, &A::scope);

@@ -194,6 +194,7 @@ Fields fields_of(Attributes& attributes) {
       field("bound", attributes.bound),
       field("cluster", attributes.cluster),
       field("align", attributes.align),
+      field("object", attributes.object),
       field("nsw", attributes.no_signed_wrap),
       field("nuw", attributes.no_unsigned_wrap),
       field("volatile", attributes.is_volatile),

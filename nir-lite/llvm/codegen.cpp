@@ -32,6 +32,11 @@ constexpr std::string_view pipeline =
     "loop-mssa(licm,loop-rotate,licm),loop(indvars,loop-deletion),gvn,dse,COMBINE,adce,"
     "simplifycfg)";
 
+// A work-item that runs alone may have loops and runs of statements of its own to vectorise.
+constexpr std::string_view vectorizers =
+    ",function(loop-mssa(licm),loop-vectorize,loop-load-elim,COMBINE,simplifycfg,slp-vectorizer,"
+    "vector-combine,COMBINE,loop-unroll<O2>,COMBINE,loop-mssa(licm),simplifycfg)";
+
 // For a function with more blocks, some of LLVM's passes take time that grows with their square.
 constexpr size_t most_ordinary_blocks = 2000;
 constexpr std::string_view long_pipeline =
@@ -47,6 +52,7 @@ std::string pipeline_text(const Machine& machine, bool is_long) {
   const char* combine =
       LLVM_VERSION_MAJOR >= 18 ? "instcombine<no-verify-fixpoint>" : "instcombine";
   std::string text(is_long ? long_pipeline : pipeline);
+  if (machine.vectorizes && !is_long) text += vectorizers;
   for (size_t at = 0; (at = text.find("COMBINE")) != std::string::npos;)
     text.replace(at, 7, combine);
   return text;
@@ -150,8 +156,8 @@ void verify_llvm(LLVMModuleRef module) {
 void optimize(LLVMModuleRef module, const Machine& machine, LLVMTargetMachineRef target) {
   verify_llvm(module);
   const auto options = own(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-  LLVMPassBuilderOptionsSetLoopVectorization(options.get(), 0);
-  LLVMPassBuilderOptionsSetLoopInterleaving(options.get(), 0);
+  LLVMPassBuilderOptionsSetLoopVectorization(options.get(), machine.vectorizes ? 1 : 0);
+  LLVMPassBuilderOptionsSetLoopInterleaving(options.get(), machine.vectorizes ? 1 : 0);
   const bool is_long = !machine.gpu && has_long_function(module);
   skip_code_preparation(is_long);
   std::string passes = pipeline_text(machine, is_long);
@@ -180,7 +186,8 @@ std::optional<util::Digest> key_of(LLVMModuleRef module, const Machine& machine,
     return std::nullopt;
   const auto bitcode = own(LLVMWriteBitcodeToMemoryBuffer(module), LLVMDisposeMemoryBuffer);
   const std::string_view bytes(LLVMGetBufferStart(bitcode.get()), LLVMGetBufferSize(bitcode.get()));
-  return util::hash(util::encode(bytes, machine.cpu, machine.features, machine.optimize, form));
+  return util::hash(util::encode(bytes, machine.cpu, machine.features, machine.optimize,
+                                 machine.vectorizes, form));
 }
 
 std::optional<MachineCode> look_up(const util::Digest& key) {

@@ -43,6 +43,7 @@ struct Machine {
   unsigned vector_bits = 0;
   bool fuses_mad = false;
   bool optimize = true;
+  bool vectorizes = false;  // The code has scalar parts, for LLVM's own vectorisers.
   std::optional<GpuKernel> gpu;
   bool native_half = false;  // As in BuiltinOptions.
   bool reorders_instructions = false;

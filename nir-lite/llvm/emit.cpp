@@ -344,6 +344,9 @@ class Emitter {
       case Op::AtomicUpdate:
       case Op::AtomicCompareSwap: return atomic(value, type, in);
       case Op::HostCall: return call_host(in);
+      case Op::Prefetch:  // For reading data, into every level of the cache.
+        return b.CreateIntrinsic(intrinsic::prefetch, {in[0]->getType()},
+                                 {in[0], b.getInt32(0), b.getInt32(3), b.getInt32(1)});
       default: return describe_memory(value, access(value, type, in));
     }
   }
@@ -506,7 +509,7 @@ class Emitter {
     }
   }
 
-  // Tells alias analysis that the named address spaces are disjoint.
+  // Tells alias analysis that the named address spaces are disjoint, and so are objects.
   Instruction* describe_memory(const Value* value, Instruction* access) {
     const Space space = value->operand(0)->type.space;
     if (value->attributes.invariant || (machine_.gpu && space == Space::Constant))
@@ -515,6 +518,8 @@ class Emitter {
     llvm::MDBuilder metadata(context_);
     llvm::MDNode* kind = metadata.createTBAAScalarTypeNode(
         "space " + std::to_string(static_cast<int>(space)), metadata.createTBAARoot("nir-lite"));
+    if (const uint32_t object = value->attributes.object; object != 0)
+      kind = metadata.createTBAAScalarTypeNode("object " + std::to_string(object), kind);
     access->setMetadata(llvm::LLVMContext::MD_tbaa,
                         metadata.createTBAAStructTagNode(kind, kind, 0));
     return access;

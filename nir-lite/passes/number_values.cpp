@@ -28,7 +28,7 @@ Spaces spaces_written(const Value& value) {
 Attributes meaningful(Attributes attributes) {
   attributes.no_signed_wrap = attributes.no_unsigned_wrap = attributes.invariant = false;
   attributes.group_uniform = false;
-  attributes.align = 0;
+  attributes.align = attributes.object = 0;
   return attributes;
 }
 

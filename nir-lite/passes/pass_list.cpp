@@ -2,6 +2,7 @@
 
 #include "nir-lite/passes/calls.hpp"
 #include "nir-lite/passes/lower_passes.hpp"
+#include "nir-lite/passes/memory_passes.hpp"
 
 namespace indium::nir {
 
@@ -30,10 +31,12 @@ void list_shared_passes(PassList& list, const LowerOptions& options) {
       NIR_NAMED_PASS(lower_variables, input.kernel),
       NIR_NAMED_PASS(lower_work_group_collectives),
       NIR_NAMED_PASS(make_reducible),
+      NIR_NAMED_PASS(mark_objects, input.kernel, options.disjoint_arguments),
       NIR_NAMED_PASS(merge_stores),
       NIR_NAMED_PASS(number_values),
       NIR_NAMED_PASS(plan_inlining, input.passes.optimizing ? usual_inlining : no_inlining),
       NIR_NAMED_PASS(promote_allocas),
+      NIR_NAMED_PASS(promote_loop_accesses),
       NIR_NAMED_PASS(propagate_arguments),
       NIR_NAMED_PASS(read_constants_in_place),
       NIR_NAMED_PASS(relax_volatile_constants),

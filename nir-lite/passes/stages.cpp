@@ -4,9 +4,11 @@
 #include <unordered_map>
 
 #include "nir-lite/analysis/call_graph.hpp"
+#include "nir-lite/analysis/unknown_objects.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "nir-lite/passes/calls.hpp"
 #include "nir-lite/passes/lower_passes.hpp"
+#include "nir-lite/passes/memory_passes.hpp"
 #include "util/text.hpp"
 
 namespace indium::nir {
@@ -153,6 +155,28 @@ void expand_images(Compilation& c) {
 
 void expand_memory_copies(Compilation& c) {
   if (NIR_PASS(c.passes, lower_memory_copies, c.functions())) c.is_optimized = false;
+}
+
+void find_objects(Compilation& c) {
+  const bool disjoint = c.options.disjoint_arguments && !subtracts_pointers(c.kernel);
+  NIR_PASS(c.passes, mark_objects, c.functions(), c.info, disjoint);
+}
+
+// A loaded bound or pointer that leaves a loop may let more follow.
+void promote_memory(Compilation& c) {
+  constexpr unsigned most_rounds = 3;
+  if (!c.passes.optimizing) return;
+  for (Function* function : c.functions()) {
+    for (unsigned round = 0; round < most_rounds; ++round) {
+      NIR_PASS(c.passes, make_reducible, *function);
+      NIR_PASS(c.passes, canonicalize_loops, *function);
+      const bool changed = NIR_PASS(c.passes, promote_loop_accesses, *function);
+      if (changed) NIR_PASS(c.passes, promote_allocas, *function);
+      clean_up(*function, c.passes);
+      if (!changed) break;
+      if (NIR_PASS(c.passes, hoist_invariants, *function)) clean_up(*function, c.passes);
+    }
+  }
 }
 
 void place_variables(Compilation& c) {

@@ -17,6 +17,7 @@ struct LowerOptions {
   abi::Extent3 local_size{};    // Of every group; zeros when unknown.
   uint32_t sub_group_size = 1;  // Unless the kernel requires another.
   Vectors vectors = Vectors::Whole;
+  bool disjoint_arguments = false;  // No two global pointers among them point into one object.
 };
 
 // One kernel on its way through the stages. The module must have had apply_layout for it.
@@ -60,6 +61,13 @@ void optimize_functions(Compilation& compilation);
 void expand_printf(Compilation& compilation);
 void expand_images(Compilation& compilation);
 void expand_memory_copies(Compilation& compilation);
+
+// Notes which object each access is in. A local argument shows only before optimize_functions, and
+// other objects may show only afterwards, so it pays to do this twice.
+void find_objects(Compilation& compilation);
+
+// Keeps in registers what loops would load or store on every trip. It goes by find_objects.
+void promote_memory(Compilation& compilation);
 
 // Leaves no global address but those of the constants that are part of the kernel's code, and no
 // alloca aligned beyond abi::max_alignment. It comes last, because the optimiser knows that

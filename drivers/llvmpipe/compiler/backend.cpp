@@ -38,11 +38,12 @@ nir::GangTarget gang_target(const Target& target) {
   return gang;
 }
 
-nir::Machine machine(const Target& target, const pipe::CodeOptions& options) {
+nir::Machine machine(const Target& target, const pipe::CodeOptions& options, bool has_scalar_code) {
   nir::Machine machine{.cpu = target.has("neon") ? "generic" : "x86-64",
                        .vector_bits = target.vector_bits,
                        .fuses_mad = has_fma(target),
                        .optimize = options.optimize,
+                       .vectorizes = has_scalar_code,
                        .source_lines = target.source_lines,
                        .repairs = repairs_for(target)};
   std::vector<std::string> features = target.features;
@@ -62,18 +63,21 @@ void lower(nir::Compilation& c, KernelCode& code) {
   inline_functions(c, Calls::Allowed);
   code.ignores_groups = !observes_groups(c);
   expand_builtins(c);
+  find_objects(c);
   optimize_functions(c);
   expand_printf(c);
   expand_images(c);
   expand_memory_copies(c);
   optimize_functions(c);
+  find_objects(c);
+  promote_memory(c);
   NIR_PASS(c.passes, mark_uniform_loads, c.kernel);
   NIR_PASS(c.passes, canonicalize_nans, c.functions());
   place_variables(c);
 }
 
 // From there to what one thread does for a work-group.
-nir::Function& build_group(nir::Compilation& c, const Target& target, KernelCode& code) {
+nir::GroupFunction build_group(nir::Compilation& c, const Target& target, KernelCode& code) {
   const nir::GroupFunction group =
       nir::build_group_function(c.kernel,
                                 {.target = gang_target(target),
@@ -92,7 +96,7 @@ nir::Function& build_group(nir::Compilation& c, const Target& target, KernelCode
   code.row_axis = group.orientation.row_axis;
   code.tile_axis = group.orientation.tile_axis.value_or(code.row_axis);
   code.is_doubtful = group.is_doubtful;
-  return *group.function;
+  return group;
 }
 
 // And from there to what LLVM takes.
@@ -118,7 +122,8 @@ nir::LowerOptions lower_options(const Target& target, const compiler::KernelRequ
   return {.builtins = {.fused_multiply_add = has_fma(target), .prints_through_host = true},
           .known_words = request.known_words,
           .local_size = target.local_size,
-          .sub_group_size = target.default_sub_group_size()};
+          .sub_group_size = target.default_sub_group_size(),
+          .disjoint_arguments = !target.overlapping_arguments};
 }
 
 nir::PassList passes_for(const compiler::KernelRequest& request) {
@@ -132,7 +137,7 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   nir::Compilation compilation(module, request.kernel, lower_options(target, request), passes);
   KernelCode code;
   lower(compilation, code);
-  nir::Function& group = build_group(compilation, target, code);
+  const nir::GroupFunction group = build_group(compilation, target, code);
 
   const bool has_images = std::ranges::any_of(
       compilation.info.args, [](const auto& arg) { return arg.kind == abi::ArgKind::Image; });
@@ -140,7 +145,8 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   if (target.survey && (has_images || (minds_size && target.local_size[0] == 0)))
     return serialize(code);
 
-  const std::vector<nir::Function*> functions = build_entry(group, request.kernel + ".entry");
+  const std::vector<nir::Function*> functions =
+      build_entry(*group.function, request.kernel + ".entry");
   nir::Function& entry = *functions.front();
   NIR_PASS(passes, nir::remove_dead_code, functions);
   NIR_PASS(passes, nir::propagate_arguments, entry);
@@ -153,12 +159,12 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
 
   if (output == Output::Nir) return util::to_bytes(listing);
   util::debug(util::Debug::Nir, listing);
+  const nir::Machine cpu = machine(target, options, group.has_scalar_code);
   if (output != Output::Code) {
     const auto form = output == Output::LlvmIr ? nir::CodeForm::LlvmIr : nir::CodeForm::Assembly;
-    return nir::generate_code(entry, machine(target, options), form).bytes;
+    return nir::generate_code(entry, cpu, form).bytes;
   }
-  nir::MachineCode made =
-      nir::generate_code(entry, machine(target, options), nir::CodeForm::Object);
+  nir::MachineCode made = nir::generate_code(entry, cpu, nir::CodeForm::Object);
   code.object = std::move(made.bytes);
   code.entry = entry.name;
   code.stack_size = made.stack_size;

@@ -1,4 +1,4 @@
-#include "nir-lite/gang/small_objects.hpp"
+#include "nir-lite/analysis/unknown_objects.hpp"
 
 #include <algorithm>
 
@@ -35,10 +35,15 @@ bool is_fixed_address(const Value& user, const Value& operand) {
 
 }  // namespace
 
+bool subtracts_pointers(Function& kernel) {
+  return any_instruction(defined_functions(kernel), [](const Value& value) {
+    return value.is(Op::Sub) && std::ranges::all_of(value.operands(), is_address_of_object);
+  });
+}
+
 bool may_reach_unknown_objects(Function& kernel) {
+  if (subtracts_pointers(kernel)) return true;
   return any_instruction(defined_functions(kernel), [&](const Value& value) {
-    if (value.is(Op::Sub) && std::ranges::all_of(value.operands(), is_address_of_object))
-      return true;
     if (!may_be_in_host_memory(value.type)) return false;
     for (const Value* operand : value.operands())
       if (is_fixed_address(value, *operand)) return true;

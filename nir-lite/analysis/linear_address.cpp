@@ -1,4 +1,4 @@
-#include "nir-lite/gang/linear_address.hpp"
+#include "nir-lite/analysis/linear_address.hpp"
 
 namespace indium::nir {
 namespace {

@@ -9,4 +9,7 @@ namespace indium::nir {
 // number, or by the distance between two pointers.
 bool may_reach_unknown_objects(Function& kernel);
 
+// If it does, it may add the difference to a pointer into one object, and so reach another.
+bool subtracts_pointers(Function& kernel);
+
 }  // namespace indium::nir
