@@ -12,6 +12,7 @@ executable('sgemm', 'sgemm.cpp', dependencies: opencl_test_dep)
 workloads = executable(
   'workloads',
   'integer_workloads.cpp',
+  'loop_workloads.cpp',
   'numeric_workloads.cpp',
   'picture_workloads.cpp',
   'trial.cpp',

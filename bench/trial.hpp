@@ -125,6 +125,7 @@ struct Workload {
 std::vector<Workload> numeric_workloads();
 std::vector<Workload> integer_workloads();
 std::vector<Workload> picture_workloads();
+std::vector<Workload> loop_workloads();
 
 // The vector of element(0) to element(count - 1).
 template <typename T, typename Element>

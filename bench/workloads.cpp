@@ -26,7 +26,8 @@ struct Request {
 
 std::vector<Workload> all_workloads() {
   std::vector<Workload> all;
-  for (const auto& some : {numeric_workloads(), integer_workloads(), picture_workloads()})
+  for (const auto& some :
+       {numeric_workloads(), integer_workloads(), picture_workloads(), loop_workloads()})
     all.insert(all.end(), some.begin(), some.end());
   return all;
 }

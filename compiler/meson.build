@@ -36,6 +36,7 @@ compiler_client_sources = files(
   'connection.cpp',
   'features.cpp',
   'include_record.cpp',
+  'notes.cpp',
   'options.cpp',
   'pool.cpp',
   'program_binary.cpp',

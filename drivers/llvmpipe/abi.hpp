@@ -73,6 +73,8 @@ struct KernelCode {
   uint8_t row_axis = 0;      // Gangs lie along it.
   uint8_t tile_axis = 0;     // If it is another, groups had best extend along both.
   bool is_doubtful = false;  // Its contrary may be faster.
+  // It is no draft, and on groups of any size it would gain nothing from knowing the launch.
+  bool is_complete = false;
 
   // Work-items have private memory at the same time only across barriers.
   uint64_t private_bytes(uint64_t group_items) const {

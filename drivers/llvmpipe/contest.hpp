@@ -1,4 +1,4 @@
-// Finds out by trial which of two variants of a kernel is faster.
+// Autotuning: finds out by trial which of two variants of a kernel is faster.
 #pragma once
 
 #include <algorithm>
@@ -10,40 +10,57 @@
 namespace indium::llvmpipe {
 
 // One launch that both variants share, in stripes of groups, since launches differ in their work
-// far more than neighbouring groups do. The next turn swaps the stripes.
+// far more than neighbouring groups do. The next turn swaps the stripes. As soon as one variant is
+// clearly faster, it gets the rest of the launch.
 class Trial {
  public:
-  Trial(int turn, uint64_t groups) : turn_(turn), stripe_(std::max<uint64_t>(groups / 16, 1)) {}
+  Trial(int turn, uint64_t groups) : turn_(turn), stripe_(std::max<uint64_t>(groups / 128, 1)) {}
 
   // Calls run(first, count, is_challenger) on each stripe's part of these groups. That returns the
   // nanoseconds it took. Several threads may call this at once.
   template <typename Run>
   void share(uint64_t first, uint64_t count, const Run& run) {
-    while (count > 0) {
+    while (count > 0 && winner_ == Winner::Open) {
       const uint64_t length = std::min(count, stripe_ - first % stripe_);
       // The Thue-Morse sequence evens out work that grows or shrinks steadily.
       const bool is_challenger = __builtin_parityll(first / stripe_) != __builtin_parity(turn_);
-      ns_[is_challenger] += run(first, length, is_challenger);
-      groups_[is_challenger] += length;
+      add_piece(is_challenger, length, run(first, length, is_challenger));
       first += length;
       count -= length;
     }
+    if (count > 0) run(first, count, winner_ == Winner::Challenger);
   }
 
  private:
   friend class Contest;
+  enum class Winner : uint8_t { Open, Incumbent, Challenger };
+
+  struct Side {
+    std::atomic<uint64_t> ns = 0;
+    std::atomic<uint64_t> groups = 0;
+    std::atomic<uint64_t> pieces = 0;
+    std::atomic<uint64_t> longest_ns = 0;  // Of a piece.
+  };
+
+  void add_piece(bool is_challenger, uint64_t groups, uint64_t ns);
 
   const int turn_;
   const uint64_t stripe_;
-  // By whether they are the challenger's.
-  std::array<std::atomic<uint64_t>, 2> ns_{};
-  std::array<std::atomic<uint64_t>, 2> groups_{};
+  std::array<Side, 2> sides_;  // By whether it is the challenger's.
+  std::atomic<Winner> winner_ = Winner::Open;
 };
 
-// Scores trials in pairs. The variants give the same results, so launches that race here cost
-// nothing but accuracy.
+// Scores trials in pairs, or singly where they had a clear winner. The variants give the same
+// results, so launches that race here cost nothing but accuracy.
 class Contest {
  public:
+  // What a later process needs to go on from here.
+  struct Standing {
+    int32_t turn = 0;
+    int32_t lead = 0;
+    uint64_t longest_ns = 0;
+  };
+
   // The next trial's, unless the contest is decided.
   std::optional<int> turn() const {
     const int next = turn_.load(std::memory_order_relaxed);
@@ -51,18 +68,22 @@ class Contest {
   }
   bool challenger_leads() const { return lead_.load(std::memory_order_relaxed) > 0; }
 
-  // `trial` is null for a launch that was none.
-  void record(const Trial* trial, uint64_t items, uint64_t busy_ns);
+  // `trial` is null for a launch that was none. Returns whether the lead has changed.
+  bool record(const Trial* trial, uint64_t items, uint64_t busy_ns);
+
+  Standing standing() const { return {turn_, lead_, longest_ns_}; }
+  void resume(const Standing& standing);
 
  private:
   static constexpr int last_turn = 30;
 
-  void score(const Trial& trial, float items);
+  int score_half_of_pair(const Trial& trial, float items);
 
   std::atomic<int> turn_ = 0;
-  std::atomic<int> lead_ = 0;  // Pairs that the challenger has won, less those that it has lost.
+  std::atomic<int> lead_ = 0;             // The challenger's points, less the incumbent's.
   std::atomic<uint64_t> longest_ns_ = 0;  // Of the trials.
   // Of the pair so far, by whether they are the challenger's.
+  std::atomic<bool> is_pair_open_ = false;
   std::array<std::atomic<float>, 2> ns_{};
   std::array<std::atomic<float>, 2> items_{};
 };

@@ -5,6 +5,7 @@
 #include "drivers/llvmpipe/job.hpp"
 #include "drivers/llvmpipe/machine.hpp"
 #include "drivers/llvmpipe/shader.hpp"
+#include "drivers/llvmpipe/thread.hpp"
 #include "util/float_mode.hpp"
 #include "util/thread.hpp"
 
@@ -35,14 +36,20 @@ class LaunchJob final : public Job {
                            launch.group_size_is_chosen);
     units = volume(grid_.group_count);
     units_wait = code_.full->code().waits || code_.edge->code().waits;
-    if (code_.challenger != nullptr) trial_.emplace(code_.turn, units);
-    size_memory();
+    code_.may_improve &= !units_wait && units > 1;
+    if (code_.challenger != nullptr || code_.may_improve)
+      trial_.emplace(code_.specialization->contest.turn().value_or(0), units);
+    stack_size = stack_size_of(code_);
+    private_bytes_ = private_bytes_of(code_);
+    if (code_.may_improve) start_ns_ = util::now_ns();
   }
 
   // Scratch memory holds: margin, local memory, margin, private memory, margin.
   void run(uint64_t first_unit, uint64_t count, Scratch& scratch) override {
+    const Choice code = code_.may_improve ? improved_code() : code_;
+    const uint64_t private_bytes = code_.may_improve ? private_bytes_of(code) : private_bytes_;
     std::byte* local =
-        scratch.reserve(local_bytes_ + private_bytes_ + 3 * memory_margin) + memory_margin;
+        scratch.reserve(local_bytes_ + private_bytes + 3 * memory_margin) + memory_margin;
     std::byte* private_memory = local + local_bytes_ + memory_margin;
     const util::QuickFloatMode mode(shader_.may_flush_denormals());
     const auto run_groups = [&](uint64_t start, uint64_t groups, const Kernel* full) {
@@ -50,13 +57,13 @@ class LaunchJob final : public Job {
                    [&](const abi::Extent3& first, const abi::Extent3& size, uint64_t length) {
                      const Kernel* kernel = size == grid_.enqueued_local_size ? full : code_.edge;
                      kernel->run(block_, {first, size, length, local, local_bytes_, private_memory,
-                                          private_bytes_});
+                                          private_bytes});
                    });
     };
-    if (!trial_) return run_groups(first_unit, count, code_.full);
+    if (code.challenger == nullptr) return run_groups(first_unit, count, code.full);
     trial_->share(first_unit, count, [&](uint64_t start, uint64_t groups, bool is_challenger) {
       const uint64_t start_ns = util::now_ns();
-      run_groups(start, groups, is_challenger ? code_.challenger : code_.full);
+      run_groups(start, groups, is_challenger ? code.challenger : code.full);
       return util::now_ns() - start_ns;
     });
   }
@@ -66,15 +73,29 @@ class LaunchJob final : public Job {
   }
 
  private:
-  void size_memory() {
-    const uint64_t group_items = volume(grid_.enqueued_local_size);
-    const uint64_t threads = std::min<uint64_t>(units, machine().threads);
-    for (const Kernel* kernel : {code_.full, code_.edge, code_.challenger}) {
-      if (kernel == nullptr) continue;
-      stack_size = std::max(stack_size, kernel->code().stack_size);
-      private_bytes_ =
-          std::max(private_bytes_, shader_.private_bytes(*kernel, group_items, threads));
-    }
+  uint64_t threads() const { return std::min<uint64_t>(units, machine().threads); }
+
+  static uint64_t stack_size_of(const Choice& code) {
+    uint64_t size = 0;
+    for (const Kernel* kernel : {code.full, code.edge, code.challenger})
+      if (kernel != nullptr) size = std::max(size, kernel->code().stack_size);
+    return size;
+  }
+
+  uint64_t private_bytes_of(const Choice& code) const {
+    uint64_t bytes = 0;
+    for (const Kernel* kernel : {code.full, code.edge, code.challenger})
+      if (kernel != nullptr)
+        bytes = std::max(
+            bytes, shader_.private_bytes(*kernel, volume(grid_.enqueued_local_size), threads()));
+    return bytes;
+  }
+
+  // A long launch need not end on the code that it began with, as long as this thread has the
+  // stack.
+  Choice improved_code() const {
+    const Choice code = shader_.improve(code_, (util::now_ns() - start_ns_) * threads());
+    return stack_size_of(code) <= std::max(stack_size, stack_room() / 4) ? code : code_;
   }
 
   void copy_block(const util::Bytes& block) {
@@ -92,6 +113,7 @@ class LaunchJob final : public Job {
   std::optional<Trial> trial_;
   uint64_t local_bytes_;
   uint64_t private_bytes_ = 0;
+  uint64_t start_ns_ = 0;
   std::unique_ptr<std::byte[]> storage_;
   std::byte* block_ = nullptr;
 };

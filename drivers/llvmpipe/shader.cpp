@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/notes.hpp"
 #include "drivers/llvmpipe/grid.hpp"
 #include "drivers/llvmpipe/job.hpp"
 #include "drivers/llvmpipe/machine.hpp"
 #include "drivers/llvmpipe/thread.hpp"
 #include "util/debug.hpp"
+#include "util/serial.hpp"
 #include "util/system.hpp"
 
 namespace indium::llvmpipe {
@@ -17,8 +19,20 @@ namespace {
 
 using compiler::Urgency;
 
-// One thread's time for the longest launch that may be risked on a slower variant.
-constexpr uint64_t longest_trial_ns = 1'000'000'000;
+// Gives the choice the best code that its specialisation has now.
+void update(Choice& choice) {
+  const Specialization& found = *choice.specialization;
+  const Kernel* kernel = found.code();
+  const Kernel* challenger = found.challenger.get();
+  choice.may_improve = kernel == nullptr || (kernel->code().is_doubtful && challenger == nullptr);
+  if (kernel == nullptr) return;
+  choice.full = kernel;
+  if (challenger == nullptr) return;
+  if (found.contest.turn())
+    choice.challenger = challenger;
+  else if (found.contest.challenger_leads())
+    choice.full = challenger;
+}
 
 bool has_required_size(const abi::KernelInfo& info) { return info.required_group_size[0] != 0; }
 
@@ -141,6 +155,7 @@ Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, Hazards hazards
   Choice choice = choose_specialized(grid, block, any_size, hazards, size_will_last);
   if (choice.full == nullptr) {
     if (has_squares) cut_for_any_size();
+    choice.may_improve &= !has_squares;
     std::memcpy(block + info_.hidden_offset, &grid, sizeof grid);
     choice.full = &general(grid.enqueued_local_size == info_.required_group_size, hazards);
   }
@@ -152,26 +167,25 @@ Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, Hazards hazards
 Choice Shader::choose_specialized(const abi::HiddenFields& grid, std::byte* block, bool any_size,
                                   Hazards hazards, bool may_wait) {
   std::memcpy(block + info_.hidden_offset, &grid, sizeof grid);
+  const bool offsets_matter = !any_size || !first_->code().is_complete;
   Specialization* found =
       find_specialization({.local_size = any_size ? abi::Extent3{} : grid.enqueued_local_size,
                            .hazards = hazards,
-                           .zero_offsets = grid.global_offset == abi::Extent3{}},
+                           .zero_offsets = offsets_matter && grid.global_offset == abi::Extent3{}},
                           block);
   if (found == nullptr) return {};
-  if (found->kernel.get() == nullptr && may_wait && (any_size || is_uniform(grid)) &&
+  if (found->code() == nullptr && may_wait && (any_size || is_uniform(grid)) &&
       prefers_to_specialize(hazards))
     unless_it_fails(*found,
                     [&] { found->kernel.set(compile(found->assumptions, Urgency::Foreground)); });
-  Choice choice{.full = found->kernel.get(), .specialization = found};
-  const Kernel* challenger = found->challenger.get();
-  if (challenger == nullptr) return choice;
-  const std::optional<int> turn = found->contest.turn();
-  if (turn && expected_ns(volume(grid.global_size)) < longest_trial_ns) {
-    choice.challenger = challenger;
-    choice.turn = *turn;
-  } else if (found->contest.challenger_leads()) {
-    choice.full = challenger;
-  }
+  Choice choice{.specialization = found};
+  update(choice);
+  return choice;
+}
+
+Choice Shader::improve(Choice choice, uint64_t busy_ns) {
+  specialize_if_hot(*choice.specialization, *choice.full, choice.specialization->busy_ns + busy_ns);
+  update(choice);
   return choice;
 }
 
@@ -185,15 +199,23 @@ void Shader::record(const Choice& choice, const Trial* trial, uint64_t items, ui
   ns_per_item_.store(ns_per_item, std::memory_order_relaxed);
   Specialization* candidate = choice.specialization;
   if (candidate == nullptr) return;
-  if (candidate->challenger.get() != nullptr) candidate->contest.record(trial, items, busy_ns);
-  if (candidate->requested.load(std::memory_order_relaxed)) return;
-  if ((candidate->busy_ns += busy_ns) > expected_compile_ns(*choice.full))
-    specialize_in_background(*candidate);
+  if (candidate->challenger.get() != nullptr && candidate->contest.record(trial, items, busy_ns)) {
+    const auto [turn, lead, longest_ns] = candidate->contest.standing();
+    compiler::store_note(*program_, request_for(candidate->assumptions),
+                         util::encode(turn, lead, longest_ns));
+  }
+  if (!candidate->requested.load(std::memory_order_relaxed))
+    specialize_if_hot(*candidate, *choice.full, candidate->busy_ns += busy_ns);
 }
 
-// Null for a miss in the cache when nothing more was asked for.
-std::unique_ptr<const Kernel> Shader::compile(const Assumptions& assumptions,
-                                              Urgency urgency) const {
+void Shader::specialize_if_hot(Specialization& specialization, const Kernel& running,
+                               uint64_t busy_ns) {
+  if (!specialization.requested.load(std::memory_order_relaxed) &&
+      busy_ns > expected_compile_ns(running))
+    specialize_in_background(specialization);
+}
+
+compiler::KernelRequest Shader::request_for(const Assumptions& assumptions) const {
   Target target = target_;
   target.local_size = assumptions.local_size;
   target.large_objects = assumptions.hazards.large_objects;
@@ -201,8 +223,14 @@ std::unique_ptr<const Kernel> Shader::compile(const Assumptions& assumptions,
   target.draft = assumptions.draft;
   target.survey = assumptions.survey;
   target.contrary = assumptions.contrary;
-  const compiler::Result<util::Bytes> result = compiler::compile_kernel(
-      *program_, {info_.name, "llvmpipe", to_text(target), assumptions.words}, urgency);
+  return {info_.name, "llvmpipe", to_text(target), assumptions.words};
+}
+
+// Null for a miss in the cache when nothing more was asked for.
+std::unique_ptr<const Kernel> Shader::compile(const Assumptions& assumptions,
+                                              Urgency urgency) const {
+  const compiler::Result<util::Bytes> result =
+      compiler::compile_kernel(*program_, request_for(assumptions), urgency);
   if (result.ok) return std::make_unique<Kernel>(result.value, label(info_, assumptions));
   if (urgency == Urgency::CacheOnly) return nullptr;
   throw pipe::Error(pipe::Status::CompileFailed, result.log);
@@ -239,6 +267,8 @@ Specialization* Shader::find_specialization(const Assumptions& shape, const std:
       auto fresh = std::make_unique<Specialization>();
       fresh->assumptions = shape;
       fresh->assumptions.words = stable_words(info_, shape, block);
+      if (first_->code().is_complete && shape.local_size[0] == 0)
+        fresh->general = &general(false, shape.hazards);
       specialize(*fresh, policy_ == Policy::Always ? Urgency::Foreground : Urgency::CacheOnly);
       slot.set(std::move(fresh));
     }
@@ -261,16 +291,23 @@ void Shader::unless_it_fails(Specialization& specialization,
 
 void Shader::specialize(Specialization& specialization, Urgency urgency) const {
   unless_it_fails(specialization, [&] {
-    if (specialization.kernel.get() == nullptr) {
+    if (specialization.code() == nullptr) {
       auto kernel = compile(specialization.assumptions, urgency);
       if (!kernel) return;
       specialization.kernel.set(std::move(kernel));
     }
-    if (specialization.kernel.get()->code().is_doubtful) {
+    if (specialization.code()->code().is_doubtful) {
       Assumptions contrary = specialization.assumptions;
       contrary.contrary = true;
       auto challenger = compile(contrary, urgency);
       if (!challenger) return;
+      if (const auto note =
+              compiler::load_note(*program_, request_for(specialization.assumptions))) {
+        Contest::Standing standing;
+        util::Reader reader(*note);
+        reader(standing.turn, standing.lead, standing.longest_ns);
+        specialization.contest.resume(standing);
+      }
       specialization.challenger.set(std::move(challenger));
     }
     specialization.requested = true;

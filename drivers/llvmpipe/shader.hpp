@@ -54,7 +54,10 @@ struct Assumptions {
 
 // A kind of launch that has been seen, with its own code once it has proved hot.
 struct Specialization {
+  const Kernel* code() const { return general != nullptr ? general : kernel.get(); }
+
   Assumptions assumptions;
+  const Kernel* general = nullptr;  // Set if its own code would be no better.
   SetOnce<const Kernel> kernel;
   SetOnce<const Kernel> challenger;  // Its contrary, if it is doubtful.
   Contest contest;
@@ -68,7 +71,8 @@ struct Choice {
   const Kernel* edge = nullptr;  // For any other group.
   Specialization* specialization = nullptr;
   const Kernel* challenger = nullptr;  // It shares the full groups, if the launch is a trial.
-  int turn = 0;                        // The trial's.
+  // Better code, or a challenger, may still come for just this launch block and grid.
+  bool may_improve = false;
 };
 
 class Shader final : public pipe::Shader, public std::enable_shared_from_this<Shader> {
@@ -85,6 +89,9 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   // groups, which it writes to the block too. Throws pipe::Error.
   Choice choose(abi::HiddenFields& grid, std::byte* block, Hazards hazards,
                 bool group_size_is_chosen);
+  // For a launch under way, whose threads have spent `busy_ns` on it. It takes up the code that has
+  // come since the choice, and asks for it if the launch has by now proved long enough.
+  Choice improve(Choice choice, uint64_t busy_ns);
   // For each of the threads that run a variant at once. Throws pipe::Error if they cannot have it.
   uint64_t private_bytes(const Kernel& kernel, uint64_t group_items, uint64_t threads) const;
   // A guess at one thread's time, from the last launch.
@@ -96,6 +103,7 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   enum class Policy : uint8_t { WhenHot, Always, Never };
   static Policy policy_for(const pipe::Program& program);
 
+  compiler::KernelRequest request_for(const Assumptions& assumptions) const;
   std::unique_ptr<const Kernel> compile(const Assumptions& assumptions,
                                         compiler::Urgency urgency) const;
   Choice choose_specialized(const abi::HiddenFields& grid, std::byte* block, bool any_size,
@@ -106,6 +114,7 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   Specialization* find_specialization(const Assumptions& shape, const std::byte* block);
   void unless_it_fails(Specialization& specialization, const std::function<void()>& make) const;
   void specialize(Specialization& specialization, compiler::Urgency urgency) const;
+  void specialize_if_hot(Specialization& specialization, const Kernel& running, uint64_t busy_ns);
   void specialize_in_background(Specialization& specialization);
 
   const std::shared_ptr<const pipe::Program> program_;

@@ -170,6 +170,8 @@ Expr float_erf(Expr x) {
   return select(abs(x) < 1, small, copysign(1 - exp2(log2_of_erfc), x));
 }
 
+Expr float_exp(Expr x) { return exp(x); }
+
 Expr float_log1p(Expr x) {
   const Expr sum = x + 1;
   const Expr lost = select(x < 0x1p24, x - (sum - 1), 0) / sum;

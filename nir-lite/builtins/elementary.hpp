@@ -18,12 +18,19 @@ constexpr double near_angle_limit = 1e5;
 // The rest are for a target where mad is fused. These take floats.
 Expr float_cbrt(Expr x);
 Expr float_erf(Expr x);
+Expr float_exp(Expr x);
 Expr float_log1p(Expr x);
 Expr float_tanh(Expr x);
 
 // These take doubles.
+Expr double_cbrt(Expr x);
 Expr double_exp(Expr x);
+Expr double_exp2(Expr x);
+Expr double_exp10(Expr x);
 Expr double_log(Expr x);
+Expr double_log2(Expr x);
+Expr double_log10(Expr x);
+Expr double_log1p(Expr x);
 Expr positive_double_pow(Expr x, Expr y);       // For an ordinary positive x.
 Expr near_double_sine(Expr x, bool is_cosine);  // Up to `near_angle_limit`.
 

@@ -83,20 +83,79 @@ Pair long_log(Expr x) {
   return Pair::sum(whole.high, mad(cube.high * z.high, tail, small + series.low + whole.low));
 }
 
-}  // namespace
+// Of x * (high + low).
+Expr exp_of_product(Expr x, double high, double low) {
+  x = limited(x, -1100, 1100);
+  const Expr product = x * high;
+  const Expr rest = mad(x, low, mad(x, high, -product));
+  return exp_of_sum(product, &rest);
+}
 
-Expr double_exp(Expr x) { return exp_of_sum(x, nullptr); }
-
-Expr double_log(Expr x) {
-  const auto [exponent, f] = split_exponent(x);
+// log(1 + f) - f + extra. 2s is f - s * f, so the division's error touches only this small term.
+Expr log_remainder(Expr f, Expr extra) {
   const Expr s = f / (f + 2);
   const Expr z = s * s;
   const Expr series = polynomial(
       z, {0.14616576467144007, 0.1533171134232183, 0.1818288943391754, 0.22222211130557901,
           0.28571428626001449, 0.39999999999899449, 0.66666666666666696});
-  // 2s is f - s * f, so the division's error touches only the smaller term.
-  const Expr result = mad(exponent, ln2_high, f + mad(s, mad(z, series, -f), exponent * ln2_low));
-  return with_special_logarithms(x, result);
+  return mad(s, mad(z, series, -f), extra);
+}
+
+// log(x) + extra, where `extra` is tiny or null.
+Expr log_plus(Expr x, const Expr* extra) {
+  const auto [exponent, f] = split_exponent(x);
+  const Expr small = extra != nullptr ? mad(exponent, ln2_low, *extra) : exponent * ln2_low;
+  return with_special_logarithms(x, mad(exponent, ln2_high, f + log_remainder(f, small)));
+}
+
+}  // namespace
+
+// The polynomial is the inverse root, so that a step of Newton's method needs no division.
+Expr double_cbrt(Expr x) {
+  const auto [exponent, f] = split_exponent(abs(x));
+  const Expr sum = mad(exponent, 1.0 / 3, rounder + 1023);
+  const Expr rest = mad(sum - (rounder + 1023), -3, exponent);
+  // Parabolas through 2^rest and 2^(-rest / 3), for the rests -1, 0 and 1.
+  constexpr double root = 1.2599210498948732;
+  const Expr scaled = (f + 1) * polynomial(rest, {0.25, 0.75, 1});
+  const Expr inverse =
+      polynomial(rest, {(root + 1 / root) / 2 - 1, (1 / root - root) / 2, 1}) *
+      polynomial(
+          f, {0.059314680342364014, -0.1010702233819306, 0.099227299337800584,
+              -0.099423196910520234, 0.11030468418331568, -0.12484485578063735, 0.14405612445516849,
+              -0.17283962151616705, 0.22222193472511997, -0.33333333123694692, 1.0000000005741099});
+  const Expr inverse_square = inverse * inverse;
+  const Expr rough = scaled * inverse_square;
+  const Expr exact = mad(mad(-(rough * rough), rough, scaled), inverse_square * (1.0 / 3), rough);
+  return select(x == 0 || !is_finite(x), x, copysign(exact * (sum.bits() << 52).as_float(), x));
+}
+
+Expr double_exp(Expr x) { return exp_of_sum(x, nullptr); }
+
+Expr double_log(Expr x) { return log_plus(x, nullptr); }
+
+Expr double_exp2(Expr x) { return exp_of_product(x, std::numbers::ln2, 0x1.abc9e3b39803fp-56); }
+
+Expr double_exp10(Expr x) { return exp_of_product(x, std::numbers::ln10, -0x1.f48ad494ea3e9p-53); }
+
+Expr double_log2(Expr x) {
+  using std::numbers::log2e;
+  const auto [exponent, f] = split_exponent(x);
+  return with_special_logarithms(x, exponent + mad(f, log2e, log_remainder(f, 0) * log2e));
+}
+
+// The last sum rounds only once, so a power of ten gives a whole number.
+Expr double_log10(Expr x) {
+  using std::numbers::log10e;
+  const auto [exponent, f] = split_exponent(x);
+  const Expr small = mad(log_remainder(f, 0), log10e, exponent * 0x1.9fef311f12b36p-42);
+  return with_special_logarithms(x, mad(exponent, 0x1.34413509f6p-2, mad(f, log10e, small)));
+}
+
+Expr double_log1p(Expr x) {
+  const Expr sum = x + 1;
+  const Expr lost = (x - (sum - 1)) / sum;
+  return select(x == 0, x, log_plus(sum, &lost));
 }
 
 Expr positive_double_pow(Expr x, Expr y) {

@@ -13,6 +13,7 @@ nir_sources += files(
   'lower_builtins.cpp',
   'math.cpp',
   'printf.cpp',
+  'special.cpp',
   'texel.cpp',
   'vector_data.cpp',
 )

@@ -109,11 +109,14 @@ class AccessCombiner {
   }
 
   void close(Family& family) {
+    // A load that straddles the last trip's store would have to wait for it to reach the cache.
+    const int64_t first_store = family.stores.empty() ? INT64_MAX : family.stores.begin()->first;
     for (std::map<int64_t, Access>* members : {&family.loads, &family.stores}) {
       for (auto first = members->begin(); first != members->end();) {
         const int64_t size = accessed_type(first->second.value).size();
         std::vector<Access> run;
         for (auto at = first; at != members->end() && run.size() < longest_run &&
+                              (at == first || at->first != first_store) &&
                               at->first - first->first == size * std::ssize(run);
              ++at)
           run.push_back(at->second);

@@ -179,8 +179,15 @@ GroupFunction build_group_function(Function& kernel, SweepOptions options, PassR
   // Without barriers only a gang's lanes need slots, and only now is their number known.
   if (!has_barriers) slots->replace_and_erase(group.constant(i64, std::max(width, 16U)));
   if (!has_many_regions) NIR_PASS(passes, inline_short_calls, group, most_inlined_blocks);
-  return {&group, width,       memory.bytes_per_slot(), has_barriers,
-          waits,  is_doubtful, has_scalar_code,         orientation};
+  return {.function = &group,
+          .gang_width = width,
+          .private_per_slot = memory.bytes_per_slot(),
+          .has_barriers = has_barriers,
+          .waits = waits,
+          .is_doubtful = is_doubtful,
+          .has_scalar_code = has_scalar_code,
+          .is_draft = options.draft && width > 1,
+          .orientation = orientation};
 }
 
 }  // namespace indium::nir

@@ -19,6 +19,7 @@ struct GroupFunction {
   bool waits;            // A work-item may wait for another, perhaps in another group.
   bool is_doubtful;      // Of some region's width.
   bool has_scalar_code;  // Of some length.
+  bool is_draft;         // It has masked code where it would have had full gangs.
   Orientation orientation;
 };
 

@@ -72,6 +72,7 @@ void list_gang_passes(PassList& list, const GangTarget& target, unsigned gang_wi
   const PassList passes = {
       {"bind_work_item", bind_work_item_contract, run_bind_work_item},
       NIR_NAMED_PASS(combine_accesses, target),
+      NIR_NAMED_PASS(distribute_loops, target),
       NIR_NAMED_PASS(inline_short_calls, most_inlined_blocks),
       NIR_NAMED_PASS(join_components),
       NIR_NAMED_PASS(lower_allocas, with_slots_for(input.root, *memory)),

@@ -35,6 +35,12 @@ NIR_CONTRACT(combine_accesses, .needs = CanonicalLoops | HasItemParams | NoAlloc
 bool share_addresses(Function& function, const GangTarget& target);
 NIR_CONTRACT(share_addresses, .keeps = Everything, .optional = true);
 
+// Splits a loop that keeps more independent sums than fit the registers into several. Leaves dead
+// code.
+bool distribute_loops(Function& function, const GangTarget& target);
+NIR_CONTRACT(distribute_loops, .needs = CanonicalLoops | HasItemParams | NoAllocas,
+             .keeps = AllButLoopForm, .optional = true);
+
 // Gives a loop whose lanes are likely to leave it together a copy without masks, for the trips that
 // all of them make. The function must then be vectorised.
 bool peel_unanimous_trips(Function& function, const GangTarget& target);

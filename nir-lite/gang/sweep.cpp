@@ -4,9 +4,11 @@
 #include <bit>
 
 #include "nir-lite/analysis/size.hpp"
+#include "nir-lite/gang/guards.hpp"
 #include "nir-lite/gang/lanes.hpp"
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/gang/vectorize.hpp"
+#include "nir-lite/ir/edit.hpp"
 #include "nir-lite/passes/optimize.hpp"
 
 namespace indium::nir {
@@ -59,17 +61,30 @@ class Sweeper {
       call_scalar({number(0), number(0), number(0)});
       return {};
     }
+    Function* for_one_item = copy_for_scalar_code(function);
     prepare_for_gangs(function, options_, passes_);
     GangWidth width{options_.sub_group_size != 0 ? options_.sub_group_size : options_.gang_width};
     if (width.lanes == 0)
       width = choose_gang_width(function, options_.target, largest_gang(), options_.contrary);
+    if (width.lanes == 1 && for_one_item != nullptr) region_.function = for_one_item;
     most_columns_ = width.most_columns;
     return {sweep(width.lanes), width.is_doubtful};
   }
 
  private:
+  // Joined accesses and unrolled row walks suit only gangs. They hide a scalar loop from LLVM.
+  Function* copy_for_scalar_code(const Function& function) const {
+    if (options_.gang_width != 0 || options_.sub_group_size != 0) return nullptr;
+    Function* copy = function.module().add_function(function.name + ".scalar", void_type);
+    CloneMap map;
+    for (const Value* param : function.params()) map.values[param] = copy->add_param(param->type);
+    clone_blocks(function.blocks(), *copy, map);
+    return copy;
+  }
+
   // Returns the widest gang that it made.
   unsigned sweep(unsigned width) {
+    bound_by_guards();
     if (width == 1 || (is_size_known() && known_size(0) == 1 && options_.sub_group_size == 0)) {
       for_each_place({1, 1}, [&](const Place& place) { call_scalar(place); });
       return 1;
@@ -78,15 +93,24 @@ class Sweeper {
       sweep_masked(narrow(width));
       return width;  // Groups should suit the variant that comes next.
     }
-    if (options_.sub_group_size == 0 &&
-        NIR_PASS(passes_, peel_unanimous_trips, *region_.function, options_.target))
-      NIR_PASS(passes_, canonicalize_loops, *region_.function);
     const std::optional<Gang> gang = fit_rows(width);
     if (!gang) return sweep_flat(options_.sub_group_size != 0 ? width : narrow(width));
     sweep_rows(*gang);
     return gang->width();
   }
 
+  void bound_by_guards() {
+    Place sizes;
+    for (unsigned axis = 0; axis < 3; ++axis) sizes[axes_[axis]] = sizes_[axis];
+    if (passes_.optimizing && options_.sub_group_size == 0) guards_.emplace(*region_.function);
+    for (unsigned axis = 0; axis < 3; ++axis) ranges_[axis] = {number(0), sizes_[axis]};
+    if (!has_guards()) return;
+    const GuardedRanges found = guards_->bound(b, sizes, shared_);
+    for (unsigned axis = 0; axis < 3; ++axis) ranges_[axis] = found.ranges[axes_[axis]];
+    ranges_are_exact_ = found.are_exact;
+  }
+
+  bool has_guards() const { return guards_ && !guards_->empty(); }
   bool is_size_known() const { return options_.local_size[0] != 0; }
   uint64_t known_size(unsigned axis) const { return options_.local_size[axes_[axis]]; }
   Value* number(uint64_t value) { return b.constant(i64, value); }
@@ -118,9 +142,14 @@ class Sweeper {
   }
 
   void for_each_place(Gang step, const std::function<void(const Place&)>& body) {
-    b.for_range(number(0), sizes_[2], number(1), [&](Value* z) {
-      b.for_range(number(0), sizes_[1], number(step.rows), [&](Value* y) {
-        b.for_range(number(0), sizes_[0], number(step.columns), [&](Value* x) { body({x, y, z}); });
+    const auto along = [&](unsigned axis, unsigned count,
+                           const std::function<void(Value*)>& inner) {
+      Value* first = b.binary_with(Op::And, ranges_[axis].begin, ~uint64_t{count - 1});
+      b.for_range(first, ranges_[axis].end, number(count), inner);
+    };
+    along(2, 1, [&](Value* z) {
+      along(1, step.rows, [&](Value* y) {
+        along(0, step.columns, [&](Value* x) { body({x, y, z}); });
       });
     });
   }
@@ -141,10 +170,26 @@ class Sweeper {
 
   void call_scalar(const Place& place) { call_rows(region_.function, {1, 1}, place); }
 
-  Vectorized vectorize_region(VectorizeOptions options) {
+  static VectorizeOptions for_region(VectorizeOptions options) {
     options.aligned_ids = true;
     options.params.resize(item_param_count, Shape::uniform());
-    return callees_.vectorize(*region_.function, std::move(options));
+    return options;
+  }
+
+  Vectorized vectorize_region(const VectorizeOptions& options) {
+    return callees_.vectorize(*region_.function, for_region(options));
+  }
+
+  bool makes_bets(const VectorizeOptions& options) const {
+    const Divergence divergence = divergence_for(*region_.function, options);
+    return std::ranges::any_of(region_.function->blocks(),
+                               [&](const Block* block) { return divergence.bets(block); });
+  }
+
+  void peel_trips() {
+    if (options_.sub_group_size == 0 &&
+        NIR_PASS(passes_, peel_unanimous_trips, *region_.function, options_.target))
+      NIR_PASS(passes_, canonicalize_loops, *region_.function);
   }
 
   std::vector<Shape> row_shapes(Gang gang) const {
@@ -184,29 +229,51 @@ class Sweeper {
     return b.compare(Op::SLt, lane_numbers(i32, width), b.splat(limit, width));
   }
 
-  // Full gangs run without masks. What they leave, at the end of a row or after a lost bet, goes to
-  // narrow masked code.
+  // Whether all lanes of the gang at that place exist and pass the guards.
+  Value* is_full(Gang gang, const Place& at) {
+    Value* full = ranges_are_exact_;
+    for (const auto& [axis, count] : {std::pair(1, gang.rows), std::pair(0, gang.columns)}) {
+      if (count == 1) continue;
+      Value* end = b.binary_with(Op::Add, at[axis], count);
+      full = b.binary(Op::And, full, b.compare(Op::ULe, ranges_[axis].begin, at[axis]));
+      full = b.binary(Op::And, full, b.compare(Op::ULe, end, ranges_[axis].end));
+    }
+    return full;
+  }
+
+  // Full gangs run without masks or guards. What they leave, at the end of a row or after a lost
+  // bet, goes to narrow masked code.
   void sweep_rows(Gang gang) {
-    const Vectorized full = vectorize_region({.gang = gang,
-                                              .params = row_shapes(gang),
-                                              .may_bet = options_.sub_group_size == 0,
-                                              .bet_on_entry_branch = region_.checks_alive});
-    if (is_size_known() && known_size(0) % gang.columns == 0 && !full.bets)
-      return for_each_place(gang, [&](const Place& at) { call_rows(full.function, gang, at); });
+    const VectorizeOptions unmasked = for_region({.gang = gang,
+                                                  .target = options_.target,
+                                                  .params = row_shapes(gang),
+                                                  .may_bet = options_.sub_group_size == 0,
+                                                  .bet_on_entry_branch = region_.checks_alive});
+    if (is_size_known() && known_size(0) % gang.columns == 0 && !makes_bets(unmasked)) {
+      peel_trips();
+      Function* only = vectorize_region(unmasked).function;
+      return for_each_place(gang, [&](const Place& at) { call_rows(only, gang, at); });
+    }
 
     const Gang rest{narrow(gang.columns)};
     if (gang == rest && count_instructions(region_.function->blocks()) > longest_copied_region)
       return sweep_masked(rest.columns);
     Function* masked =
         vectorize_region({.gang = rest, .params = row_shapes(rest), .masked = true}).function;
+    if (has_guards()) {
+      guards_->assume();
+      clean_up(*region_.function, passes_);
+      NIR_PASS(passes_, canonicalize_loops, *region_.function);
+    }
+    peel_trips();
+    Function* full = vectorize_region(unmasked).function;
     for_each_place(gang, [&](const Place& at) {
-      Value* end = b.binary_with(Op::Add, at[0], gang.columns);
       Value* done = b.if_else(
-          b.unary(Op::Likely, b.compare(Op::ULe, end, sizes_[0])),
-          [&] { return call_rows(full.function, gang, at); },
+          b.unary(Op::Likely, is_full(gang, at)), [&] { return call_rows(full, gang, at); },
           [&] { return b.constant(boolean, 0); });
       b.if_then(b.invert(done), [&] {
-        Value* limit = b.binary(Op::UMin, end, sizes_[0]);
+        Value* limit =
+            b.binary(Op::UMin, b.binary_with(Op::Add, at[0], gang.columns), ranges_[0].end);
         b.for_range(at[1], b.binary_with(Op::Add, at[1], gang.rows), number(1), [&](Value* y) {
           b.for_range(at[0], limit, number(rest.columns), [&](Value* x) {
             call_rows(masked, rest, {x, y, at[2]}, first_lanes(b.sub(limit, x), rest.columns));
@@ -270,13 +337,16 @@ class Sweeper {
   }
 
   Builder& b;
-  const Region& region_;
+  Region region_;
   std::span<Value* const> shared_;
   const SweepOptions& options_;
   GangCallees& callees_;
   PassRunner& passes_;
   std::array<unsigned, 3> axes_{0, 1, 2};  // The axis of columns, of rows, and the other.
   Place sizes_{};                          // In that order.
+  std::array<IdRange, 3> ranges_{};        // Likewise.
+  Value* ranges_are_exact_ = b.constant(boolean, 1);
+  std::optional<Guards> guards_;
   unsigned most_columns_ = max_unmasked_width;
 };
 
@@ -288,6 +358,10 @@ void prepare_for_gangs(Function& function, const SweepOptions& options, PassRunn
   NIR_PASS(passes, hoist_invariants, function);
   NIR_PASS(passes, canonicalize_loops, function);
   if (options.gang_width == 1) return;
+  if (NIR_PASS(passes, distribute_loops, function, options.target)) {
+    clean_up(function, passes);
+    NIR_PASS(passes, canonicalize_loops, function);
+  }
   if (NIR_PASS(passes, unroll_row_walks, function, options.target)) {
     clean_up(function, passes);
     NIR_PASS(passes, canonicalize_loops, function);

@@ -9,7 +9,9 @@
 namespace indium::nir {
 namespace {
 
-constexpr unsigned copies = 4;
+constexpr unsigned least_copies = 4;
+// With twice the copies, a short loop needs each cache line for fewer trips.
+constexpr size_t short_body_size = 24;
 constexpr size_t max_body_size = 80;
 
 // A loop with no other control flow than a test such as `low < high`, one side of which is a
@@ -71,7 +73,7 @@ bool walks_rows(const CountedLoop& counted, const Divergence& divergence, bool s
     const Type type = accessed_type(access);
     const Shape lanes = divergence.shape(access->operand(0));
     if (type.is_vector() || type.bits < 32 ||
-        (lanes.is_strided() && std::abs(lanes.stride) < int64_t{copies} * type.size()))
+        (lanes.is_strided() && std::abs(lanes.stride) < int64_t{least_copies} * type.size()))
       return false;
     LinearAddress address = LinearAddress::of(access->operand(0), small_objects);
     uint64_t step = 0;
@@ -84,6 +86,7 @@ bool walks_rows(const CountedLoop& counted, const Divergence& divergence, bool s
 // The original loop stays, to run the last iterations.
 void unroll(const CountedLoop& counted) {
   const Loop& loop = *counted.loop;
+  const unsigned copies = least_copies * (counted.body.size() <= short_body_size ? 2 : 1);
   Function& function = loop.header->function();
   Block* header = function.add_block();
   Block* body = function.add_block();

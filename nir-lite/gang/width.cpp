@@ -12,16 +12,20 @@ namespace {
 
 // A core overlaps this many instructions of successive gangs without our help.
 constexpr unsigned reorder_window = 48;
+constexpr unsigned shortest_gang = 12;
 // Machine instructions beyond which a wider gang costs more to compile and fetch than it gains.
 constexpr double code_budget = 4000;
 constexpr double math_code_budget = 1600;
 // The estimates are rough, and vector code that loses, loses little.
 constexpr double scalar_handicap = 1.3;
+// But they flatter a loop that has only scattered accesses.
+constexpr double scattered_loop_handicap = 0.6;
 // The estimates for irregular code may be wrong by this factor.
 constexpr double widest_doubt = 3;
 constexpr double typical_trips = 8;
 constexpr double cache_line_bits = 512;
 constexpr double longest_call_cycles = 1e9;
+constexpr double spare_registers = 1.5;
 constexpr unsigned many_streams = 8;
 constexpr unsigned sharing_rows = 4;
 
@@ -94,8 +98,13 @@ unsigned ideal_width(const Divergence& divergence, const Loop* loop, const Deman
   }
 
   auto registers = [&](double bits, unsigned width) { return bits * width / target.register_bits; };
+  // A long chain leaves the core idle, with time for some spills.
+  const double chain = hot.chain + hot.math_bits / hot.typical_bits;
   auto fits = [&](unsigned width) {
-    return registers(hot.peak_bits, width) <= target.registers &&
+    const bool has_time =
+        loop != nullptr &&
+        2 * registers(hot.work_bits + hot.math_bits, width) / vector_issue_rate <= 3 * chain;
+    return registers(hot.peak_bits, width) <= target.registers * (has_time ? spare_registers : 1) &&
            registers(whole.work_bits, width) <= code_budget;
   };
   auto is_wanted = [&](unsigned width) {
@@ -110,6 +119,8 @@ unsigned ideal_width(const Divergence& divergence, const Loop* loop, const Deman
     }
     // Two registers' worth make a cache line.
     if (registers(hot.narrowest_bits, width) <= 2) return true;
+    // A few instructions would be outweighed by the sweep's own.
+    if (loop == nullptr && hot.instructions <= shortest_gang) return width <= 4 * native;
     if (loop == nullptr && hot.instructions < reorder_window) return false;
     // A uniform loop's control is paid once for all lanes; a divergent one makes all wait for the
     // slowest.
@@ -154,7 +165,9 @@ GangWidth choose_gang_width(Function& function, const GangTarget& target, Gang l
                                   (typical_trips * hot.scalar_cycles + whole.scalar_cycles);
   const bool is_doubtful =
       hot.is_irregular && vector_to_scalar > 1 / widest_doubt && vector_to_scalar < widest_doubt;
-  if ((vector_to_scalar > scalar_handicap) != (contrary && is_doubtful)) return {1, is_doubtful};
+  const bool is_all_scattered = loop != nullptr && hot.is_irregular && hot.streams == 0;
+  const double handicap = is_all_scattered ? scattered_loop_handicap : scalar_handicap;
+  if ((vector_to_scalar > handicap) != (contrary && is_doubtful)) return {1, is_doubtful};
 
   // Each lane that walks its own row wants a cache line of its own, often in the same set as the
   // others'. But where all rows of a gang read the same, they share the loads and the transposes.

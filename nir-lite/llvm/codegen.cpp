@@ -19,6 +19,7 @@
 
 #include "nir-lite/analysis/call_graph.hpp"
 #include "nir-lite/llvm/emit.hpp"
+#include "nir-lite/llvm/strided_loops.hpp"
 #include "util/debug.hpp"
 #include "util/file.hpp"
 #include "util/serial.hpp"
@@ -34,8 +35,7 @@ constexpr std::string_view pipeline =
 
 // A work-item that runs alone may have loops and runs of statements of its own to vectorise.
 constexpr std::string_view vectorizers =
-    ",function(loop-mssa(licm),loop-vectorize,loop-load-elim,COMBINE,simplifycfg,slp-vectorizer,"
-    "vector-combine,COMBINE,loop-unroll<O2>,COMBINE,loop-mssa(licm),simplifycfg)";
+    "function(loop-vectorize,COMBINE,simplifycfg,slp-vectorizer,COMBINE)";
 
 // For a function with more blocks, some of LLVM's passes take time that grows with their square.
 constexpr size_t most_ordinary_blocks = 2000;
@@ -45,22 +45,29 @@ constexpr std::string_view long_pipeline =
 // A GPU's code is scalar, and wants LLVM's whole optimiser.
 constexpr const char* gpu_pipeline = "function(infer-address-spaces),default<O3>";
 
-std::string pipeline_text(const Machine& machine, bool is_long) {
-  if (!machine.optimize) return machine.gpu ? "function(infer-address-spaces)" : "no-op-module";
-  if (machine.gpu) return gpu_pipeline;
+std::string with_combines(std::string_view passes) {
   // From 18 on, a pipeline given as text treats an unfinished combine as a fault.
   const char* combine =
       LLVM_VERSION_MAJOR >= 18 ? "instcombine<no-verify-fixpoint>" : "instcombine";
-  std::string text(is_long ? long_pipeline : pipeline);
-  if (machine.vectorizes && !is_long) text += vectorizers;
+  std::string text(passes);
   for (size_t at = 0; (at = text.find("COMBINE")) != std::string::npos;)
     text.replace(at, 7, combine);
   return text;
 }
 
+std::string pipeline_text(const Machine& machine, bool is_long) {
+  if (!machine.optimize) return machine.gpu ? "function(infer-address-spaces)" : "no-op-module";
+  return machine.gpu ? gpu_pipeline : with_combines(is_long ? long_pipeline : pipeline);
+}
+
 template <typename Handle>
 auto own(Handle* handle, void (*dispose)(Handle*)) {
   return std::unique_ptr<Handle, void (*)(Handle*)>(handle, dispose);
+}
+
+// LLVM's handle is the object's address, but no public header converts it.
+llvm::TargetMachine& unwrap(LLVMTargetMachineRef target) {
+  return *reinterpret_cast<llvm::TargetMachine*>(target);
 }
 
 std::string take_message(char* message) {
@@ -160,11 +167,17 @@ void optimize(LLVMModuleRef module, const Machine& machine, LLVMTargetMachineRef
   LLVMPassBuilderOptionsSetLoopInterleaving(options.get(), machine.vectorizes ? 1 : 0);
   const bool is_long = !machine.gpu && has_long_function(module);
   skip_code_preparation(is_long);
+  const auto run = [&](const std::string& passes) {
+    if (LLVMErrorRef error = LLVMRunPasses(module, passes.c_str(), target, options.get()))
+      throw Error(own(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
+  };
   std::string passes = pipeline_text(machine, is_long);
   if (!machine.repairs.preparation.empty())
     passes += util::concat(',', machine.repairs.preparation);
-  if (LLVMErrorRef error = LLVMRunPasses(module, passes.c_str(), target, options.get()))
-    throw Error(own(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
+  run(passes);
+  if (!machine.vectorizes || !machine.optimize || is_long) return;
+  keep_strided_loops_scalar(*llvm::unwrap(module), unwrap(target));
+  run(with_combines(vectorizers));
 }
 
 std::string compile(LLVMModuleRef module, LLVMTargetMachineRef target, LLVMCodeGenFileType type) {
@@ -230,10 +243,8 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
     return std::move(*known);
   }
   optimize(module.get(), machine, target.get());
-  // LLVM's handle is the object's address, but no public header converts it.
   if (machine.repairs.target)
-    machine.repairs.target(*llvm::unwrap(module.get()),
-                           *reinterpret_cast<llvm::TargetMachine*>(target.get()));
+    machine.repairs.target(*llvm::unwrap(module.get()), unwrap(target.get()));
   if (machine.repairs.module) {
     machine.repairs.module(*llvm::unwrap(module.get()));
     verify_llvm(module.get());

@@ -344,9 +344,6 @@ class Emitter {
       case Op::AtomicUpdate:
       case Op::AtomicCompareSwap: return atomic(value, type, in);
       case Op::HostCall: return call_host(in);
-      case Op::Prefetch:  // For reading data, into every level of the cache.
-        return b.CreateIntrinsic(intrinsic::prefetch, {in[0]->getType()},
-                                 {in[0], b.getInt32(0), b.getInt32(3), b.getInt32(1)});
       default: return describe_memory(value, access(value, type, in));
     }
   }

@@ -12,6 +12,7 @@ nir_llvm_dep = declare_dependency(
     'codegen.cpp',
     'emit.cpp',
     'source_lines.cpp',
+    'strided_loops.cpp',
     kwargs: llvm_user_settings,
   ),
   dependencies: [nir_dep, llvm_dep.partial_dependency(link_args: true, links: true)],

@@ -11,6 +11,11 @@ namespace indium::nir {
 bool mark_objects(Function& function, const abi::KernelInfo& kernel, bool disjoint_arguments);
 NIR_CONTRACT(mark_objects, .keeps = Everything, .optional = true);
 
+// Within a block, gives a load the value that was last loaded or stored there, and drops a store
+// that is overwritten unread.
+bool forward_stores(Function& function);
+NIR_CONTRACT(forward_stores, .keeps = Everything, .optional = true);
+
 // Scalar promotion: a location that a loop reads or updates, and that no other store or load of the
 // loop may overlap, is held in a variable while the loop runs. Leaves allocas for promote_allocas.
 bool promote_loop_accesses(Function& function);

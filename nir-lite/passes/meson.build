@@ -11,6 +11,7 @@ nir_sources += files(
   'fold/memory.cpp',
   'fold/vectors.cpp',
   'fold_launch_loads.cpp',
+  'forward_stores.cpp',
   'hoist_invariants.cpp',
   'inline_calls.cpp',
   'layout.cpp',

@@ -167,6 +167,7 @@ void promote_memory(Compilation& c) {
   constexpr unsigned most_rounds = 3;
   if (!c.passes.optimizing) return;
   for (Function* function : c.functions()) {
+    NIR_PASS(c.passes, forward_stores, *function);
     for (unsigned round = 0; round < most_rounds; ++round) {
       NIR_PASS(c.passes, make_reducible, *function);
       NIR_PASS(c.passes, canonicalize_loops, *function);

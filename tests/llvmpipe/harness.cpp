@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 
+#include "compiler/notes.hpp"
 #include "pipe/loader.hpp"
 #include "util/file.hpp"
 #include "util/text.hpp"
@@ -30,6 +31,7 @@ void call_body(const Block* block, const GroupRun* run, bool specialized) {
 struct Registry {
   std::mutex mutex;
   std::map<std::string, FakeKernel*> kernels;
+  std::map<std::string, util::Bytes> notes;  // By kernel.
   int count = 0;
 };
 
@@ -136,6 +138,21 @@ Result<util::Bytes> compile_kernel(const pipe::Program& /*program*/, const Kerne
   const auto kernel = registry.kernels.find(request.kernel);
   if (kernel == registry.kernels.end()) return {};
   return kernel->second->compile(request, urgency);
+}
+
+std::optional<util::Bytes> load_note(const pipe::Program& /*program*/,
+                                     const KernelRequest& variant) {
+  auto& registry = llvmpipe::test::registry();
+  const std::lock_guard lock(registry.mutex);
+  const auto note = registry.notes.find(variant.kernel);
+  return note != registry.notes.end() ? std::optional(note->second) : std::nullopt;
+}
+
+void store_note(const pipe::Program& /*program*/, const KernelRequest& variant,
+                util::ByteView note) {
+  auto& registry = llvmpipe::test::registry();
+  const std::lock_guard lock(registry.mutex);
+  registry.notes[variant.kernel].assign(note.begin(), note.end());
 }
 
 }  // namespace indium::compiler

@@ -142,6 +142,7 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   const bool has_images = std::ranges::any_of(
       compilation.info.args, [](const auto& arg) { return arg.kind == abi::ArgKind::Image; });
   const bool minds_size = !code.ignores_groups || code.tile_axis != code.row_axis;
+  code.is_complete = !has_images && !minds_size && !group.is_draft;
   if (target.survey && (has_images || (minds_size && target.local_size[0] == 0)))
     return serialize(code);
 

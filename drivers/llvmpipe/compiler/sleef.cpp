@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "nir-lite/builtins/elementary.hpp"
+#include "nir-lite/builtins/special.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "util/text.hpp"
 
@@ -132,21 +133,34 @@ class Library {
 
   std::optional<Expr> with_fused_mad(Fn function, Expr x, Expr y) {
     const bool is_float = x.type().bits == 32;
-    const auto if_float = [&](Expr (*formula)(Expr)) {
-      return is_float ? std::optional(formula(x)) : std::nullopt;
-    };
     switch (function) {
+      case Fn::Acos: return fused_acos(x);
+      case Fn::Asin: return fused_asin(x);
+      case Fn::Acosh: return fused_acosh(x);
+      case Fn::Asinh: return fused_asinh(x);
       case Fn::Atan: return angle(x, x.like(1));
       case Fn::Atan2: return angle(x, y);
-      case Fn::Cbrt: return if_float(float_cbrt);
+      case Fn::Atanh: return fused_atanh(x);
+      case Fn::Cbrt: return is_float ? float_cbrt(x) : double_cbrt(x);
       case Fn::Cos:
       case Fn::Sin: return sine(function, x);
-      case Fn::Erf: return if_float(float_erf);
-      case Fn::Exp: return double_exp(x);  // inline_math has taken floats.
+      case Fn::Cosh: return fused_cosh(x);
+      case Fn::CosPi: return fused_cospi(x);
+      case Fn::Erf: return is_float ? float_erf(x) : double_erf(x);
+      case Fn::Erfc: return fused_erfc(x);
+      // inline_math has taken floats for these and the logarithms.
+      case Fn::Exp: return double_exp(x);
+      case Fn::Exp2: return double_exp2(x);
+      case Fn::Exp10: return double_exp10(x);
+      case Fn::Expm1: return fused_expm1(x);
       case Fn::Log: return double_log(x);
-      case Fn::Log1p: return if_float(float_log1p);
+      case Fn::Log2: return double_log2(x);
+      case Fn::Log10: return double_log10(x);
+      case Fn::Log1p: return fused_log1p(x);
       case Fn::Pow: return fused_pow(x, y);
-      case Fn::Tanh: return if_float(float_tanh);
+      case Fn::Sinh: return fused_sinh(x);
+      case Fn::SinPi: return fused_sinpi(x);
+      case Fn::Tanh: return is_float ? float_tanh(x) : double_tanh(x);
       default: return std::nullopt;
     }
   }
@@ -216,9 +230,20 @@ class Library {
     });
   }
 
+  // With a fused mad the rest is exact, if the quotient is a whole number and at most one too
+  // large.
+  Expr fmod(Expr x, Expr y) {
+    if (!isa_.fused) return any_fmod(x, y);
+    const Expr quotient = trunc(abs(x) / abs(y));
+    const Expr rest = mad(-quotient, abs(y), abs(x));
+    const Expr is_usual = quotient < two_to(FloatFormat(x.type()).fraction_bits) && is_finite(y);
+    return unless(!is_usual, copysign(select(rest < 0, rest + abs(y), rest), x),
+                  [&] { return any_fmod(x, y); });
+  }
+
   // SLEEF needs a quotient that does not overflow, so larger ones are first taken by multiples of
   // y.
-  Expr fmod(Expr x, Expr y) {
+  Expr any_fmod(Expr x, Expr y) {
     const double step = two_to(FloatFormat(x.type()).bias * 3 / 4);
     const Expr near = unless(abs(x) > abs(y) * step, x, [&] {
       return call(Fn::Fmod, {call(Fn::Fmod, {x, y * step * step}), y * step});
