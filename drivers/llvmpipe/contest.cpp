@@ -9,12 +9,11 @@ constexpr float winning_ratio = 0.97;
 constexpr float crushing_ratio = 1.5;
 constexpr int crushing_points = 2;
 constexpr int decisive_lead = 4;
+constexpr uint64_t shortest_sample_ns = 100'000;
 
 // By how much a variant must be faster to win a trial early: the less is known, the more.
 double ratio_to_win(uint64_t pieces, uint64_t ns) {
-  constexpr uint64_t shortest_sample_ns = 100'000;
   constexpr uint64_t ample_sample_ns = 20'000'000;
-  if (pieces < 3 || ns < shortest_sample_ns) return 1e30;
   if (pieces < 8) return 4;
   if (ns > ample_sample_ns) return 1.1;
   return pieces < 16 ? 2 : crushing_ratio;
@@ -39,8 +38,9 @@ void Trial::add_piece(bool is_challenger, uint64_t groups, uint64_t ns) {
            ((pieces - 1) * static_cast<double>(each.groups));
   };
   const uint64_t pieces = std::min(sides_[0].pieces.load(), sides_[1].pieces.load());
-  if (pieces < 2) return;
-  const double ratio = ratio_to_win(pieces, std::max(trimmed_ns(sides_[0]), trimmed_ns(sides_[1])));
+  const uint64_t sample_ns = std::max(trimmed_ns(sides_[0]), trimmed_ns(sides_[1]));
+  if (pieces < 3 || sample_ns < shortest_sample_ns) return;
+  const double ratio = ratio_to_win(pieces, sample_ns);
   if (pace(sides_[1]) > ratio * pace(sides_[0])) winner_ = Winner::Incumbent;
   if (pace(sides_[0]) > ratio * pace(sides_[1])) winner_ = Winner::Challenger;
 }

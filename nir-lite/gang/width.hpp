@@ -16,7 +16,7 @@ struct GangWidth {
 // chain, as long as its values fit the registers. A power of two. The function takes the ItemParams
 // and has canonical loops. No gang has more columns or rows than `largest`. `contrary`
 // overturns a doubtful choice.
-GangWidth choose_gang_width(Function& function, const GangTarget& target, Gang largest,
-                            bool contrary);
+GangWidth choose_gang_width(Function& function, const GangTarget& target,
+                            Gang largest = {max_unmasked_width}, bool contrary = false);
 
 }  // namespace indium::nir

@@ -38,6 +38,7 @@ soundness_tests = executable(
   'addresses_test.cpp',
   'calls_test.cpp',
   'control_flow_test.cpp',
+  'loops_test.cpp',
   'open_values_test.cpp',
   'progress_test.cpp',
   dependencies: [test_main_dep, opencl_test_dep],

@@ -190,8 +190,9 @@ TEST_CASE("a contest keeps the faster variant, and soon drops one that is much s
   const uint64_t groups = GENERATE(1, 3, 1000);
   const auto [cost, trials] = GENERATE(table<double, int>({{3, 4}, {1, 8}, {0.9, 8}, {0.3, 4}}));
   Contest contest;
+  // With many groups, one trial is proof enough to count double.
   CHECK(play(contest, 100, groups, cost, [](int launch, uint64_t) { return 1e3 + launch; }) ==
-        trials);
+        (groups == 1000 && trials == 4 ? 2 : trials));
   CHECK(contest.challenger_leads() == (cost < 1));
 }
 
@@ -210,8 +211,52 @@ TEST_CASE("a contest starts over when launches become much longer") {
   Contest contest;
   play(contest, 20, 200, 2, [](int, uint64_t) { return 100.0; });
   CHECK(play(contest, 20, 200, 0.5, [](int, uint64_t) { return 300.0; }) == 0);
-  CHECK(play(contest, 20, 200, 0.5, [](int, uint64_t) { return 1e5; }) == 4);
+  CHECK(play(contest, 20, 200, 0.5, [](int, uint64_t) { return 1e5; }) == 2);
   CHECK(contest.challenger_leads());
+}
+
+TEST_CASE("a trial gives a hopeless variant a small part of one launch") {
+  const bool challenger_is_slow = GENERATE(false, true);
+  uint64_t slow_groups = 0;
+  Trial(0, 1280).share(0, 1280, [&](uint64_t /*first*/, uint64_t count, bool is_challenger) {
+    const bool is_slow = is_challenger == challenger_is_slow;
+    slow_groups += is_slow ? count : 0;
+    return count * (is_slow ? 10'000 : 1000);
+  });
+  CHECK(slow_groups == 30);
+}
+
+TEST_CASE("a thread that is held up once does not decide a trial") {
+  uint64_t challenged_groups = 0;
+  Trial(0, 1280).share(0, 1280, [&](uint64_t first, uint64_t count, bool is_challenger) {
+    challenged_groups += is_challenger ? count : 0;
+    return first == 10 ? 5'000'000 : count * 10'000;
+  });
+  CHECK(challenged_groups == 640);
+}
+
+TEST_CASE("a contest goes on from where another process left it") {
+  const auto work = [](int, uint64_t) { return 1e4; };
+  Contest first;
+  play(first, 1, 200, 0.3, work);
+  Contest second;
+  second.resume(first.standing());
+  CHECK(play(second, 10, 200, 0.3, work) == 1);
+  Contest third;
+  third.resume(second.standing());
+  CHECK(play(third, 10, 200, 0.3, work) == 0);
+  CHECK(third.challenger_leads());
+}
+
+TEST_CASE("a long launch takes up the code that is made while it runs") {
+  FakeKernel kernel;
+  std::atomic<bool> has_specialized = false;
+  kernel.body = [&](const Call& call) {
+    if (call.specialized) has_specialized = true;
+    if (!has_specialized) usleep(20'000);
+  };
+  REQUIRE(run(kernel.launch({8 * 4096, 1, 1}, {8, 1, 1})).status == pipe::Status::Ok);
+  CHECK(has_specialized);
 }
 
 TEST_CASE("a launch that two variants share runs each group once") {

@@ -13,8 +13,9 @@ namespace {
 
 using util::concat;
 
+// The function is one that comes from a math library on every driver.
 constexpr const char* trial_source =
-    "kernel void trial(global float* x) { x[get_global_id(0)] = atanh(x[get_global_id(0)]); }";
+    "kernel void trial(global float* x) { x[get_global_id(0)] = lgamma(x[get_global_id(0)]); }";
 
 template <typename Function>
 Function* find(const std::string& library, const char* name) {
@@ -116,7 +117,7 @@ void run_trial(const std::string& library, size_t device_index) {
   check(
       api.clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof value, &value, 0, nullptr, nullptr),
       "read the result");
-  if (!(std::abs(value - std::atanh(input)) < 1e-5F))
+  if (!(std::abs(value - std::log(std::tgamma(input))) < 1e-5F))
     throw std::runtime_error("its result is wrong");
 }
 
