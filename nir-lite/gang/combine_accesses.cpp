@@ -25,7 +25,13 @@ struct Access {
 // Accesses of one type whose addresses differ only by constants, which are the keys. Any of the
 // loads may be moved up to any other, and any of the stores down.
 struct Family {
-  const Value* example = nullptr;
+  bool may_share_object_with(const Value* access) const {
+    return std::ranges::any_of(
+        examples, [&](const auto& entry) { return may_share_object(access, entry.second); });
+  }
+
+  // A member in each object. Variables that have their places are constants apart too.
+  std::map<uint32_t, const Value*> examples;
   std::map<int64_t, Access> loads;
   std::map<int64_t, Access> stores;
 };
@@ -64,8 +70,7 @@ class AccessCombiner {
     for (auto entry = families_.begin(); entry != families_.end();) {
       auto& [other_key, family] = *entry;
       const bool conflicts = (value->is(Op::Store) || !family.stores.empty()) &&
-                             may_share_object(value, family.example) &&
-                             (!may_join || other_key != key);
+                             family.may_share_object_with(value) && (!may_join || other_key != key);
       if (conflicts) close(family);
       entry = conflicts ? families_.erase(entry) : std::next(entry);
     }
@@ -85,9 +90,7 @@ class AccessCombiner {
       known_.emplace_back(access.value, family.loads[offset].value);
       return;
     }
-    // Members whose objects differ are in the same one, which only some of them know.
-    if (family.example == nullptr || access.value->attributes.object == 0)
-      family.example = access.value;
+    family.examples.try_emplace(access.value->attributes.object, access.value);
     (is_load ? family.loads : family.stores)[offset] = access;
   }
 
@@ -136,8 +139,11 @@ class AccessCombiner {
                               : std::ranges::max_element(run, {}, &Access::position);
     Builder b(anchor->value);
     Value* start = b.ptr_offset(anchor->value->operand(0), (run.begin() - anchor) * type.size());
+    const uint32_t object = anchor->value->attributes.object;
+    const bool is_in_one_object = std::ranges::all_of(
+        run, [&](const Access& each) { return each.value->attributes.object == object; });
     const Attributes attributes{.align = std::min(run[0].value->attributes.align, type.size()),
-                                .object = anchor->value->attributes.object};
+                                .object = is_in_one_object ? object : 0};
 
     std::vector<Value*> elements;
     Value* loaded =

@@ -109,6 +109,22 @@ TEST_CASE("work-items walk their own rows") {
   for (const int n : {0, 1, 4, 8, 9, 37}) kernel.check({{40}}, n);
 }
 
+TEST_CASE("a store to one of two local arrays is seen, though their indices are alike") {
+  const auto [body, expected] = GENERATE(table<std::string, int>(
+      {{"a[l] = 1; b[l] = 2; b[l + zero] = 7; out[l] = b[l] * 10 + a[l + zero];", 71},
+       {R"(a[2 * l] = 1; b[2 * l] = 2; b[2 * l + zero] = 5; b[2 * l + 1] = 3;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          out[l] = b[2 * l] * 10 + a[2 * l];)",
+        51}}));
+  const Buffer<int> out(32);
+  Program(
+      "kernel void test(global int* out, int zero) { local int a[64], b[64]; int l = "
+      "get_local_id(0);" +
+      body + "}")
+      .run("test", {{32}, {32}}, out, 0);
+  CHECK(out.read() == Ints(32, expected));
+}
+
 TEST_CASE("the rows of a gang share the rows that they walk") {
   const Differential kernel(
       "for (int k = 0; k < n; ++k) out[y * 64 + x] += in[x * n + k] * in[y * n + k];");
