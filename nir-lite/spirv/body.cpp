@@ -1,9 +1,7 @@
 #include "nir-lite/spirv/body.hpp"
 
-#include <algorithm>
 #include <utility>
 
-#include "nir-lite/analysis/alloca_uses.hpp"
 #include "nir-lite/ir/validate.hpp"
 #include "nir-lite/spirv/builtin_variables.hpp"
 #include "nir-lite/spirv/constants.hpp"
@@ -53,6 +51,21 @@ bool is_all_zeros(const Value* pointer) {
 std::optional<uint64_t> partial_size(const TypeInfo& type) {
   const uint64_t bytes = util::divide_up(type.odd_width, 8);
   return bytes != 0 && bytes != type.size ? std::optional(bytes) : std::nullopt;
+}
+
+size_t count_possible_writes(const Value* pointer) {
+  size_t count = 0;
+  for (std::vector pending{pointer}; !pending.empty();) {
+    const Value* next = pending.back();
+    pending.pop_back();
+    for (const auto [user, index] : next->uses()) {
+      if (user->is(Op::PtrAdd) || user->is(Op::SpaceCast))
+        pending.push_back(user);
+      else if (!user->is(Op::Load) && !(user->is(Op::CopyMemory) && index == 1))
+        ++count;
+    }
+  }
+  return count;
 }
 
 }  // namespace
@@ -138,14 +151,9 @@ Value* Body::variable_address(const Instruction& variable) {
 }
 
 void Body::check_presumed_constants() const {
-  const auto writes = [](const AllocaUses::Access& access) {
-    return access.operand == 0 && !access.instruction->is(Op::Load);
-  };
-  for (Value* copy : presumed_constants_) {
-    const std::optional<AllocaUses> uses = find_alloca_uses(copy);
-    if (!uses || std::ranges::count_if(uses->accesses, writes) > 1)
+  for (const Value* copy : presumed_constants_)
+    if (count_possible_writes(copy) > 1)  // One gives it its value.
       unsupported("a private variable outside its function that may change");
-  }
 }
 
 Value* Body::vector_constant(const Instruction& constant) {

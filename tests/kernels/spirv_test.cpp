@@ -300,7 +300,7 @@ TEST_CASE("a private variable outside its function may be read, and not changed"
         %outer = OpBitcast %private_bytes %initial
         %inner = OpBitcast %private_bytes %own
         OpCopyMemorySized )" + direction +
-                                   R"( %size
+                                   R"( %size Volatile
         %second = OpInBoundsPtrAccessChain %private_element %own %c0 %c1
         %result = OpLoad %int %second)");
   };
