@@ -47,7 +47,9 @@ class CommandLine(unittest.TestCase):
               barrier(CLK_GLOBAL_MEM_FENCE);
               p[i] = v;
             }""")
-        target = "features=avx,avx2,avx512f,avx512vl,avx512bw,avx512dq bits=512 local=4,1,3 width=16"
+        target = (
+            "features=avx,avx2,avx512f,avx512vl,avx512bw,avx512dq bits=512 local=4,1,3 width=16"
+        )
         line = "few.cl -cl-std=CL3.0 --driver llvmpipe -e asm --target"
         self.assertIn("zmm", self.run_compiler(line, target))
 
