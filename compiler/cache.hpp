@@ -15,6 +15,7 @@ class DiskCache {
   DiskCache(std::string directory, uint64_t size_limit);
   static DiskCache from_environment();
 
+  bool enabled() const { return !directory_.empty() && block_limit_ != 0; }
   const std::string& directory() const { return directory_; }
   uint64_t size_limit() const;
 
@@ -23,7 +24,6 @@ class DiskCache {
   void store(const util::Digest& key, util::ByteView contents) const;
 
  private:
-  bool enabled() const { return !directory_.empty() && block_limit_ != 0; }
   std::string path_of(std::string_view name) const;
   bool write_entry(const util::Digest& key, util::ByteView entry) const;
   void count_blocks(uint64_t added) const;

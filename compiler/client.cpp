@@ -55,6 +55,9 @@ struct Query {
   template <typename... Inputs>
   Reply answer(const Inputs&... inputs) const {
     const DiskCache cache = DiskCache::from_environment();
+    std::optional<Claim> claim;
+    if (job == Job::Kernel && urgency == Urgency::Foreground && spare_compilers() != 0)
+      claim.emplace(key);  // It may be being compiled ahead.
     if (std::optional<Reply> cached = look_up(cache)) return std::move(*cached);
     if (urgency == Urgency::CacheOnly) return failure("not in the cache");
     Reply reply = compile(util::encode(inputs...), cache);

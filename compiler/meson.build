@@ -31,6 +31,7 @@ build_info = custom_target(
 )
 
 compiler_client_sources = files(
+  'ahead.cpp',
   'cache.cpp',
   'client.cpp',
   'connection.cpp',

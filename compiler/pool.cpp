@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <new>
@@ -13,14 +14,14 @@
 namespace indium::compiler {
 namespace {
 
-// With two, a foreground request never waits for a background one.
-constexpr int min_compilers = 2;
 constexpr int max_compilers = 8;
+constexpr int max_spare_compilers = 4;
 
-int compiler_count() {
+std::atomic<int> spare_count = 0;
+
+int core_count() {
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return max_compilers;
-  return std::clamp(CPU_COUNT(&allowed), min_compilers, max_compilers);
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : max_compilers;
 }
 
 class Pool {
@@ -36,6 +37,7 @@ class Pool {
   }
 
   Reply ask(util::ByteView request, bool in_background) {
+    spare_count = std::min(size_ - 2, max_spare_compilers);
     Slot& slot = take(in_background);
     try {
       Reply reply = slot.connection.ask(request);
@@ -46,6 +48,18 @@ class Pool {
       give_back(slot, in_background);
       throw;
     }
+  }
+
+  void claim(const util::Digest& key) {
+    std::unique_lock lock(mutex_);
+    freed_.wait(lock, [&] { return std::ranges::count(claims_, key) == 0; });
+    claims_.push_back(key);
+  }
+
+  void release(const util::Digest& key) {
+    const std::lock_guard lock(mutex_);
+    std::erase(claims_, key);
+    freed_.notify_all();
   }
 
  private:
@@ -92,7 +106,9 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable freed_;
   Slot slots_[max_compilers];
-  int size_ = compiler_count();
+  // One is always left for a foreground request, beside the background's and the spare ones.
+  int size_ = std::min(core_count() + 1, max_compilers);
+  std::vector<util::Digest> claims_;
   int waiting_ = 0;  // Foreground requests.
   bool background_busy_ = false;
 };
@@ -102,5 +118,11 @@ class Pool {
 Reply ask_compiler(const Request& request, Urgency urgency) {
   return Pool::instance().ask(util::encode(request), urgency == Urgency::Background);
 }
+
+int spare_compilers() { return spare_count; }
+
+Claim::Claim(const util::Digest& key) : key_(key) { Pool::instance().claim(key); }
+
+Claim::~Claim() { Pool::instance().release(key_); }
 
 }  // namespace indium::compiler

@@ -26,12 +26,17 @@ class Screen {
   virtual ~Screen() = default;
   virtual const Caps& caps() const = 0;
   virtual uint64_t timestamp() const = 0;  // Nanoseconds.
+  // False once a failure has left the device unable to run anything.
+  virtual bool is_available() const { return true; }
 
   virtual std::shared_ptr<Context> create_context() = 0;
   virtual std::shared_ptr<Resource> create_resource(const ResourceDesc& desc) = 0;
   // Compiles program->info.kernels[kernel], or finds it in the cache.
   virtual std::shared_ptr<Shader> create_shader(std::shared_ptr<const Program> program,
                                                 size_t kernel) = 0;
+  // A hint that create_shader will soon be called so. It returns at once.
+  virtual void expect_shader(const std::shared_ptr<const Program>& /*program*/, size_t /*kernel*/) {
+  }
 
   // A screen that runs on some of this one's compute units, and can use its resources and shaders.
   virtual std::shared_ptr<Screen> partition(uint32_t /*first_unit*/, uint32_t /*units*/) {

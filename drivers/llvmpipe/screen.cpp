@@ -1,6 +1,7 @@
 // llvmpipe: this machine's processor as a device.
 #include "pipe/screen.hpp"
 
+#include "compiler/ahead.hpp"
 #include "drivers/llvmpipe/machine.hpp"
 #include "drivers/llvmpipe/pool.hpp"
 #include "drivers/llvmpipe/shader.hpp"
@@ -68,6 +69,10 @@ class Screen final : public pipe::Screen {
   std::shared_ptr<pipe::Shader> create_shader(std::shared_ptr<const pipe::Program> program,
                                               size_t kernel) override {
     return std::make_shared<Shader>(std::move(program), kernel, target_);
+  }
+
+  void expect_shader(const std::shared_ptr<const pipe::Program>& program, size_t kernel) override {
+    compiler::compile_ahead(program, Shader::first_request(*program, kernel, target_));
   }
 
   std::shared_ptr<pipe::Screen> partition(uint32_t first_unit, uint32_t units) override {

@@ -82,6 +82,17 @@ std::string label(const abi::KernelInfo& info, const Assumptions& assumptions) {
   return assumptions.words.empty() ? text : text + " (specialised)";
 }
 
+compiler::KernelRequest make_request(const abi::KernelInfo& info, Target target,
+                                     const Assumptions& assumptions) {
+  target.local_size = assumptions.local_size;
+  target.large_objects = assumptions.hazards.large_objects;
+  target.overlapping_arguments = assumptions.hazards.overlapping_arguments;
+  target.draft = assumptions.draft;
+  target.survey = assumptions.survey;
+  target.contrary = assumptions.contrary;
+  return {info.name, "llvmpipe", to_text(target), assumptions.words};
+}
+
 // Once a kernel has run for as long as a compile takes, the compile at most doubles its cost.
 uint64_t expected_compile_ns(const Kernel& kernel) {
   return 10'000'000 + 4000 * kernel.object_size();
@@ -95,13 +106,22 @@ Shader::Shader(std::shared_ptr<const pipe::Program> program, size_t kernel, Targ
       target_(std::move(target)),
       may_flush_denormals_(std::ranges::all_of(
           program_->modules, [](const auto& unit) { return unit.options.denormals_may_flush; })),
-      first_(compile({.local_size = info_.required_group_size,
-                      .draft = policy_ != Policy::Never,
-                      .survey = policy_ != Policy::Never},
-                     Urgency::Foreground)),
+      first_(compile(first_assumptions(info_, policy_), Urgency::Foreground)),
       ignores_groups_(first_->code().ignores_groups && !has_required_size(info_)) {
   // The call that enqueues a hopeless kernel fails, which programs heed more than an event.
   private_bytes(*first_, 1, 1);
+}
+
+Assumptions Shader::first_assumptions(const abi::KernelInfo& info, Policy policy) {
+  return {.local_size = info.required_group_size,
+          .draft = policy != Policy::Never,
+          .survey = policy != Policy::Never};
+}
+
+compiler::KernelRequest Shader::first_request(const pipe::Program& program, size_t kernel,
+                                              const Target& target) {
+  const abi::KernelInfo& info = program.info.kernels.at(kernel);
+  return make_request(info, target, first_assumptions(info, policy_for(program)));
 }
 
 Shader::Policy Shader::policy_for(const pipe::Program& program) {
@@ -216,14 +236,7 @@ void Shader::specialize_if_hot(Specialization& specialization, const Kernel& run
 }
 
 compiler::KernelRequest Shader::request_for(const Assumptions& assumptions) const {
-  Target target = target_;
-  target.local_size = assumptions.local_size;
-  target.large_objects = assumptions.hazards.large_objects;
-  target.overlapping_arguments = assumptions.hazards.overlapping_arguments;
-  target.draft = assumptions.draft;
-  target.survey = assumptions.survey;
-  target.contrary = assumptions.contrary;
-  return {info_.name, "llvmpipe", to_text(target), assumptions.words};
+  return make_request(info_, target_, assumptions);
 }
 
 // Null for a miss in the cache when nothing more was asked for.

@@ -80,6 +80,10 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   // Surveys the kernel, which may make its first variant. Throws pipe::Error.
   Shader(std::shared_ptr<const pipe::Program> program, size_t kernel, Target target);
 
+  // What the constructor asks of the compiler.
+  static compiler::KernelRequest first_request(const pipe::Program& program, size_t kernel,
+                                               const Target& target);
+
   pipe::ShaderLimits limits() const override;
 
   const abi::KernelInfo& info() const { return info_; }
@@ -102,6 +106,7 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
  private:
   enum class Policy : uint8_t { WhenHot, Always, Never };
   static Policy policy_for(const pipe::Program& program);
+  static Assumptions first_assumptions(const abi::KernelInfo& info, Policy policy);
 
   compiler::KernelRequest request_for(const Assumptions& assumptions) const;
   std::unique_ptr<const Kernel> compile(const Assumptions& assumptions,

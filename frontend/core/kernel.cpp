@@ -52,6 +52,11 @@ Kernel::Kernel(Program& program, std::string_view name)
   arguments.bindings.resize(info_->args.size());
 }
 
+void Kernel::expect_launch() const {
+  for (const KernelCode& code : codes_)
+    if (code.executable) code.executable->forecast().created(code.index);
+}
+
 const KernelCode* Kernel::find_code(const Device& device) const {
   const int index = index_of_nearest(program_->devices(), device);
   return index >= 0 && codes_[index].executable ? &codes_[index] : nullptr;

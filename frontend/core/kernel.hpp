@@ -58,6 +58,8 @@ class Kernel : public ObjectOf<cl_kernel, Tag::Kernel, CL_INVALID_KERNEL> {
   // Where the program is not built, the first returns null and the second throws.
   const KernelCode* find_code(const Device& device) const;
   const KernelCode& code(const Device& device) const;
+  // Lets its machine code be made ahead.
+  void expect_launch() const;
 
   Arguments arguments;
 

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <thread>
 
+#include "compiler/ahead.hpp"
 #include "compiler/client.hpp"
 #include "compiler/connection.hpp"
 #include "tests/compiler/scratch.hpp"
@@ -259,7 +260,25 @@ TEST_CASE_METHOD(Fixture, "a kernel keeps its machine code when the rest of its 
   CHECK(log.find("cache hit") == log.rfind("cache hit"));
 }
 
+TEST_CASE_METHOD(Fixture, "a kernel that is compiled ahead is compiled once") {
+  const std::string script = "INDIUM_DEBUG=time /proc/" + std::to_string(getpid()) +
+                             "/exe 'build a kernel ahead' 2>" + path("log") + " >/dev/null";
+  REQUIRE(std::system(script.c_str()) == 0);
+  const std::string log = read("log");
+  CHECK(contains(log, "kernel k took"));
+  CHECK(log.find("kernel k took") == log.rfind("kernel k took"));
+}
+
 // Hidden: the tests above run these with their own environment.
+TEST_CASE("build a kernel ahead", "[.]") {
+  const auto program = std::make_shared<const pipe::Program>(
+      link({compile(kernel).value}, LinkKind::Executable).value);
+  const KernelRequest request{"k", DRIVER};
+  compile_ahead(program, request);
+  CHECK(compile_kernel(*program, request).ok);
+  CHECK(compile_kernel(*program, request, Urgency::CacheOnly).ok);
+}
+
 TEST_CASE("build three programs", "[.]") {
   auto code_of = [](const std::string& source) {
     const auto program = link({compile(source).value}, LinkKind::Executable).value;
