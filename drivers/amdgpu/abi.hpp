@@ -9,7 +9,7 @@
 
 namespace indium::amdgpu {
 
-enum class Generation : uint8_t { Gfx9, Gfx10_3, Gfx11 };
+enum class Generation : uint8_t { Gfx9, Gfx10, Gfx11 };
 
 constexpr uint32_t largest_group = 1024;
 
@@ -21,6 +21,8 @@ struct Target {
 std::string to_text(const Target& target);
 Target parse_target(std::string_view text);  // Throws std::invalid_argument.
 
+// The first version of LLVM that has the processor, if that is later than the one in use. Else 0.
+unsigned missing_llvm(std::string_view processor);
 // Nothing for a processor that the driver does not support.
 std::optional<Generation> generation_of(std::string_view processor);
 

@@ -47,7 +47,10 @@ constexpr Entry chips[] = {
     {146, rest, "Rembrandt", "gfx1035"},
     {148, rest, "Phoenix", "gfx1103"},
     {149, rest, "Raphael", "gfx1036"},
-    {150, rest, "Strix", "gfx11.5"},
+    {150, 0x40, "Strix Point", "gfx1150"},
+    {150, 0x50, "Krackan Point", "gfx1152"},
+    {150, 0xc0, "Krackan Point 2", "gfx1153"},
+    {150, rest, "Strix Halo", "gfx1151"},
     {151, rest, "Mendocino", "gfx1036"},
     {152, rest, "Navi 4x", "gfx12"},
 };
@@ -56,13 +59,16 @@ constexpr Entry chips[] = {
 
 Chip identify_chip(uint32_t family, uint32_t external_revision) {
   std::string name = util::concat("the chip of family ", family, ", revision ", external_revision);
+  std::string remedy = "try Mesa's Rusticl with RUSTICL_ENABLE=radeonsi, or AMD's ROCm";
   for (const Entry& chip : chips) {
     if (chip.family != family || external_revision >= chip.end_revision) continue;
     if (generation_of(chip.processor)) return {chip.name, chip.processor};
     name = util::concat(chip.name, " (", chip.processor, ')');
+    if (const unsigned version = missing_llvm(chip.processor))
+      remedy = util::concat("build Indium with LLVM ", version, " or later");
     break;
   }
-  throw pipe::Error(pipe::Status::DeviceLost, name + " is not supported");
+  throw pipe::Error(pipe::Status::DeviceLost, name + " is not supported; " + remedy);
 }
 
 }  // namespace indium::amdgpu

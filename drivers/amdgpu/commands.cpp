@@ -204,7 +204,9 @@ void Commands::dispatch(const common::Dispatch& dispatch, uint64_t arguments) {
   const uint32_t lds_size = util::divide_up(dispatch.local_size, 512);
 
   set(Register::PgmLo, in_units_of_256(shader.buffer().address() + code.entry));
-  set(Register::PgmRsrc1, {code.resources[0], code.resources[1] | lds_size << 15});
+  // Otherwise the oldest wave always goes first, and one that waits may starve the others.
+  const uint32_t fwd_progress = generation_ != Gfx9 ? 1U << 31 : 0;
+  set(Register::PgmRsrc1, {code.resources[0] | fwd_progress, code.resources[1] | lds_size << 15});
   if (generation_ != Gfx9) set(Register::PgmRsrc3, {code.resources[2]});
   set(Register::ResourceLimits,
       {resource_limits(util::divide_up(dispatch.part.items_per_group(), lanes))});

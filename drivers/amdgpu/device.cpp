@@ -2,6 +2,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
+#include <cinttypes>
+#include <cstdio>
+#include <thread>
+#include <utility>
 
 #include "drivers/common/library.hpp"
 #include "drivers/common/rows.hpp"
@@ -162,7 +167,7 @@ std::unique_ptr<common::Buffer> Device::allocate(const common::BufferDesc& desc)
   auto buffer = std::make_unique<Buffer>(*this, desc.size);
   if (desc.heap == common::Heap::Host && desc.pages != nullptr)
     buffer->wrap(desc.pages);
-  else if (desc.heap == common::Heap::Host || is_integrated())
+  else if (desc.heap == common::Heap::Host || !has_own_memory())
     buffer->allocate(AMDGPU_GEM_DOMAIN_GTT, 0);
   else
     buffer->allocate(AMDGPU_GEM_DOMAIN_VRAM, AMDGPU_GEM_CREATE_NO_CPU_ACCESS);
@@ -183,20 +188,49 @@ amdgpu_context_handle Device::context() {
   return context_;
 }
 
-// A reset may have cost the memory's contents, even when another process caused it.
-void Device::check_for_reset() {
+// That the GPU was reset says nothing, since any process may cause that. `result` is libdrm's, for
+// a submission or a wait in `context`.
+void Device::check_for_loss(amdgpu_context_handle context, int result) {
   uint64_t flags = 0;
-  if (drm().cs_query_reset_state2(context(), &flags) == 0 &&
-      (flags & AMDGPU_CTX_QUERY2_FLAGS_RESET) != 0)
-    is_lost_ = true;
-  require(!is_lost_, (flags & AMDGPU_CTX_QUERY2_FLAGS_GUILTY) != 0
-                         ? "the GPU was reset, because a kernel hung or ran too long"
-                         : "the GPU was reset");
+  drm().cs_query_reset_state2(context, &flags);
+  const char* loss = nullptr;
+  if (result == -ETIME || result == -ENODATA || (flags & AMDGPU_CTX_QUERY2_FLAGS_GUILTY) != 0)
+    loss =
+        "the GPU was reset, because a work-group hung or ran for too long; give each work-item "
+        "less to do, or raise the kernel's amdgpu.lockup_timeout";
+  else if ((flags & AMDGPU_CTX_QUERY2_FLAGS_VRAMLOST) != 0)
+    loss = "the GPU was reset, and has lost the contents of its memory";
+  else if (result == -ENODEV)
+    loss = "the GPU has been removed";
+  const char* earlier = nullptr;
+  loss_.compare_exchange_strong(earlier, loss);
+  if (is_lost()) throw pipe::Error(Status::DeviceLost, loss_.load());
 }
 
-uint64_t Device::submit(const common::Buffer& commands, uint64_t size,
-                        std::vector<const common::Buffer*> others) {
-  if (is_lost_) check_for_reset();
+// The kernel cancels all further work of a context whose work it has once cancelled.
+void Device::report_dropped(amdgpu_context_handle context) {
+  if (const std::lock_guard lock(mutex_); context_ == context) context_ = nullptr;
+  throw pipe::Error(Status::OutOfResources,
+                    "another program hung the GPU, and the reset dropped this command");
+}
+
+// The GPU goes on after a stray access. From Linux 6.7 on, the kernel tells of the latest.
+void Device::check_for_fault() {
+  constexpr unsigned info_gpuvm_fault = 0x23;
+  PageFault fault;
+  const std::lock_guard lock(mutex_);
+  if (drm().query_info(handle_.get(), info_gpuvm_fault, sizeof fault, &fault) != 0 ||
+      fault.status == 0 || fault == std::exchange(last_fault_, fault))
+    return;
+  char page[20];
+  std::snprintf(page, sizeof page, "0x%" PRIx64, fault.address);
+  throw pipe::Error(Status::OutOfResources,
+                    util::concat("a kernel made a stray access to the page at ", page));
+}
+
+amdgpu_cs_fence Device::submit(const common::Buffer& commands, uint64_t size,
+                               std::vector<const common::Buffer*> others) {
+  if (is_lost()) check_for_loss(context(), 0);
   others.push_back(&commands);
   std::sort(others.begin(), others.end(), std::less());
   others.erase(std::unique(others.begin(), others.end()), others.end());
@@ -212,22 +246,30 @@ uint64_t Device::submit(const common::Buffer& commands, uint64_t size,
                                       .ip_type = AMDGPU_HW_IP_COMPUTE};
   drm_amdgpu_cs_chunk chunks[] = {chunk(AMDGPU_CHUNK_ID_BO_HANDLES, list),
                                   chunk(AMDGPU_CHUNK_ID_IB, stream)};
-  uint64_t number = 0;
-  const int result =
-      drm().cs_submit_raw2(handle_.get(), context(), 0, std::size(chunks), chunks, &number);
-  if (result != 0) check_for_reset();
+  amdgpu_cs_fence fence{.context = context(), .ip_type = AMDGPU_HW_IP_COMPUTE};
+  // Memory may be short only until other programs' work has ended.
+  constexpr int most_tries = 1000;
+  int result = -ENOMEM;
+  for (int tries = 0; result == -ENOMEM && tries < most_tries; ++tries) {
+    if (tries != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    result = drm().cs_submit_raw2(handle_.get(), fence.context, 0, std::size(chunks), chunks,
+                                  &fence.fence);
+  }
+  if (result != 0) check_for_loss(fence.context, result);
+  if (result == -ECANCELED) report_dropped(fence.context);
   check(result, "submit work");
-  return number;
+  return fence;
 }
 
-void Device::wait(uint64_t submission) {
-  amdgpu_cs_fence fence{.context = context(), .ip_type = AMDGPU_HW_IP_COMPUTE, .fence = submission};
-  int result = 0;
-  for (uint32_t has_ended = 0; result == 0 && has_ended == 0;)
-    result = drm().cs_query_fence_status(&fence, AMDGPU_TIMEOUT_INFINITE, 0, &has_ended);
-  check_for_reset();
-  if (result != 0) is_lost_ = true;
-  check(result, "finish the GPU's work", Status::DeviceLost);
+bool Device::wait(amdgpu_cs_fence submission, uint64_t timeout_ns) {
+  uint32_t has_ended = 0;
+  const int result = drm().cs_query_fence_status(&submission, timeout_ns, 0, &has_ended);
+  if (result == 0 && has_ended == 0) return false;
+  check_for_loss(submission.context, result);
+  if (result == -ECANCELED) report_dropped(submission.context);
+  check(result, "finish the GPU's work");
+  check_for_fault();
+  return true;
 }
 
 uint64_t Device::read_clock() const { return query<uint64_t>(AMDGPU_INFO_TIMESTAMP); }

@@ -22,9 +22,11 @@ class Gpu final : public common::Gpu {
 
   const pipe::Caps& caps() const override { return caps_; }
   Traits traits() const override {
-    return {.has_own_memory = !device_.is_integrated(),
+    return {.has_own_memory = device_.has_own_memory(),
             .most_groups = {UINT32_MAX, UINT16_MAX, UINT16_MAX}};
   }
+
+  bool is_lost() const override { return device_.is_lost(); }
 
   std::unique_ptr<common::Buffer> allocate(const common::BufferDesc& desc) override {
     return device_.allocate(desc);

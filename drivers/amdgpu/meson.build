@@ -1,5 +1,6 @@
 amdgpu_abi_dep = declare_dependency(
-  link_with: static_library('amdgpu-abi', 'abi.cpp', dependencies: util_dep),
+  link_with: static_library('amdgpu-abi', 'abi.cpp', dependencies: util_dep,
+                            cpp_args: '-DINDIUM_LLVM_MAJOR=' + llvm_major),
   dependencies: util_dep,
 )
 

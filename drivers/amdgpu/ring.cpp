@@ -36,13 +36,17 @@ const Shader& shader_of(const Dispatch& dispatch) {
 }
 
 struct Submission final : common::Submission {
-  Submission(Device& device, bool timed) : device(device), timed(timed) {}
+  explicit Submission(Device& device) : device(device) {}
 
-  common::Interval wait() override {
-    device.wait(number);
-    if (!timed) return {};
-    Readings readings{};
+  bool wait(uint64_t timeout_ns) override {
+    if (!device.wait(fence, timeout_ns)) return false;
     std::memcpy(&readings, data->host(), sizeof readings);
+    // Some kernels end all the work on a ring that they reset, and report no error.
+    if (readings.end == 0) device.report_dropped(fence.context);
+    return true;
+  }
+
+  common::Interval interval() override {
     const uint64_t age =
         device.nanoseconds(std::max(device.read_clock(), readings.end) - readings.end);
     const uint64_t end_ns = util::now_ns() - age;
@@ -50,8 +54,8 @@ struct Submission final : common::Submission {
   }
 
   Device& device;
-  bool timed;
-  uint64_t number = 0;
+  amdgpu_cs_fence fence{};
+  Readings readings{};
   std::shared_ptr<Buffer> data;
   std::shared_ptr<Buffer> commands;
   std::shared_ptr<Buffer> scratch;
@@ -99,7 +103,7 @@ std::shared_ptr<Buffer> Ring::scratch_buffer(uint64_t size) {
 }
 
 std::unique_ptr<common::Submission> Ring::submit(const common::Work& work) {
-  auto submission = std::make_unique<Submission>(device_, work.timed);
+  auto submission = std::make_unique<Submission>(device_);
   std::vector<const Buffer*> buffers = work.buffers;
 
   Scratch scratch = plan_scratch(work);
@@ -113,10 +117,11 @@ std::unique_ptr<common::Submission> Ring::submit(const common::Work& work) {
   uint64_t data_size = data_alignment;
   for (const Dispatch& dispatch : work.dispatches) data_size += argument_space(dispatch);
   const Buffer& data = *(submission->data = pool_.take(data_size));
+  std::memset(data.host(), 0, sizeof(Readings));
   buffers.push_back(&data);
 
   Commands commands(generation_, device_.info(), scratch);
-  if (work.timed) commands.write_clock(data.address() + offsetof(Readings, start));
+  commands.write_clock(data.address() + offsetof(Readings, start));
   uint64_t offset = data_alignment;
   for (const Dispatch& dispatch : work.dispatches) {
     if (dispatch.needs_barrier && &dispatch != work.dispatches.data()) commands.barrier();
@@ -126,13 +131,13 @@ std::unique_ptr<common::Submission> Ring::submit(const common::Work& work) {
     offset += argument_space(dispatch);
   }
   commands.wait_for_dispatches();
-  if (work.timed) commands.write_clock(data.address() + offsetof(Readings, end));
+  commands.write_clock(data.address() + offsetof(Readings, end));
 
   const std::vector<uint32_t> words = std::move(commands).finish();
   const util::ByteView bytes = std::as_bytes(std::span(words));
   submission->commands = pool_.take(bytes.size());
   std::ranges::copy(bytes, submission->commands->host());
-  submission->number = device_.submit(*submission->commands, bytes.size(), std::move(buffers));
+  submission->fence = device_.submit(*submission->commands, bytes.size(), std::move(buffers));
   return submission;
 }
 

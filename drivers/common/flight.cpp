@@ -2,45 +2,36 @@
 
 #include <algorithm>
 
+#include "util/thread.hpp"
+
 namespace indium::common {
 namespace {
 
-// In one submission. A few million work-items fill the largest GPU many times over.
-constexpr uint64_t most_items = 1 << 24;
-constexpr size_t most_dispatches = 64;
-
-constexpr size_t most_submissions = 16;
+constexpr size_t most_dispatches = 64;  // In one submission.
+constexpr size_t most_submissions = 4;
+constexpr uint64_t long_wait_ns = 1'000'000'000;
 
 }  // namespace
 
 Flight::~Flight() {
   while (!submissions_.empty()) {
     try {
-      wait_for_oldest();
+      finish();
     } catch (const std::exception&) {
       // Whoever drops a flight without waiting has a failure to report already.
     }
   }
 }
 
-void Flight::add(const pipe::Shader& shader, util::ByteView block, uint64_t local_size,
-                 std::span<const Buffer* const> buffers) {
-  bool is_first = true;
-  const GridLimits limits{gpu_.traits().most_groups, most_items};
-  for_each_part(hidden_fields(block), limits, [&](const GridPart& part) {
-    const uint64_t items = part.groups() * part.items_per_group();
-    if (items_ + items > most_items || work_.dispatches.size() == most_dispatches) submit();
-    if (is_first || work_.dispatches.empty())
-      work_.buffers.insert(work_.buffers.end(), buffers.begin(), buffers.end());
-    work_.dispatches.push_back({&shader, block, local_size, part, is_first});
-    items_ += items;
-    is_first = false;
-  });
+void Flight::add(const Dispatch& dispatch, std::span<const Buffer* const> buffers) {
+  if (work_.dispatches.size() == most_dispatches) submit();
+  work_.buffers.insert(work_.buffers.end(), buffers.begin(), buffers.end());
+  work_.dispatches.push_back(dispatch);
 }
 
 void Flight::submit() {
   if (work_.dispatches.empty()) return;
-  if (submissions_.size() == most_submissions) wait_for_oldest();
+  while (submissions_.size() == most_submissions) wait_for_oldest(long_wait_ns);
   std::vector<const Buffer*>& buffers = work_.buffers;
   std::sort(buffers.begin(), buffers.end(), std::less());
   buffers.erase(std::unique(buffers.begin(), buffers.end()), buffers.end());
@@ -49,19 +40,37 @@ void Flight::submit() {
   place = gpu_.submit(work_);
   work_.dispatches.clear();
   buffers.clear();
-  items_ = 0;
 }
 
-void Flight::wait() {
-  while (!submissions_.empty()) wait_for_oldest();
+bool Flight::wait(uint64_t timeout_ns) {
+  while (!submissions_.empty())
+    if (!wait_for_oldest(timeout_ns)) return false;
+  return true;
 }
 
-void Flight::wait_for_oldest() {
-  const std::unique_ptr<Submission> oldest = std::move(submissions_.front());
+void Flight::finish() {
+  while (!wait(long_wait_ns)) {
+  }
+}
+
+Interval Flight::interval() {
+  const uint64_t now = util::now_ns();
+  return interval_.value_or(Interval{now, now});
+}
+
+bool Flight::wait_for_oldest(uint64_t timeout_ns) {
+  std::unique_ptr<Submission> oldest = std::move(submissions_.front());
+  if (oldest && !oldest->wait(timeout_ns)) {
+    submissions_.front() = std::move(oldest);
+    return false;
+  }
   submissions_.pop_front();
-  if (!oldest) return;
-  const Interval ran = oldest->wait();
-  interval_ = {interval_.start_ns != 0 ? interval_.start_ns : ran.start_ns, ran.end_ns};
+  if (!oldest || !timed_) return true;
+  const Interval ran = oldest->interval();
+  const uint64_t start_ns = interval_.value_or(ran).start_ns;
+  const uint64_t busy_ns = interval_ ? interval_->end_ns - start_ns : 0;
+  interval_ = {start_ns, std::max(ran.end_ns, start_ns + busy_ns + (ran.end_ns - ran.start_ns))};
+  return true;
 }
 
 }  // namespace indium::common

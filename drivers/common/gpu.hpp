@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include "drivers/common/grid.hpp"
+#include "drivers/common/channel.hpp"
 #include "pipe/screen.hpp"
 
 namespace indium::common {
@@ -47,22 +47,6 @@ struct Dispatch {
 struct Work {
   std::vector<Dispatch> dispatches;
   std::vector<const Buffer*> buffers;  // All that the kernels may touch, each once.
-  bool timed = false;
-};
-
-// On the clock of util::now_ns.
-struct Interval {
-  uint64_t start_ns = 0;
-  uint64_t end_ns = 0;
-};
-
-// Holds what the GPU reads while it runs some Work: commands, arguments, scratch memory.
-class Submission {
- public:
-  virtual ~Submission() = default;
-  // Sleeps until the work has ended, and tells when it ran if it is timed. Called once, before the
-  // destructor. Throws pipe::Error if the GPU was reset.
-  virtual Interval wait() = 0;
 };
 
 // Every method is thread-safe, and fails by throwing pipe::Error. Once used, it lives as long as
@@ -81,8 +65,11 @@ class Gpu {
   virtual std::shared_ptr<pipe::Shader> create_shader(const pipe::Program& program,
                                                       size_t kernel) = 0;
   // The work starts after all that was submitted before has ended. It sees what that and the host
-  // wrote, and when it has ended the host sees what it wrote.
+  // wrote, and when it has ended the host sees what it wrote. It is always timed.
   virtual std::unique_ptr<Submission> submit(const Work& work) = 0;
+
+  // After a reset, nothing more can be submitted.
+  virtual bool is_lost() const = 0;
 
   // A forked child shares its parent's open GPU, and must leave it alone. It gets no call, but its
   // destructors run, and must then free nothing in the kernel.

@@ -8,17 +8,19 @@ namespace {
 
 struct Cutter {
   const abi::HiddenFields& grid;
+  const GroupBox& box;
+  const abi::Extent3& most_groups;
   const std::function<void(const GridPart&)>& visit;
-  abi::Extent3 most_groups{};
   GridPart part{};
 
   void cut(size_t axis) {
     const uint64_t size = grid.enqueued_local_size[axis];
-    const uint64_t whole_groups = grid.global_size[axis] / size;
-    for (uint64_t first = 0; first < grid.group_count[axis]; first += part.group_count[axis]) {
-      const bool is_whole = first < whole_groups;
+    const uint64_t end = box.first[axis] + box.count[axis];
+    const uint64_t whole_end = std::min(grid.global_size[axis] / size, end);
+    for (uint64_t first = box.first[axis]; first < end; first += part.group_count[axis]) {
+      const bool is_whole = first < whole_end;
       part.first_group[axis] = first;
-      part.group_count[axis] = is_whole ? std::min(whole_groups - first, most_groups[axis]) : 1;
+      part.group_count[axis] = is_whole ? std::min(whole_end - first, most_groups[axis]) : 1;
       part.group_size[axis] = is_whole ? size : grid.global_size[axis] % size;
       if (axis == 0)
         visit(part);
@@ -36,16 +38,22 @@ abi::HiddenFields hidden_fields(util::ByteView launch_block) {
   return fields;
 }
 
-void for_each_part(const abi::HiddenFields& grid, const GridLimits& limits,
-                   const std::function<void(const GridPart&)>& visit) {
-  Cutter cutter{grid, visit};
-  uint64_t room =
-      limits.most_items / GridPart{.group_size = grid.enqueued_local_size}.items_per_group();
-  for (size_t axis = 0; axis < cutter.most_groups.size(); ++axis) {
-    cutter.most_groups[axis] = std::min({limits.most_groups[axis], grid.group_count[axis], room});
-    room /= cutter.most_groups[axis];
+GroupBox next_groups(const abi::HiddenFields& grid, uint64_t taken, uint64_t most) {
+  GroupBox box{};
+  for (size_t axis = 0; axis < box.first.size(); ++axis) {
+    const uint64_t length = grid.group_count[axis];
+    box.first[axis] = taken % length;
+    box.count[axis] = std::min(length - box.first[axis], most);
+    taken /= length;
+    most = box.count[axis] == length ? most / length : 1;
   }
-  cutter.cut(2);
+  return box;
+}
+
+void for_each_part(const abi::HiddenFields& grid, const GroupBox& box,
+                   const abi::Extent3& most_groups,
+                   const std::function<void(const GridPart&)>& visit) {
+  Cutter{grid, box, most_groups, visit}.cut(2);
 }
 
 }  // namespace indium::common

@@ -6,10 +6,14 @@ driver_common_sources = files(
   'flight.cpp',
   'grid.cpp',
   'library.cpp',
+  'pacing.cpp',
+  'patience.cpp',
   'resource.cpp',
+  'ring_channel.cpp',
   'rows.cpp',
-  'scheduler.cpp',
   'screen.cpp',
+  'stream.cpp',
+  'submitter.cpp',
   'transfer.cpp',
 )
 if drm_headers_dep.found()

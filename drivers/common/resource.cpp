@@ -82,7 +82,7 @@ void Resource::move(uint64_t offset, uint64_t size, Direction direction) {
   transfers_.copy(flight, bytes, to_device ? *buffer_ : *pinned_view_,
                   to_device ? *pinned_view_ : *buffer_);
   flight.submit();
-  flight.wait();
+  flight.finish();
 }
 
 }  // namespace indium::common

@@ -1,5 +1,7 @@
 #include "drivers/common/resource.hpp"
-#include "drivers/common/scheduler.hpp"
+#include "drivers/common/ring_channel.hpp"
+#include "drivers/common/shader.hpp"
+#include "drivers/common/stream.hpp"
 #include "util/thread.hpp"
 
 namespace indium::common {
@@ -10,11 +12,13 @@ class Screen final : public pipe::Screen {
   explicit Screen(std::unique_ptr<Gpu> gpu)
       : gpu_(std::move(gpu)),
         transfers_(*gpu_),
-        scheduler_(std::make_shared<Scheduler>(transfers_)) {}
+        stream_(Stream::open(create_ring_channel(transfers_))) {}
 
   const pipe::Caps& caps() const override { return gpu_->caps(); }
   uint64_t timestamp() const override { return util::now_ns(); }
-  std::shared_ptr<pipe::Context> create_context() override { return scheduler_; }
+  bool is_available() const override { return !gpu_->is_lost(); }
+  // There is one ring, so all queues share a stream.
+  std::shared_ptr<pipe::Context> create_context() override { return stream_; }
 
   std::shared_ptr<pipe::Resource> create_resource(const pipe::ResourceDesc& desc) override {
     gpu_->check_process();
@@ -24,13 +28,14 @@ class Screen final : public pipe::Screen {
   std::shared_ptr<pipe::Shader> create_shader(std::shared_ptr<const pipe::Program> program,
                                               size_t kernel) override {
     gpu_->check_process();
-    return gpu_->create_shader(*program, kernel);
+    return std::make_shared<Shader>(gpu_->create_shader(*program, kernel),
+                                    program->info.kernels.at(kernel));
   }
 
  private:
   std::unique_ptr<Gpu> gpu_;
   Transfers transfers_;
-  std::shared_ptr<Scheduler> scheduler_;
+  std::shared_ptr<pipe::Context> stream_;
 };
 
 }  // namespace

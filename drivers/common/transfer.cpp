@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "drivers/common/compile.hpp"
 
@@ -10,6 +11,7 @@ namespace indium::common {
 namespace {
 
 constexpr uint64_t bytes_per_item = 16;
+constexpr uint64_t most_items = 1 << 24;  // In one submission.
 constexpr uint64_t staging_size = 2 << 20;
 
 // Source rows repeat after `period` bytes, unless that is 0.
@@ -62,7 +64,7 @@ struct Stage {
 
   void finish() {
     if (!flight) return;
-    flight->wait();
+    flight->finish();
     rest.run_on_host();
     flight.reset();
   }
@@ -92,7 +94,16 @@ void Transfers::launch(Flight& flight, const Move& move, uint64_t period, const 
     std::memcpy(&block[info.args[index].offset], &arguments[index], sizeof(uint64_t));
   const abi::HiddenFields grid = grid_over(extent, std::min(shader->limits().max_group_size, 256U));
   std::memcpy(&block[info.hidden_offset], &grid, sizeof grid);
-  flight.add(*shader, block, 0, std::array{&destination, &source});
+  bool is_first = true;
+  for (uint64_t taken = 0; taken < all_groups(grid).groups();) {
+    if (taken != 0) flight.submit();
+    const GroupBox box = next_groups(grid, taken, most_items / items_per_group(grid));
+    taken += box.groups();
+    for_each_part(grid, box, gpu_.traits().most_groups, [&, code = shader.get()](const auto& part) {
+      flight.add({code, block, 0, part, std::exchange(is_first, false)},
+                 std::array{&destination, &source});
+    });
+  }
 }
 
 void Transfers::copy(Flight& flight, const Move& move, const Buffer& destination,

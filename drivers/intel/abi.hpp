@@ -26,8 +26,10 @@ Target parse_target(std::string_view text);  // Throws std::invalid_argument.
 // What the driver adds to the end of a launch block, for one dispatch.
 struct DispatchFields {
   abi::Extent3 first_group;
-  uint64_t launch_block;  // The address of a copy, if the kernel `reads_launch_block`.
-  uint64_t constants;     // The address of the kernel's constant variables.
+  uint64_t launch_block;   // The address of a copy, if the kernel `reads_launch_block`.
+  uint64_t constants;      // The address of the kernel's constant variables.
+  uint64_t igc_constants;  // And of the tables of IGC's math library.
+  uint64_t igc_variables;
   uint64_t private_memory;
   uint64_t local_memory;  // An offset that leaves room for IGC's own variables.
   uint64_t zero;          // Which IGC cannot see through.
@@ -53,6 +55,8 @@ struct KernelCode {
   util::Bytes image;  // Instructions from the first byte on, then constant data.
   std::vector<Relocation> relocations;
   uint64_t constants = 0;  // Where the kernel's constant variables are in the image.
+  uint64_t igc_constants = 0;
+  uint64_t igc_variables = 0;
 
   std::vector<Push> pushes;
   uint32_t cross_thread_size = 0;
@@ -78,10 +82,11 @@ void transfer(auto& archive, Relocation& relocation) {
 }
 
 void transfer(auto& archive, KernelCode& code) {
-  archive(code.image, code.relocations, code.constants, code.pushes, code.cross_thread_size,
-          code.local_id_size, code.reads_launch_block, code.simd_width, code.sub_group_size,
-          code.has_barrier, code.flushes_subnormals, code.needs_unfused_units, code.own_local_size,
-          code.added_local_size, code.scratch_size, code.private_size);
+  archive(code.image, code.relocations, code.constants, code.igc_constants, code.igc_variables,
+          code.pushes, code.cross_thread_size, code.local_id_size, code.reads_launch_block,
+          code.simd_width, code.sub_group_size, code.has_barrier, code.flushes_subnormals,
+          code.needs_unfused_units, code.own_local_size, code.added_local_size, code.scratch_size,
+          code.private_size);
 }
 
 }  // namespace indium::intel

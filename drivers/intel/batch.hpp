@@ -26,7 +26,6 @@ struct BatchPlan {
   const Chip& chip;
   const Topology& topology;
   bool is_first;  // In its hardware context.
-  bool timed;
   const common::Buffer& state;
   uint64_t state_size;    // A multiple of the page size.
   uint64_t scratch_base;  // The threads' scratch memory is at scratch_offset from here.
@@ -35,7 +34,7 @@ struct BatchPlan {
 // A private pointer is an offset from the base, and none may look null.
 constexpr uint32_t scratch_offset = 4096;
 
-// For Gen9 and Gen12LP, which run kernels on the media pipeline. Arc has other commands.
+// For Gen9 to Gen12LP, which run kernels on the media pipeline. Arc has other commands.
 std::vector<uint32_t> encode_for_media_pipeline(const BatchPlan& plan);
 
 }  // namespace indium::intel

@@ -25,6 +25,7 @@ constexpr Family families[] = {
     {{"Kaby Lake", Gen9, "kbl"}, {{0x5900, 0x593f}, {0x87c0, 0x87c0}}},
     {{"Coffee Lake", Gen9, "cfl"}, {{0x3e90, 0x3eaf}, {0x87ca, 0x87ca}}},
     {{"Comet Lake", Gen9, "cfl"}, {{0x9b21, 0x9bf6}}},
+    {{"Ice Lake", Gen11, "icllp"}, {{0x8a50, 0x8a71}}},
     {{"Tiger Lake", Gen12LP, "tgllp"}, {{0x9a40, 0x9af8}}},
     {{"Rocket Lake", Gen12LP, "rkl"}, {{0x4c80, 0x4c9f}}},
     {{"Alder Lake S", Gen12LP, "adls"}, {{0x4680, 0x469f}}},
@@ -37,7 +38,6 @@ constexpr Family families[] = {
     {{"Broadwell"}, {{0x1602, 0x163e}}},
     {{"Apollo Lake"}, {{0x0a84, 0x0a84}, {0x1a84, 0x1a85}, {0x5a84, 0x5a85}}},
     {{"Gemini Lake"}, {{0x3184, 0x3185}}},
-    {{"Ice Lake"}, {{0x8a50, 0x8a71}}},
     {{"Elkhart Lake"}, {{0x4541, 0x4571}}},
     {{"Jasper Lake"}, {{0x4e51, 0x4e71}}},
     {{"DG1"}, {{0x4905, 0x4909}}},
@@ -63,16 +63,19 @@ const Chip& identify_chip(uint16_t pci_id) {
   std::snprintf(number, sizeof number, "%04x", pci_id);
   throw pipe::Error(
       pipe::Status::DeviceLost,
-      util::concat(chip != nullptr ? chip->name : "this chip", " (PCI ID ", number,
-                   ") is not supported; only the Core chips of Gen9 and Gen12LP are"));
+      util::concat(
+          chip != nullptr ? chip->name : "this chip", " (PCI ID ", number,
+          ") is not supported, only the Core chips of Gen9 to Gen12LP; try Intel's compute "
+          "runtime, or Mesa's Rusticl with RUSTICL_ENABLE=iris"));
 }
 
 // The ID is made of bit fields, so it leaves room for 8 threads a unit, and for more units and
 // subslices than most chips have.
 uint32_t thread_id_limit(const Chip& chip, const Topology& topology) {
-  const bool is_gen9 = chip.generation == Gen9;
-  return topology.slices * std::max(topology.subslices_per_slice, is_gen9 ? 4U : 6U) *
-         std::max(topology.units_per_subslice, is_gen9 ? 8U : 16U) * 8;
+  const uint32_t subslices = chip.generation == Gen9 ? 4 : chip.generation == Gen11 ? 8 : 6;
+  const uint32_t units = chip.generation == Gen12LP ? 16 : 8;
+  return topology.slices * std::max(topology.subslices_per_slice, subslices) *
+         std::max(topology.units_per_subslice, units) * 8;
 }
 
 }  // namespace indium::intel

@@ -4,7 +4,7 @@
 
 namespace indium::intel {
 
-enum class Generation : uint8_t { Unsupported, Gen9, Gen12LP };
+enum class Generation : uint8_t { Unsupported, Gen9, Gen11, Gen12LP };
 
 // A family of chips.
 struct Chip {

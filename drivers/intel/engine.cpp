@@ -16,36 +16,35 @@ constexpr uint64_t batch_padding = 4096;
 
 class Submission final : public common::Submission {
  public:
-  Submission(KernelDriver& kernel, bool timed) : kernel_(kernel), timed_(timed) {}
+  explicit Submission(KernelDriver& kernel) : kernel_(kernel) {}
 
   std::shared_ptr<Buffer> commands;
   std::shared_ptr<Buffer> state;
   std::shared_ptr<Buffer> thread_memory;
 
-  common::Interval wait() override {
-    kernel_.wait(*commands);
-    Outcome outcome{};
-    std::memcpy(&outcome, state->host(), sizeof outcome);
-    if (outcome.has_ended == 0) kernel_.report_reset();
-    return timed_ ? on_host_clock(outcome) : common::Interval();
+  bool wait(uint64_t timeout_ns) override {
+    if (!kernel_.wait(*commands, timeout_ns)) return false;
+    std::memcpy(&outcome_, state->host(), sizeof outcome_);
+    if (outcome_.has_ended == 0) kernel_.report_reset();
+    return true;
   }
 
- private:
   // Counting back from now, only the lower half of the counter matters, which lasts for minutes.
   // Some chips report the rest wrongly.
-  common::Interval on_host_clock(const Outcome& outcome) const {
+  common::Interval interval() override {
     constexpr uint64_t ns_per_second = 1'000'000'000;
     const uint64_t ticks = kernel_.ticks();
     const uint64_t now = util::now_ns();
     const auto ns_between = [&](uint64_t earlier, uint64_t later) {
       return static_cast<uint32_t>(later - earlier) * ns_per_second / kernel_.ticks_per_second();
     };
-    const uint64_t end = now - std::min(now, ns_between(outcome.end_ticks, ticks));
-    return {end - std::min(end, ns_between(outcome.start_ticks, outcome.end_ticks)), end};
+    const uint64_t end = now - std::min(now, ns_between(outcome_.end_ticks, ticks));
+    return {end - std::min(end, ns_between(outcome_.start_ticks, outcome_.end_ticks)), end};
   }
 
+ private:
   KernelDriver& kernel_;
-  bool timed_;
+  Outcome outcome_{};
 };
 
 // Where each dispatch's data goes in the state.
@@ -133,7 +132,7 @@ std::shared_ptr<Buffer> Engine::thread_memory(uint64_t size) {
 std::unique_ptr<common::Submission> Engine::submit(const common::Work& work) {
   const StateLayout layout(work);
   const ThreadMemoryLayout threads(work, thread_id_limit(chip_, topology_));
-  auto submission = std::make_unique<Submission>(kernel_, work.timed);
+  auto submission = std::make_unique<Submission>(kernel_);
 
   const std::lock_guard lock(mutex_);
   submission->thread_memory = thread_memory(threads.size);
@@ -144,7 +143,7 @@ std::unique_ptr<common::Submission> Engine::submit(const common::Work& work) {
   const std::vector<uint32_t> words = encode_for_media_pipeline({.chip = chip_,
                                                                  .topology = topology_,
                                                                  .is_first = !has_submitted_,
-                                                                 .timed = work.timed,
+
                                                                  .state = *submission->state,
                                                                  .state_size = layout.size,
                                                                  .scratch_base = base,

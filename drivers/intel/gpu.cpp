@@ -1,4 +1,4 @@
-// intel: the integrated graphics of Gen9 and Gen12LP, through the kernel's i915.
+// intel: the integrated graphics of Gen9 to Gen12LP, through the kernel's i915.
 #include <dirent.h>
 
 #include <algorithm>
@@ -77,7 +77,9 @@ class Gpu final : public common::Gpu {
  public:
   explicit Gpu(common::RenderNode node)
       : chip_(identify_chip(node.device_id)),
-        target_{.device = chip_.ocloc_name, .revision = node.revision, .igc = find_igc().stamp},
+        target_{.device = chip_.ocloc_name,
+                .revision = node.revision,
+                .igc = find_igc(chip_.ocloc_name).stamp},
         kernel_(open_kernel_driver(node, *this)),
         topology_(kernel_->topology()),
         caps_(describe(node, chip_, topology_)),
@@ -85,6 +87,7 @@ class Gpu final : public common::Gpu {
 
   const pipe::Caps& caps() const override { return caps_; }
   Traits traits() const override { return {.has_own_memory = false}; }
+  bool is_lost() const override { return kernel_->is_lost(); }
 
   std::unique_ptr<common::Buffer> allocate(const common::BufferDesc& desc) override {
     return kernel_->allocate(desc);

@@ -197,30 +197,43 @@ class I915 final : public KernelDriver {
     for (const common::Buffer* buffer : buffers)
       objects.push_back(pinned(*buffer, EXEC_OBJECT_WRITE));
     objects.push_back(pinned(batch, 0));
-    node_.call(DRM_IOCTL_I915_GEM_EXECBUFFER2,
-               drm_i915_gem_execbuffer2{.buffers_ptr = address_of(objects.data()),
-                                        .buffer_count = static_cast<uint32_t>(objects.size()),
-                                        .batch_len = size,
-                                        .flags = I915_EXEC_RENDER | I915_EXEC_NO_RELOC,
-                                        .rsvd1 = context_},
-               "take a batch");
+    if (node_.try_call(
+            DRM_IOCTL_I915_GEM_EXECBUFFER2,
+            drm_i915_gem_execbuffer2{.buffers_ptr = address_of(objects.data()),
+                                     .buffer_count = static_cast<uint32_t>(objects.size()),
+                                     .batch_len = size,
+                                     .flags = I915_EXEC_RENDER | I915_EXEC_NO_RELOC,
+                                     .rsvd1 = context_}))
+      return;
+    if (errno == EIO) report_reset();
+    fail("take a batch");
   }
 
-  void wait(const common::Buffer& batch) override {
-    node_.call(DRM_IOCTL_I915_GEM_WAIT,
-               drm_i915_gem_wait{.bo_handle = static_cast<const Buffer&>(batch).handle(),
-                                 .timeout_ns = -1},
-               "wait for a batch");
+  bool wait(const common::Buffer& batch, uint64_t timeout_ns) override {
+    const bool has_ended =
+        node_.try_call(DRM_IOCTL_I915_GEM_WAIT,
+                       drm_i915_gem_wait{.bo_handle = static_cast<const Buffer&>(batch).handle(),
+                                         .timeout_ns = static_cast<int64_t>(timeout_ns)});
+    if (!has_ended && errno != ETIME) fail("wait for a batch");
+    return has_ended;
   }
 
-  void report_reset() const override {
+  // The kernel runs an innocent context's work again after a reset. It does not count a batch that
+  // expired while it was queued against anybody.
+  void report_reset() override {
+    is_lost_ = true;
     const auto resets = node_.call(DRM_IOCTL_I915_GET_RESET_STATS,
                                    drm_i915_reset_stats{.ctx_id = context_}, "report on a reset");
-    throw pipe::Error(Status::DeviceLost,
-                      resets.batch_active != 0
-                          ? "the GPU was reset because a kernel hung or ran for too long"
-                          : "the GPU was reset, and the work was lost");
+    throw pipe::Error(
+        Status::DeviceLost,
+        resets.batch_active != 0
+            ? "the GPU was reset, because a work-group hung or ran for too long; give "
+              "each work-item less to do, or raise preempt_timeout_ms in "
+              "/sys/class/drm/card*/engine/rcs0"
+            : "the kernel cancelled work that had not ended in time; give each "
+              "work-item less to do, or raise i915.request_timeout_ms");
   }
+  bool is_lost() const override { return is_lost_; }
 
   uint64_t ticks() const override {
     constexpr uint64_t timestamp_register = 0x2358;
@@ -245,11 +258,16 @@ class I915 final : public KernelDriver {
                                                   .extensions = address_of(&unrecoverable)},
                   "make a context")
             .ctx_id;
+    // Queued work is to end with the process. A kernel that cannot reset one engine refuses this.
+    node_.try_call(
+        DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM,
+        drm_i915_gem_context_param{.ctx_id = context_, .param = I915_CONTEXT_PARAM_PERSISTENCE});
   }
 
   Node node_;
   uint64_t ticks_per_second_;
   uint32_t context_ = 0;
+  std::atomic<bool> is_lost_ = false;
 };
 
 }  // namespace

@@ -18,10 +18,11 @@ class KernelDriver {
   // Queues a batch, which may touch `buffers`. None is listed twice.
   virtual void execute(const common::Buffer& batch, uint32_t size,
                        std::span<const common::Buffer* const> buffers) = 0;
-  // Until the batch has ended, or has been dropped in a reset.
-  virtual void wait(const common::Buffer& batch) = 0;
+  // Whether the batch has ended, or has been dropped in a reset.
+  virtual bool wait(const common::Buffer& batch, uint64_t timeout_ns) = 0;
   // Throws pipe::Error with what the kernel knows of why a batch did not end.
-  [[noreturn]] virtual void report_reset() const = 0;
+  [[noreturn]] virtual void report_reset() = 0;
+  virtual bool is_lost() const = 0;
 
   // The counter that PIPE_CONTROL writes as a timestamp.
   virtual uint64_t ticks() const = 0;

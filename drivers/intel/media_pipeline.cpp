@@ -40,7 +40,13 @@ enum Flush : uint32_t {
 };
 constexpr uint32_t hdc_pipeline_flush = 1 << 9;  // Of the first word, from Gen12 on.
 
-enum Register : uint32_t { CsChicken1 = 0x2580, L3Control = 0x7034, DebugControl2 = 0xe404 };
+enum Register : uint32_t {
+  CsChicken1 = 0x2580,
+  L3Control = 0x7034,
+  DebugControl2 = 0xe404,
+  RowChicken4 = 0xe48c,
+  HdcMode = 0xe5f4,
+};
 
 enum class Pipeline : uint32_t { ThreeD = 0, Gpgpu = 2 };
 
@@ -61,11 +67,13 @@ uint32_t log_kibibytes(uint32_t size) { return std::bit_width((std::max(size, 1U
 class Encoder {
  public:
   explicit Encoder(const BatchPlan& plan)
-      : plan_(plan), is_gen9_(plan.chip.generation == Generation::Gen9) {}
+      : plan_(plan),
+        is_gen9_(plan.chip.generation == Generation::Gen9),
+        is_gen12_(plan.chip.generation == Generation::Gen12LP) {}
 
   std::vector<uint32_t> encode() && {
     if (plan_.is_first) set_up_context();
-    if (plan_.timed) report(WriteTimestamp, offsetof(Outcome, start_ticks));
+    report(WriteTimestamp, offsetof(Outcome, start_ticks));
     const Shader* bound = nullptr;
     for (const PreparedDispatch& prepared : plan_.dispatches) {
       const Shader& shader = shader_of(prepared.dispatch);
@@ -76,7 +84,7 @@ class Encoder {
       bound = &shader;
       walk(prepared);
     }
-    if (plan_.timed) report(WriteTimestamp, offsetof(Outcome, end_ticks));
+    report(WriteTimestamp, offsetof(Outcome, end_ticks));
     report(DataCacheFlush | WriteImmediate, offsetof(Outcome, has_ended));
     words_.push_back(MiBatchBufferEnd);
     if (words_.size() % 2 != 0) words_.push_back(MiNoop);
@@ -91,7 +99,7 @@ class Encoder {
 
   // Waits until all earlier work has ended and its writes have left the units.
   void stall(uint32_t flushes = 0, uint64_t address = 0, uint32_t value = 0) {
-    emit(PipeControl | (is_gen9_ ? 0 : hdc_pipeline_flush),
+    emit(PipeControl | (is_gen12_ ? hdc_pipeline_flush : 0),
          {CommandStreamerStall | flushes, low(address), high(address), value, 0});
   }
 
@@ -103,7 +111,7 @@ class Encoder {
 
   // Gen12 flushes the depth cache only together with a depth stall.
   void flush_writes() {
-    stall(RenderTargetFlush | DepthCacheFlush | DataCacheFlush | (is_gen9_ ? 0U : +DepthStall));
+    stall(RenderTargetFlush | DepthCacheFlush | DataCacheFlush | (is_gen12_ ? +DepthStall : 0U));
   }
   void invalidate_reads() {
     stall(StateCacheInvalidate | ConstantCacheInvalidate | TextureCacheInvalidate |
@@ -130,6 +138,15 @@ class Encoder {
       select(Pipeline::Gpgpu);
       load_register(L3Control, l3_with_local_memory);
       load_register(DebugControl2, round_robin_threads);
+    } else if (!is_gen12_) {
+      constexpr uint32_t l3_for_compute = 0xa000'0720;
+      constexpr uint32_t arbitration_bits = 3 << 2;
+      constexpr uint32_t round_robin_threads = 2 << 2;
+      constexpr uint32_t force_non_coherent = 1 << 4;
+      select(Pipeline::Gpgpu);
+      load_register(L3Control, l3_for_compute);
+      load_register(RowChicken4, masked(arbitration_bits, round_robin_threads));
+      load_register(HdcMode, masked(force_non_coherent, force_non_coherent));
     } else {
       // The caches are flushed wherever the host needs it, so they need not snoop.
       constexpr uint32_t coherence_bits = 3 << 3;
@@ -147,12 +164,12 @@ class Encoder {
 
   // An erratum of Gen12: base addresses only take effect in the 3D pipeline.
   void bind(const Shader& shader) {
-    if (is_gen9_)
+    if (!is_gen12_)
       flush_writes();
     else
       select(Pipeline::ThreeD);
     set_base_addresses(shader);
-    if (is_gen9_)
+    if (!is_gen12_)
       invalidate_reads();
     else
       select(Pipeline::Gpgpu);
@@ -184,11 +201,11 @@ class Encoder {
   void set_front_end(const Shader& shader) {
     constexpr uint32_t one_urb_entry = 1 << 8;
     constexpr uint32_t disable_fusion = 1 << 6;
-    const uint32_t urb_entry_registers = is_gen9_ ? 1922 : 1024;
+    const uint32_t urb_entry_registers = is_gen12_ ? 1024 : 1922;
     const uint32_t size = log_kibibytes(shader.scratch_size());
     const uint32_t scratch = shader.scratch_size() != 0 ? scratch_offset | size << 4 | size : 0;
     const uint32_t threads = plan_.topology.units * threads_per_unit;
-    const bool unfuses = !is_gen9_ && shader.code().needs_unfused_units;
+    const bool unfuses = is_gen12_ && shader.code().needs_unfused_units;
     emit(MediaVfeState,
          {scratch, 0, (threads - 1) << 16 | one_urb_entry | (unfuses ? disable_fusion : 0), 0,
           urb_entry_registers << 16, 0, 0, 0});
@@ -235,6 +252,7 @@ class Encoder {
 
   const BatchPlan& plan_;
   const bool is_gen9_;
+  const bool is_gen12_;
   std::vector<uint32_t> words_;
 };
 

@@ -79,6 +79,8 @@ void Shader::write_payload(const common::Dispatch& dispatch, DispatchFields fiel
                            std::byte* payload) const {
   fields.first_group = dispatch.part.first_group;
   fields.constants = image_->address() + code_.constants;
+  fields.igc_constants = image_->address() + code_.igc_constants;
+  fields.igc_variables = image_->address() + code_.igc_variables;
   fields.local_memory = local_offset(code_);
   std::ranges::copy(dispatch.part.group_size, fields.group_size.begin());
 

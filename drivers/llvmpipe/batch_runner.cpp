@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "drivers/common/attempt.hpp"
 #include "drivers/llvmpipe/thread.hpp"
 
 namespace indium::llvmpipe {
@@ -30,26 +31,12 @@ std::unique_ptr<Job> make_job(const pipe::HostCall& call) {
 
 template <typename Step>
 void BatchRunner::attempt(const Step& step) {
-  try {
-    step();
-  } catch (const pipe::Error& error) {
-    fail(error.status(), error.what());
-  } catch (const std::bad_alloc&) {
-    fail(pipe::Status::OutOfMemory, "out of memory");
-  } catch (const std::exception& error) {
-    fail(pipe::Status::OutOfResources, error.what());
-  }
+  common::attempt(step, [&](pipe::Status status, const char* reason) { fail(status, reason); });
 }
 
 void BatchRunner::fail(pipe::Status status, const char* reason) {
   dealer_.close();
-  if (failed_.exchange(true)) return;
-  result_.status = status;
-  try {
-    result_.reason = reason;
-  } catch (const std::bad_alloc&) {
-    // The status will have to do.
-  }
+  if (!failed_.exchange(true)) common::note_failure(result_, status, reason);
 }
 
 void BatchRunner::load(pipe::Batch batch) {

@@ -37,15 +37,14 @@ void Clock::calibrate(cuda::Stream stream) {
   }
 }
 
-uint64_t Clock::time_of(cuda::Event event) {
-  const uint64_t time = anchor_ns_ + distance_ns(anchor_.get(), event);
-  return latest_ns_ = std::max(latest_ns_, std::min(time, now_ns()));
-}
-
-void Clock::follow(Owned<cuda::Event>& event) {
-  if (latest_ns_ < anchor_ns_ + anchor_lifetime_ns) return;
-  std::swap(anchor_, event);
-  anchor_ns_ = latest_ns_;
+common::Interval Clock::interval(cuda::Event start, Owned<cuda::Event>& end) {
+  const uint64_t end_ns = std::min(anchor_ns_ + distance_ns(anchor_.get(), end.get()), now_ns());
+  const common::Interval interval{end_ns - distance_ns(start, end.get()), end_ns};
+  if (end_ns >= anchor_ns_ + anchor_lifetime_ns) {
+    std::swap(anchor_, end);
+    anchor_ns_ = end_ns;
+  }
+  return interval;
 }
 
 }  // namespace indium::nvidia

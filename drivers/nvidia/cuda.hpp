@@ -8,10 +8,14 @@ namespace indium::nvidia::cuda {
 
 enum class Result : int {
   Success = 0,
+  InvalidValue = 1,
   OutOfMemory = 2,
   NotInitialized = 3,
   NotReady = 600,
   IllegalAddress = 700,
+  LaunchTimeout = 702,
+  HardwareStackError = 714,
+  LaunchFailed = 719,
 };
 
 using Device = int;
@@ -29,15 +33,19 @@ enum class DeviceAttribute : int {
   MaxBlockDepth = 4,
   ClockKilohertz = 13,
   Multiprocessors = 16,
+  HasWatchdog = 17,
+  ComputeMode = 20,
   CacheSize = 38,
   Major = 75,
   Minor = 76,
   MaxSharedMemory = 97,
+  ManagesVirtualMemory = 102,
 };
 enum class FunctionAttribute : int { MaxThreads = 0, LocalSize = 3, MaxDynamicSharedSize = 8 };
 enum class JitOption : int { ErrorLog = 5, ErrorLogSize = 6 };
 enum class MemoryType : unsigned { Host = 1, Device = 2, Unified = 4 };
 
+constexpr uint32_t exclusive_process_mode = 3;
 constexpr int limit_stack_size = 0;
 constexpr size_t default_stack_size = 1024;
 constexpr unsigned stream_non_blocking = 1;
@@ -89,8 +97,8 @@ struct Api {
 const Api& api();
 // There every function of the API fails, since CUDA itself would crash.
 bool is_forked_child();
-// Throws pipe::Error in a forked child.
-void refuse_forked_child();
+// Whether a kernel has faulted or timed out, which ends all CUDA work in the process.
+bool has_failed();
 
 // Throws pipe::Error for a failure. `doing` completes "cannot ...".
 void check(Result result, const char* doing);

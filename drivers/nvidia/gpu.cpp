@@ -1,9 +1,6 @@
 #include "drivers/nvidia/gpu.hpp"
 
-#include <algorithm>
-#include <chrono>
-#include <thread>
-
+#include "drivers/common/patience.hpp"
 #include "util/foreign_call.hpp"
 
 namespace indium::nvidia {
@@ -36,8 +33,12 @@ cuda::Context Gpu::context() {
   cuda::Context made = context_;
   if (made != nullptr) return made;
   const util::ForeignCall call;
-  check(api().create_context(&made, 0, device_), "open the GPU");
-  api().pop_context(&made);
+  if (attribute(cuda::DeviceAttribute::ComputeMode) == cuda::exclusive_process_mode) {
+    check(api().retain_primary_context(&made, device_), "open the GPU");
+  } else {
+    check(api().create_context(&made, 0, device_), "open the GPU");
+    api().pop_context(&made);
+  }
   return context_ = made;
 }
 
@@ -66,31 +67,16 @@ Owned<std::byte*> allocate_pinned(uint64_t size) {
   return Owned<std::byte*>(static_cast<std::byte*>(memory));
 }
 
-uint64_t Patience::sleep_ns() const {
-  constexpr uint64_t share = 128;
-  constexpr uint64_t longest = 2'000'000;
-  const uint64_t waited = waited_ns();
-  return waited < spin_ns_ ? 0 : std::clamp<uint64_t>(waited / share, 1, longest);
-}
-
-void Patience::pause() const {
-  constexpr uint64_t selfish_ns = 20'000;
-  if (const uint64_t sleep = sleep_ns())
-    std::this_thread::sleep_for(std::chrono::nanoseconds(sleep));
-  else if (waited_ns() > selfish_ns)
-    std::this_thread::yield();
-}
-
 bool has_passed(cuda::Event event) { return is_done(api().query_event(event)); }
 
 bool is_idle(cuda::Stream stream) { return is_done(api().query_stream(stream)); }
 
 void wait_for(cuda::Event event) {
-  for (const Patience patience; !has_passed(event);) patience.pause();
+  for (const common::Patience patience; !has_passed(event);) patience.pause();
 }
 
 void wait_for(cuda::Stream stream) {
-  for (const Patience patience; !is_idle(stream);) patience.pause();
+  for (const common::Patience patience; !is_idle(stream);) patience.pause();
 }
 
 }  // namespace indium::nvidia

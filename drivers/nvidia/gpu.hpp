@@ -21,7 +21,8 @@ class Gpu {
   cuda::Device device() const { return device_; }
   uint32_t attribute(cuda::DeviceAttribute attribute) const;
   uint32_t architecture() const;  // The compute capability, times ten.
-  // Made on first use, which is slow. It is not the primary context, which the application may use.
+  // Made on first use, which is slow. The application may reset the primary context, so that is
+  // shared only where the GPU allows no second one.
   cuda::Context context();
 
  private:
@@ -60,23 +61,8 @@ Owned<cuda::Event> create_event(bool timed);
 // Host memory that every GPU reaches at the host's address.
 Owned<std::byte*> allocate_pinned(uint64_t size);
 
-// CUDA's own waits either spin or wake late. This one spins at first, and then sleeps for a small
-// share of the time that it has waited.
-class Patience {
- public:
-  explicit Patience(uint64_t spin_ns = 1'000'000) : spin_ns_(spin_ns) {}
-  void restart() { start_ns_ = now_ns(); }
-  // 0 while it is time to spin.
-  uint64_t sleep_ns() const;
-  uint64_t waited_ns() const { return now_ns() - start_ns_; }
-  void pause() const;
-
- private:
-  uint64_t spin_ns_;
-  uint64_t start_ns_ = now_ns();
-};
-
-// These throw pipe::Error when the GPU has failed.
+// These throw pipe::Error when the GPU has failed. They poll, since CUDA's own waits either spin or
+// wake late.
 bool has_passed(cuda::Event event);
 bool is_idle(cuda::Stream stream);
 void wait_for(cuda::Event event);

@@ -31,7 +31,8 @@ uint64_t map_pages(uint64_t address, uint64_t size, int protection) {
 
 class Resource final : public pipe::Resource {
  public:
-  Resource(Gpu& gpu, Staging& staging, uint64_t size) : gpu_(gpu), staging_(staging), size_(size) {}
+  Resource(Gpu& gpu, Staging& staging, BlockCache& blocks, uint64_t size)
+      : gpu_(gpu), staging_(staging), blocks_(blocks), size_(size) {}
 
   ~Resource() override {
     if (releases_.empty()) return;
@@ -81,15 +82,9 @@ class Resource final : public pipe::Resource {
   }
 
   void allocate_on_device(uint64_t alignment) {
-    cuda::Address start = 0;
-    cuda::Result result = api().allocate(&start, padded_size(alignment));
-    if (result == cuda::Result::OutOfMemory) {
-      // CUDA keeps the private memory of the hungriest kernel so far, until its limit is set anew.
-      api().set_limit(cuda::limit_stack_size, cuda::default_stack_size);
-      result = api().allocate(&start, padded_size(alignment));
-    }
-    check(result, "allocate device memory");
-    releases_.emplace_back([start] { api().free(start); });
+    const uint64_t size = padded_size(alignment);
+    const cuda::Address start = blocks_.take(size);
+    releases_.emplace_back([this, start, size] { blocks_.give_back(start, size); });
     address_ = util::align_up(start, std::max(alignment, natural_alignment));
   }
 
@@ -117,7 +112,12 @@ class Resource final : public pipe::Resource {
           "reserve addresses");
     releases_.emplace_back([this, span] { api().free_addresses(address_, span); });
     cuda::Physical memory = 0;
-    check(api().create_physical(&memory, span, &properties, 0), "allocate device memory");
+    cuda::Result result = api().create_physical(&memory, span, &properties, 0);
+    if (result == cuda::Result::OutOfMemory) {
+      blocks_.release_all();
+      result = api().create_physical(&memory, span, &properties, 0);
+    }
+    check(result, "allocate device memory");
     releases_.emplace_back([memory] { api().release_physical(memory); });
     check(api().map(address_, span, 0, memory, 0), "map device memory");
     releases_.emplace_back([this, span] { api().unmap(address_, span); });
@@ -138,6 +138,7 @@ class Resource final : public pipe::Resource {
 
   Gpu& gpu_;
   Staging& staging_;
+  BlockCache& blocks_;
   const uint64_t size_;
   uint64_t address_ = 0;
   std::mutex mutex_;
@@ -149,9 +150,9 @@ class Resource final : public pipe::Resource {
 
 }  // namespace
 
-std::shared_ptr<pipe::Resource> create_resource(Gpu& gpu, Staging& staging,
+std::shared_ptr<pipe::Resource> create_resource(Gpu& gpu, Staging& staging, BlockCache& blocks,
                                                 const pipe::ResourceDesc& desc) {
-  auto resource = std::make_shared<Resource>(gpu, staging, desc.size);
+  auto resource = std::make_shared<Resource>(gpu, staging, blocks, desc.size);
   resource->allocate(desc);
   return resource;
 }

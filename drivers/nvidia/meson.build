@@ -4,6 +4,8 @@ nvidia_abi_dep = declare_dependency(
 )
 
 nvidia_sources = files(
+  'block_cache.cpp',
+  'channel.cpp',
   'clock.cpp',
   'cuda.cpp',
   'gpu.cpp',
@@ -11,7 +13,6 @@ nvidia_sources = files(
   'screen.cpp',
   'shader.cpp',
   'staging.cpp',
-  'stream.cpp',
   'transfer.cpp',
 )
 nvidia_needs = [nvidia_abi_dep, driver_common_dep]

@@ -1,10 +1,12 @@
 // nvidia: NVIDIA's GPUs, through the CUDA driver API.
 #include "pipe/screen.hpp"
 
+#include "drivers/common/shader.hpp"
+#include "drivers/common/stream.hpp"
 #include "drivers/nvidia/abi.hpp"
+#include "drivers/nvidia/channel.hpp"
 #include "drivers/nvidia/memory.hpp"
 #include "drivers/nvidia/shader.hpp"
-#include "drivers/nvidia/stream.hpp"
 #include "nir-lite/abi/image_formats.hpp"
 #include "util/debug.hpp"
 
@@ -42,7 +44,7 @@ pipe::Caps describe(const Gpu& gpu) {
       .local_memory_is_dedicated = true,
       .cache_size = gpu.attribute(DeviceAttribute::CacheSize),
       .cache_line = 128,
-      .shares_addresses = true,
+      .shares_addresses = gpu.attribute(DeviceAttribute::ManagesVirtualMemory) != 0,
       .fp16 = true,
       .fp64 = true,
       .fused_multiply_add = true,
@@ -59,21 +61,26 @@ class Screen final : public pipe::Screen {
 
   const pipe::Caps& caps() const override { return caps_; }
   uint64_t timestamp() const override { return now_ns(); }
+  bool is_available() const override { return !cuda::has_failed(); }
 
-  std::shared_ptr<pipe::Context> create_context() override { return Stream::open(gpu_, staging_); }
+  std::shared_ptr<pipe::Context> create_context() override {
+    return common::Stream::open(create_channel(gpu_, staging_));
+  }
 
   std::shared_ptr<pipe::Resource> create_resource(const pipe::ResourceDesc& desc) override {
-    return nvidia::create_resource(gpu_, staging_, desc);
+    return nvidia::create_resource(gpu_, staging_, blocks_, desc);
   }
 
   std::shared_ptr<pipe::Shader> create_shader(std::shared_ptr<const pipe::Program> program,
                                               size_t kernel) override {
-    return std::make_shared<Shader>(gpu_, *program, kernel);
+    return std::make_shared<common::Shader>(std::make_shared<Shader>(gpu_, *program, kernel),
+                                            program->info.kernels.at(kernel));
   }
 
  private:
   Gpu gpu_;
   Staging staging_;
+  BlockCache blocks_;
   pipe::Caps caps_;
 };
 
@@ -89,7 +96,7 @@ pipe::Screens probe() {
       screens.push_back(std::make_shared<Screen>(device));
     else
       util::debug(util::Debug::Drivers, "nvidia: GPU ", index, " is older than sm_",
-                  oldest_architecture);
+                  oldest_architecture, "; try NVIDIA's own OpenCL driver");
   }
   return screens;
 }

@@ -5,7 +5,6 @@
 
 #include "compiler/cache.hpp"
 #include "drivers/common/compile.hpp"
-#include "drivers/common/grid.hpp"
 #include "drivers/nvidia/abi.hpp"
 #include "util/debug.hpp"
 #include "util/foreign_call.hpp"
@@ -83,20 +82,16 @@ Shader::~Shader() {
   module_.reset();
 }
 
-void Shader::launch(const pipe::Launch& launch, cuda::Stream stream) const {
-  constexpr common::GridLimits limits{.most_groups = {INT32_MAX, UINT16_MAX, UINT16_MAX}};
-  util::Bytes parameter(launch.block.size() + sizeof(GridPart));
-  std::ranges::copy(launch.block, parameter.begin());
+void Shader::launch(const pipe::Launch& launch, const common::GridPart& part,
+                    cuda::Stream stream) const {
+  const auto& [first_group, count, size] = part;
+  const GridPart place{first_group};
+  util::Bytes parameter(launch.block.size() + sizeof place);
+  std::memcpy(std::ranges::copy(launch.block, parameter.data()).out, &place, sizeof place);
   void* parameters[] = {parameter.data()};
-
-  common::for_each_part(common::hidden_fields(launch.block), limits, [&](const auto& part) {
-    const auto& [first_group, count, size] = part;
-    const GridPart place{first_group};
-    std::memcpy(&parameter[launch.block.size()], &place, sizeof place);
-    check(api().launch(function_, count[0], count[1], count[2], size[0], size[1], size[2],
-                       launch.local_size, stream, parameters, nullptr),
-          "launch a kernel");
-  });
+  check(api().launch(function_, count[0], count[1], count[2], size[0], size[1], size[2],
+                     launch.local_size, stream, parameters, nullptr),
+        "launch a kernel");
 }
 
 }  // namespace indium::nvidia

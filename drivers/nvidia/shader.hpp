@@ -1,7 +1,7 @@
 #pragma once
 
+#include "drivers/common/grid.hpp"
 #include "drivers/nvidia/gpu.hpp"
-#include "pipe/batch.hpp"
 #include "pipe/program.hpp"
 
 namespace indium::nvidia {
@@ -14,7 +14,7 @@ class Shader final : public pipe::Shader {
 
   pipe::ShaderLimits limits() const override { return limits_; }
   // The GPU must be current.
-  void launch(const pipe::Launch& launch, cuda::Stream stream) const;
+  void launch(const pipe::Launch& launch, const common::GridPart& part, cuda::Stream stream) const;
 
  private:
   Gpu& gpu_;

@@ -19,20 +19,26 @@ constexpr unsigned most_threads = 8;
 
 void enqueue(const Move& move, cuda::Stream stream) {
   const auto& [destination, source, extent] = move;
-  const bool by_row =
-      extent[1] == 1 || std::max(destination.row_pitch, source.row_pitch) > INT32_MAX;
+  const bool may_be_2d =
+      extent[1] > 1 && std::max(destination.row_pitch, source.row_pitch) <= INT32_MAX;
   for (uint64_t z = 0; z < extent[2]; ++z) {
-    for (uint64_t y = 0; y < (by_row ? extent[1] : 1); ++y) {
-      const uint64_t to = destination.from({0, y, z}).address;
-      const uint64_t from = source.from({0, y, z}).address;
-      const cuda::Copy2D slice{.source = {.address = from, .pitch = source.row_pitch},
-                               .destination = {.address = to, .pitch = destination.row_pitch},
-                               .width = extent[0],
-                               .height = extent[1]};
-      cuda::check(by_row ? cuda::api().copy(to, from, extent[0], stream)
-                         : cuda::api().copy_2d(&slice, stream),
-                  "copy memory");
+    const Rows to = destination.from({0, 0, z});
+    const Rows from = source.from({0, 0, z});
+    const cuda::Copy2D slice{.source = {.address = from.address, .pitch = from.row_pitch},
+                             .destination = {.address = to.address, .pitch = to.row_pitch},
+                             .width = extent[0],
+                             .height = extent[1]};
+    // Within a device, CUDA may refuse pitches that it did not choose itself.
+    const cuda::Result result =
+        may_be_2d ? cuda::api().copy_2d(&slice, stream) : cuda::Result::InvalidValue;
+    if (result != cuda::Result::InvalidValue) {
+      cuda::check(result, "copy memory");
+      continue;
     }
+    for (uint64_t y = 0; y < extent[1]; ++y)
+      cuda::check(
+          cuda::api().copy(address_of(to.row(y)), address_of(from.row(y)), extent[0], stream),
+          "copy memory");
   }
 }
 

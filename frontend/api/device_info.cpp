@@ -296,7 +296,7 @@ void device_info(const Device& device, cl_device_info name, const Reply& reply) 
     case CL_DEVICE_VENDOR_ID: return reply.value<cl_uint>(device.caps().vendor_id);
     case CL_DEVICE_PLATFORM: return reply.value<cl_platform_id>(Platform::get().handle());
     case CL_DEVICE_PROFILE: return reply.text("FULL_PROFILE");
-    case CL_DEVICE_AVAILABLE: return reply.value<cl_bool>(CL_TRUE);
+    case CL_DEVICE_AVAILABLE: return reply.value<cl_bool>(device.screen().is_available());
     case CL_DEVICE_VERSION: return reply.text(version_string(device.features().version));
     case CL_DEVICE_NUMERIC_VERSION: return reply.value<cl_version>(device.features().version);
     case CL_DRIVER_VERSION: return reply.text(driver_version());

@@ -35,7 +35,7 @@ class Driver(unittest.TestCase):
         for setting, reason in {
             "INDIUM_SIM_CHIP=gfx803": "Fiji or Polaris (gfx803) is not supported",
             "INDIUM_SIM_CHIP=gfx902": "Raven (gfx902) is not supported",
-            "INDIUM_SIM_CHIP=gfx1010": "Navi 10 (gfx1010) is not supported",
+            "INDIUM_SIM_CHIP=gfx1201": "Navi 4x (gfx12) is not supported; try Mesa's Rusticl",
             "INDIUM_SIM_DENY=1": "Permission denied; join the group",
         }.items():
             report = report_with(setting)
@@ -61,8 +61,8 @@ class Driver(unittest.TestCase):
 
     def test_an_unknown_target_is_refused(self) -> None:
         with self.assertRaises(subprocess.CalledProcessError) as refusal:
-            assembly("gfx1010", "halves")
-        self.assertIn("invalid amdgpu target 'gfx1010'", refusal.exception.stderr)
+            assembly("gfx1013", "halves")
+        self.assertIn("invalid amdgpu target 'gfx1013'", refusal.exception.stderr)
 
 
 if __name__ == "__main__":

@@ -111,7 +111,7 @@ class Fuzz(unittest.TestCase):
         self.need("intel")
         assembly = compiler("-", "--driver", "intel", "--emit", "asm")
         spirv = run("spirv-as", "--target-env", "spv1.3", "-o", "-", "-", given=assembly)
-        options = ["-device", "tgllp", "--format", "zebin", "-exclude_ir", "-options"]
+        options = ["tgllp", "--format", "zebin", "-exclude_ir", "-options"]
         options.append("-cl-std=CL2.0 -cl-intel-greater-than-4GB-buffer-required")
         try:
             zebin = run(BUILD / "drivers/intel/indium-igc", *options, given=spirv)

@@ -167,7 +167,8 @@ bool elf(ByteView input) {
 bool code_object(ByteView input) {
   return passes<util::ElfError>([&] {
     refuse_large_sections(input);
-    const amdgpu::KernelCode code = amdgpu::link_code_object(input, "cl_k");
+    const amdgpu::KernelCode code =
+        amdgpu::link_code_object(input, "cl_k", [](std::span<std::byte>) {});
     expect(code.entry < code.image.size(), "the kernel starts in its image");
     for (const uint64_t offset : code.relocations)
       expect(offset <= code.image.size() - sizeof offset, "relocations lie in the image");

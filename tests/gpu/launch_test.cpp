@@ -11,13 +11,11 @@ namespace indium::test {
 TEST_CASE("a grid's parts hold each work-item once, and keep to the limits") {
   const abi::HiddenFields grid{
       .global_size = {23, 9, 4}, .enqueued_local_size = {4, 2, 2}, .group_count = {6, 5, 2}};
-  const common::GridLimits limits =
-      GENERATE(common::GridLimits{{99, 99, 99}}, common::GridLimits{{2, 3, 1}},
-               common::GridLimits{{99, 99, 99}, 16}, common::GridLimits{{4, 99, 99}, 200});
+  const abi::Extent3 most_groups = GENERATE(abi::Extent3{99, 99, 99}, abi::Extent3{2, 3, 1});
+  const uint64_t growth = GENERATE(0, 1, 5, 40);
   Ints seen(23 * 9 * 4);
-  common::for_each_part(grid, limits, [&](const common::GridPart& part) {
+  const auto visit = [&](const common::GridPart& part) {
     const uint64_t items = part.groups() * part.items_per_group();
-    CHECK(items <= limits.most_items);
     for (uint64_t item = 0; item < items; ++item) {
       abi::Extent3 id{};
       for (uint64_t axis = 0, rest = item; axis < 3; ++axis) {
@@ -27,9 +25,14 @@ TEST_CASE("a grid's parts hold each work-item once, and keep to the limits") {
       }
       ++seen.at(id[0] + 23 * (id[1] + 9 * id[2]));
     }
-    for (size_t axis = 0; axis < 3; ++axis)
-      CHECK(part.group_count[axis] <= limits.most_groups[axis]);
-  });
+    for (size_t axis = 0; axis < 3; ++axis) CHECK(part.group_count[axis] <= most_groups[axis]);
+  };
+  for (uint64_t taken = 0, most = 1 + growth; taken < 6 * 5 * 2; most += growth) {
+    const common::GroupBox box = common::next_groups(grid, taken, most);
+    CHECK(box.groups() <= most);
+    taken += box.groups();
+    common::for_each_part(grid, box, most_groups, visit);
+  }
   CHECK(seen == Ints(seen.size(), 1));
 }
 
@@ -115,6 +118,48 @@ TEST_CASE("a kernel runs in the largest group that it reports") {
   CHECK(data.read() == Ints(size, std::stoi(count)));
 }
 
+TEST_CASE("a load after an acquire sees what a release has published") {
+  const Buffer<int> data({0, 0, 0});
+  Program(R"(kernel void pass(global int* p) {
+    global atomic_int* flag = (global atomic_int*)p;
+    p[1 + get_global_id(0)] = 7;
+    atomic_fetch_add_explicit(flag, 1, memory_order_release, memory_scope_device);
+    while (atomic_load_explicit(flag, memory_order_acquire, memory_scope_device) == 0) {}
+    p[2] = p[1 + get_local_id(0)];
+  })",
+          "-cl-std=CL3.0")
+      .run("pass", {{1}}, data);
+  CHECK(data.read() == Ints{1, 7, 7});
+}
+
+TEST_CASE("a long run of loads is right, also beside a constant that looks like a clause") {
+  const Buffer<int> data(counting(64 * 16));
+  Program(R"(kernel void run(global int* p) {
+    p += get_global_id(0);
+    int values[60];
+    #pragma unroll
+    for (int k = 0; k < 60; ++k) values[k] = p[k * 16];
+    #pragma unroll
+    for (int k = 0; k < 60; ++k) p[k * 16] = values[59 - k] ^ 0xbf850030;
+  })")
+      .run("run", {{1}}, data);
+  const Ints result = data.read();
+  for (int k = 0; k < 60; ++k) CHECK((result[k * 16] ^ 0xbf850030) == (59U - k) * 16);
+}
+
+TEST_CASE("a sub-group may wait for any other, if the device says so") {
+  SKIP_UNLESS(
+      info<cl_bool>(clGetDeviceInfo, device(), CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS));
+  const Buffer<int> turn(1);
+  Program(R"(kernel void take_turns(global atomic_int* turn) {
+    while (atomic_load_explicit(turn, memory_order_relaxed) < sub_group_broadcast(get_local_id(0), 0)) {}
+    atomic_fetch_add_explicit(turn, 1, memory_order_relaxed);
+  })",
+          "-cl-std=CL3.0")
+      .run("take_turns", {{128}, {128}}, turn);
+  CHECK(turn.read()[0] == 128);
+}
+
 TEST_CASE("a forked child is refused the GPU, and leaves its parent's memory alone") {
   auto data = std::make_unique<Buffer<int>>(counting(64));
   add_kernel().run({{64}}, *data, 1);
@@ -131,22 +176,6 @@ TEST_CASE("a forked child is refused the GPU, and leaves its parent's memory alo
   CHECK(status == 0);
   add_kernel().run({{64}}, *data, 1);
   CHECK(data->read() == counting(64, 2));
-}
-
-// For a simulator that is told to hang on the first submission.
-TEST_CASE("a GPU reset fails the work in flight, and all that follows", "[.reset]") {
-  const auto data = create(clCreateBuffer, context(), 0, 256, nullptr);
-  const Kernel add = add_kernel();
-  add.set_args(data, 1);
-  const size_t size = 64;
-  for (int round = 0; round < 2; ++round) {
-    std::array<Owned<cl_event>, 3> events;
-    for (Owned<cl_event>& event : events)
-      check(clEnqueueNDRangeKernel(queue(), add, 1, nullptr, &size, nullptr, 0, nullptr,
-                                   event.address()));
-    CHECK(clFinish(queue()) == CL_OUT_OF_RESOURCES);
-    for (const Owned<cl_event>& event : events) CHECK(status(event) == CL_OUT_OF_RESOURCES);
-  }
 }
 
 }  // namespace indium::test

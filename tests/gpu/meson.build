@@ -6,7 +6,9 @@ gpu_test = executable(
   'gpu-test',
   'arithmetic_test.cpp',
   'launch_test.cpp',
+  'watchdog_test.cpp',
   link_whole: gpu_transfer_tests,
   dependencies: [test_main_dep, opencl_test_dep, driver_common_dep],
   override_options: test_options,
 )
+watchdog_test = files('watchdog_test.py')

@@ -19,8 +19,8 @@ def run(*command: str, source: str = "") -> str:
 
 
 class Discovery(unittest.TestCase):
-    def expect_no_device(self, setting: str, reason: str) -> None:
-        report = run(SIM, "intel:tgl", "env", setting, "indium-selftest", "intel")
+    def expect_no_device(self, setting: str, reason: str, gpu: str = "intel:tgl") -> None:
+        report = run(SIM, gpu, "env", setting, "indium-selftest", "intel")
         for text in ["intel: no device", reason, "status 1"]:
             self.assertIn(text, report)
 
@@ -35,6 +35,15 @@ class Discovery(unittest.TestCase):
             self.expect_no_device(f"INDIUM_INTEL_IGC_DIR={folder}", "intel-opencl-icd")
             Path(folder, "libocloc.so").touch()
             self.expect_no_device(f"INDIUM_INTEL_IGC_DIR={folder}", "libigc1")
+
+    def test_gen9_needs_the_legacy_packages_beside_a_new_igc(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            setting = f"INDIUM_INTEL_IGC_DIR={folder}"
+            for name in ["libocloc.so", "libigc.so.2"]:
+                Path(folder, name).touch()
+            self.expect_no_device(setting, "intel-ocloc-legacy", "intel:skl")
+            Path(folder, "libocloc_legacy1.so").touch()
+            self.expect_no_device(setting, "libigc1", "intel:skl")
 
     def test_a_failure_of_igc_is_a_compile_error(self) -> None:
         options = ["--driver", "intel", "--emit", "code", "-o", os.devnull, "-"]

@@ -24,6 +24,7 @@ intel_runs = {
   'skl reset': ['intel:skl', 'env', 'INDIUM_SIM_HANG=1', gpu_test, '[reset]'],
   'skl generated kernels': ['intel:skl', 'env', 'GENERATOR_SEEDS=1', generator_tests],
   'skl early returns': ['intel:skl', lanes_tests, '*have returned*'],
+  'icl self-test': ['intel:icl', selftest, 'intel'],
   'tgl features': ['intel:tgl', intel_device_test],
   'tgl arithmetic': ['intel:tgl', gpu_test, '-#', '[#arithmetic_test]'],
   'tgl dialect': ['intel:tgl', dialect_tests, '-#', '[#intel_sub_groups_test]'],
@@ -38,5 +39,7 @@ foreach name, command : intel_runs
   test('intel ' + name, sim, args: command, env: sim_env, depends: intel_programs, suite: 'intel',
        timeout: 300)
 endforeach
+test('intel watchdog', python, env: sim_env, depends: intel_programs, suite: 'intel', timeout: 300,
+     args: [watchdog_test, sim.full_path(), 'intel:skl', gpu_test, 'AnyDriver', 'Intel'])
 test('intel discovery', python, args: [files('discovery_test.py'), sim.full_path(), indium_compiler],
      env: sim_env, depends: intel_programs, suite: 'intel', timeout: 300)

@@ -2,9 +2,13 @@
 // host's reach, and a stream runs only when it is asked how far it has come, so a missing copy or
 // wait shows as wrong data. Like the real one, it computes in its caller's floating-point mode, and
 // keeps a descriptor.
+//
+// Each group of a launch moves the clock by 10 us. FAKE_CUDA lists any of `display`, which ends a
+// launch after 5 s, `exclusive`, `no-vmm` and `old`.
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <functional>
@@ -53,6 +57,8 @@ struct State {
   std::recursive_mutex mutex;
   std::map<Address, Block> blocks;
   size_t used = 0;
+  uint64_t kernel_ns = 0;
+  Result failure = success;
   // Never destroyed, since pending work may name them.
   std::deque<OpaqueStream> streams;
   std::deque<OpaqueEvent> events;
@@ -61,6 +67,11 @@ struct State {
 State& state() {
   static State& only = *new State;
   return only;
+}
+
+bool is_set(const char* word) {
+  const char* words = std::getenv("FAKE_CUDA");
+  return words != nullptr && std::strstr(words, word) != nullptr;
 }
 
 auto locked() {
@@ -134,13 +145,25 @@ Result refuse() { return invalid; }
 #define REFUSE(symbol) asm(".globl " #symbol "\n.set " #symbol ", refuse");
 // clang-format off
 REFUSE(cuMemAddressFree) REFUSE(cuMemRelease) REFUSE(cuStreamDestroy_v2) REFUSE(cuEventDestroy_v2)
-REFUSE(cuLinkDestroy) REFUSE(cuModuleUnload) REFUSE(cuLaunchKernel)
+REFUSE(cuLinkDestroy) REFUSE(cuModuleUnload)
 Result agree() { return success; }
 #define AGREE(symbol) asm(".globl " #symbol "\n.set " #symbol ", agree");
-AGREE(cuDriverGetVersion) AGREE(cuLinkCreate_v2) AGREE(cuLinkAddData_v2) AGREE(cuModuleLoadData)
+AGREE(cuLinkCreate_v2) AGREE(cuLinkAddData_v2) AGREE(cuModuleLoadData)
 AGREE(cuModuleGetFunction) AGREE(cuFuncSetAttribute) AGREE(cuCtxSetLimit)
 int fake_cuda_links = 0;
+int fake_cuda_frees = 0;
+uint64_t fake_cuda_groups = 0;
 // clang-format on
+
+Result cuDriverGetVersion(int* version) { return answer(version, is_set("old") ? 11020 : 12040); }
+Result cuLaunchKernel(Function, unsigned x, unsigned y, unsigned z, unsigned, unsigned, unsigned,
+                      unsigned, Stream stream, void**, void**) {
+  return enqueue(stream, [groups = uint64_t{x} * y * z] {
+    state().kernel_ns += groups * 10'000;
+    fake_cuda_groups += groups;
+    if (is_set("display") && groups > 500'000) state().failure = Result::LaunchTimeout;
+  });
+}
 
 Result cuLinkComplete(Linker, void** code, size_t* size) {
   static char machine_code[] = "code";
@@ -157,7 +180,7 @@ Result cuGetErrorString(Result, const char** text) { return answer(text, "refuse
 Result cuDeviceGetCount(int* count) { return answer(count, 2); }
 Result cuDeviceGet(Device* device, int index) { return answer(device, index); }
 Result cuDeviceTotalMem_v2(size_t* size, Device) { return answer(size, memory_size); }
-Result cuDeviceGetUuid(void* uuid, Device device) {
+Result cuDeviceGetUuid_v2(void* uuid, Device device) {
   return answer(static_cast<char*>(uuid), device);
 }
 Result cuDeviceGetName(char* name, int size, Device) {
@@ -165,15 +188,25 @@ Result cuDeviceGetName(char* name, int size, Device) {
   return success;
 }
 Result cuDeviceGetAttribute(int* value, DeviceAttribute attribute, Device) {
-  return answer(value, attribute == DeviceAttribute::Major   ? 8
-                       : attribute == DeviceAttribute::Minor ? 0
-                                                             : 1024);
+  switch (attribute) {
+    case DeviceAttribute::Major: return answer(value, 8);
+    case DeviceAttribute::Minor: return answer(value, 0);
+    case DeviceAttribute::HasWatchdog: return answer(value, is_set("display"));
+    case DeviceAttribute::ManagesVirtualMemory: return answer(value, !is_set("no-vmm"));
+    case DeviceAttribute::ComputeMode:
+      return answer(value, is_set("exclusive") ? exclusive_process_mode : 0);
+    default: return answer(value, 1024);
+  }
 }
 
-Result cuCtxCreate_v2(Context* context, unsigned, Device) {
+Result cuDevicePrimaryCtxRetain(Context* context, Device) {
   const auto lock = locked();
   open("/dev/null", O_RDONLY | O_CLOEXEC);
   return answer(context, reinterpret_cast<Context>(&state()));
+}
+// In exclusive mode, the application is taken to have the primary context.
+Result cuCtxCreate_v2(Context* context, unsigned, Device device) {
+  return is_set("exclusive") ? invalid : cuDevicePrimaryCtxRetain(context, device);
 }
 Result cuCtxPushCurrent_v2(Context) { return success; }
 Result cuCtxPopCurrent_v2(Context* context) { return answer(context, nullptr); }
@@ -181,7 +214,11 @@ Result cuCtxPopCurrent_v2(Context* context) { return answer(context, nullptr); }
 Result cuMemAlloc_v2(Address* address, size_t size) {
   return add_block(*address = map_pages(size, PROT_NONE), size);
 }
-Result cuMemFree_v2(Address address) { return remove_block(address); }
+Result cuMemFree_v2(Address address) {
+  const auto lock = locked();
+  ++fake_cuda_frees;
+  return remove_block(address);
+}
 Result cuMemHostAlloc(void** memory, size_t size, unsigned) {
   const auto lock = locked();
   std::byte* bytes = new_bytes(size);
@@ -222,6 +259,12 @@ Result cuMemcpyAsync(Address to, Address from, size_t size, Stream stream) {
 Result cuMemcpy2DAsync_v2(const Copy2D* copy, Stream stream) {
   const auto& [from, to, width, height] = *copy;
   if (from.pitch < width || to.pitch < width) return invalid;
+  const auto is_on_device = [](Address address) {
+    const auto lock = locked();
+    return block_at(address) && block_at(address)->second.type == MemoryType::Device;
+  };
+  if (is_on_device(from.address) && is_on_device(to.address) && (from.pitch | to.pitch) % 512 != 0)
+    return invalid;
   for (size_t y = 0; y < height; ++y)
     cuMemcpyAsync(to.address + y * to.pitch, from.address + y * from.pitch, width, stream);
   return success;
@@ -239,7 +282,7 @@ Result cuStreamCreate(Stream* stream, unsigned) {
 Result cuStreamQuery(Stream stream) {
   const auto lock = locked();
   stream->run_until(stream->end());
-  return success;
+  return state().failure;
 }
 Result cuStreamWaitEvent(Stream stream, Event event, unsigned) {
   const auto lock = locked();
@@ -252,12 +295,12 @@ Result cuEventCreate(Event* event, unsigned) {
 Result cuEventRecord(Event event, Stream stream) {
   const auto lock = locked();
   *event = {stream, stream->end() + 1};
-  return enqueue(stream, [event] { event->time = util::now_ns(); });
+  return enqueue(stream, [event] { event->time = util::now_ns() + state().kernel_ns; });
 }
 // The answer is no at first.
 Result cuEventQuery(Event event) {
   const auto lock = locked();
-  if (event->stream->done >= event->position) return success;
+  if (event->stream->done >= event->position) return state().failure;
   event->stream->run_until(event->position);
   return Result::NotReady;
 }

@@ -21,6 +21,8 @@ fake_cuda_env = opencl_test_env
 fake_cuda_env.set('INDIUM_ENABLE', ','.join(['nvidia'] + get_option('drivers')))
 fake_cuda_env.prepend('LD_LIBRARY_PATH', meson.current_build_dir())
 test('nvidia-memory', nvidia_test, env: fake_cuda_env, depends: [icd, fake_cuda], timeout: 300)
-test('nvidia-guest', executable('nvidia-guest-test', 'guest_test.cpp', dependencies: process_test_dep,
-                                override_options: test_options),
+test('nvidia-memory with a display', find_program('env'), args: ['FAKE_CUDA=display', nvidia_test],
+     env: fake_cuda_env, depends: [icd, fake_cuda], timeout: 300)
+test('nvidia-guest', executable('nvidia-guest-test', 'card_test.cpp', 'guest_test.cpp',
+                                dependencies: process_test_dep, override_options: test_options),
      env: fake_cuda_env, depends: [icd, fake_cuda], timeout: 300)

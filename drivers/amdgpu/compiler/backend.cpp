@@ -4,6 +4,7 @@
 #include "drivers/amdgpu/compiler/code_object.hpp"
 #include "drivers/amdgpu/compiler/instructions.hpp"
 #include "drivers/amdgpu/compiler/pass_list.hpp"
+#include "drivers/amdgpu/compiler/patches.hpp"
 #include "drivers/amdgpu/compiler/repairs.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/text.hpp"
@@ -77,7 +78,9 @@ KernelCode generate(const nir::Function& kernel, const Target& target,
   // The descriptor would hold only the low bits of the size.
   if (object.stack_size > INT32_MAX)
     throw nir::Error("the kernel has 2 GiB of private memory or more");
-  KernelCode code = link_code_object(object.bytes, kernel.name);
+  KernelCode code = link_code_object(object.bytes, kernel.name, [&](std::span<std::byte> text) {
+    patch_machine_code(text, target);
+  });
   code.max_group_size = group_size;
   return code;
 }

@@ -45,22 +45,10 @@ enum Property : uint16_t {
   Wave32 = 1 << 10,
 };
 
-// On gfx11, LLVM gives a wave's registers back just before it ends. Before version 17 it omits the
-// s_nop that must come first, and does so even while scratch memory is being written. A release
-// that has its s_nop stays, so this needs no version gate.
-void undo_unsafe_releases(std::span<std::byte> code) {
-  constexpr uint32_t s_nop = 0xbf800000;
-  constexpr uint32_t release_and_end[] = {0xbfb60003, 0xbfb00000};
-  for (size_t at = sizeof s_nop; at + sizeof release_and_end <= code.size(); at += sizeof s_nop) {
-    if (std::memcmp(&code[at], release_and_end, sizeof release_and_end) == 0 &&
-        std::memcmp(&code[at - sizeof s_nop], &s_nop, sizeof s_nop) != 0)
-      std::memcpy(&code[at], &s_nop, sizeof s_nop);
-  }
-}
-
 class Linker {
  public:
-  explicit Linker(util::ByteView object) : file_(object), symbols_(file_.symbols()) {}
+  Linker(util::ByteView object, const CodePatch& patch)
+      : file_(object), symbols_(file_.symbols()), patch_(patch) {}
 
   KernelCode link(const std::string& kernel) && {
     for (const Elf64_Shdr& section : file_.sections()) starts_.push_back(place(section));
@@ -84,8 +72,7 @@ class Linker {
         util::align_up(image.size(), std::max<uint64_t>(section.sh_addralign, 1));
     image.resize(start + section.sh_size);
     std::ranges::copy(file_.contents(section), image.data() + start);
-    if ((section.sh_flags & SHF_EXECINSTR) != 0)
-      undo_unsafe_releases(std::span(image).subspan(start));
+    if ((section.sh_flags & SHF_EXECINSTR) != 0) patch_(std::span(image).subspan(start));
     return start;
   }
 
@@ -141,14 +128,16 @@ class Linker {
 
   util::ElfFile file_;
   std::vector<util::ElfFile::Symbol> symbols_;
+  const CodePatch& patch_;
   std::vector<std::optional<uint64_t>> starts_;  // Of each section that is in the image.
   KernelCode code_;
 };
 
 }  // namespace
 
-KernelCode link_code_object(util::ByteView object, const std::string& kernel) {
-  return Linker(object).link(kernel);
+KernelCode link_code_object(util::ByteView object, const std::string& kernel,
+                            const CodePatch& patch) {
+  return Linker(object, patch).link(kernel);
 }
 
 }  // namespace indium::amdgpu

@@ -84,11 +84,11 @@ util::Bytes run_igc(std::span<const uint32_t> spirv, const Target& target,
   spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_3);
   validate(tools, spirv);
   const Stream streams[] = {Stream(std::as_bytes(spirv)), Stream(), Stream()};
-  const int status = run(
-      {util::locate_program("drivers/intel/indium-igc", INDIUM_INSTALLED_IGC), "-device",
-       target.device, "-revision_id", concat(target.revision), "--format", "zebin", "-exclude_ir",
-       "-options", concat(options, flushes_subnormals ? " -cl-denorms-are-zero" : "")},
-      streams);
+  const int status =
+      run({util::locate_program("drivers/intel/indium-igc", INDIUM_INSTALLED_IGC), target.device,
+           "-revision_id", concat(target.revision), "--format", "zebin", "-exclude_ir", "-options",
+           concat(options, flushes_subnormals ? " -cl-denorms-are-zero" : "")},
+          streams);
   if (status == 0) return streams[STDOUT_FILENO].contents();
   const std::string how =
       WIFSIGNALED(status) ? concat("was ended by signal ", WTERMSIG(status)) : "failed";

@@ -66,6 +66,9 @@ std::optional<Source> source_of(const Yaml& argument, std::span<const uint32_t> 
     return field(offsetof(DispatchFields, group_size), sizeof DispatchFields::group_size);
   if (type == "private_base_stateless")
     return field(offsetof(DispatchFields, private_memory), sizeof(uint64_t));
+  if (type == "const_base") return field(offsetof(DispatchFields, igc_constants), sizeof(uint64_t));
+  if (type == "global_base")
+    return field(offsetof(DispatchFields, igc_variables), sizeof(uint64_t));
   const uint32_t index = argument["arg_index"].number();
   const bool is_parameter =
       type == "arg_byvalue" || (type == "arg_bypointer" && argument["addrmode"].text == "slm");

@@ -34,6 +34,8 @@ class Linker {
     for (size_t index = 0; index < elf_.sections().size(); ++index) {
       const std::string_view name = elf_.name_of(elf_.section(index));
       if (name.starts_with(".data.") || name.starts_with(".bss.")) place(index);
+      if (name == ".data.const") code_.igc_constants = starts_[index];
+      if (name == ".data.global") code_.igc_variables = starts_[index];
     }
     for (const Elf64_Shdr& section : elf_.sections())
       if ((section.sh_type == SHT_REL || section.sh_type == SHT_RELA) &&

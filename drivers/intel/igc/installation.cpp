@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
 
 #include "pipe/error.hpp"
 #include "util/hash.hpp"
@@ -29,34 +32,51 @@ std::vector<std::string> library_directories() {
   return directories;
 }
 
-// Adds the file's size and age to `facts`.
-std::string find_library(std::span<const std::string> directories,
-                         std::initializer_list<const char*> names, const char* package,
-                         util::Writer& facts) {
-  for (const std::string& directory : directories) {
-    for (const char* name : names) {
-      std::string path = util::concat(directory, '/', name);
-      struct stat status {};
-      if (stat(path.c_str(), &status) != 0) continue;
-      facts(status.st_size, status.st_mtime);
+// Empty if it is missing.
+std::string find_library(std::span<const std::string> directories, std::string_view name) {
+  for (const std::string& directory : directories)
+    if (std::string path = util::concat(directory, '/', name); access(path.c_str(), F_OK) == 0)
       return path;
-    }
+  return "";
+}
+
+void require(const std::string& path, const char* name, const char* package) {
+  if (path.empty())
+    throw pipe::Error(pipe::Status::CompileFailed,
+                      util::concat("Intel's graphics compiler lacks ", name, "; install Debian's ",
+                                   package, " or its like"));
+}
+
+std::string stamp_of(const IgcInstallation& installation) {
+  util::Writer facts;
+  for (const std::string& path : {installation.ocloc, installation.igc}) {
+    struct stat status {};
+    stat(path.c_str(), &status);
+    facts(status.st_size, status.st_mtime);
   }
-  throw pipe::Error(pipe::Status::CompileFailed,
-                    util::concat("Intel's graphics compiler lacks ", *names.begin(),
-                                 "; install Debian's ", package, " or its like"));
+  return util::to_hex(util::hash(facts.view()));
 }
 
 }  // namespace
 
-IgcInstallation find_igc() {
+// IGC 2 and its ocloc have dropped the chips before Gen12, which a legacy ocloc serves with IGC 1.
+IgcInstallation find_igc(std::string_view device) {
   const std::string_view chosen = util::setting("INDIUM_INTEL_IGC_DIR");
   const std::vector<std::string> directories =
       chosen.empty() ? library_directories() : std::vector{std::string(chosen)};
-  util::Writer facts;
-  std::string ocloc = find_library(directories, {"libocloc.so"}, "intel-opencl-icd", facts);
-  std::string igc = find_library(directories, {"libigc.so.1", "libigc.so.2"}, "libigc1", facts);
-  return {std::move(ocloc), std::move(igc), util::to_hex(util::hash(facts.view()))};
+  const auto find = [&](std::string_view name) { return find_library(directories, name); };
+  const bool is_legacy = std::ranges::count(util::split("skl kbl cfl icllp", ' '), device) != 0;
+  IgcInstallation found{.ocloc = find("libocloc.so"), .igc = find("libigc.so.2")};
+  std::string legacy_ocloc = find("libocloc_legacy1.so");
+  if (is_legacy && (!found.igc.empty() || !legacy_ocloc.empty())) {
+    require(legacy_ocloc, "libocloc_legacy1.so", "intel-ocloc-legacy");
+    found = {.ocloc = std::move(legacy_ocloc)};
+  }
+  require(found.ocloc, "libocloc.so", "intel-ocloc (in Debian 12, intel-opencl-icd)");
+  if (found.igc.empty()) found.igc = find("libigc.so.1");
+  require(found.igc, "libigc.so", is_legacy ? "libigc1" : "libigc2 (in Debian 12, libigc1)");
+  found.stamp = stamp_of(found);
+  return found;
 }
 
 }  // namespace indium::intel

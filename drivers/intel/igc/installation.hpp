@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace indium::intel {
 
@@ -11,7 +12,8 @@ struct IgcInstallation {
   std::string stamp;  // Changes when either is replaced.
 };
 
-// Throws pipe::Error with the name of the package that is missing.
-IgcInstallation find_igc();
+// For ocloc's name of a family of chips. Throws pipe::Error with the name of the package that is
+// missing.
+IgcInstallation find_igc(std::string_view device);
 
 }  // namespace indium::intel

@@ -1,5 +1,5 @@
-// indium-igc OPTION...: compiles the SPIR-V on standard input with IGC, to a binary on standard
-// output. The options are those of `ocloc compile`.
+// indium-igc DEVICE OPTION...: compiles the SPIR-V on standard input with IGC, to a binary on
+// standard output. The options are those of `ocloc compile`.
 //
 // It is a program of its own because IGC loads another LLVM than indium-compiler's, and ends its
 // process on some inputs.
@@ -47,15 +47,15 @@ void* load(const std::string& path) {
   return library;
 }
 
-Invoke load_ocloc() {
-  const IgcInstallation installation = find_igc();
+Invoke load_ocloc(const char* device) {
+  const IgcInstallation installation = find_igc(device);
   void* function = dlsym(load(installation.ocloc), "oclocInvoke");
   if (function == nullptr) throw std::runtime_error(dlerror());
   load(installation.igc);  // libocloc asks for it by name, and then gets this one.
   return reinterpret_cast<Invoke>(function);
 }
 
-int compile(std::span<char*> options) {
+int compile(const char* device, std::span<char*> options) {
   // What IGC prints must stay out of the result.
   const util::File result(dup(STDOUT_FILENO));
   dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -63,12 +63,13 @@ int compile(std::span<char*> options) {
   const void* data = spirv.data();
   const uint64_t size = spirv.size();
   const char* name = "kernel.spv";
-  std::vector<const char*> arguments = {"ocloc", "compile", "-spirv_input", "-file", name};
+  std::vector<const char*> arguments = {"ocloc", "compile", "-spirv_input", "-file",
+                                        name,    "-device", device};
   arguments.insert(arguments.end(), options.begin(), options.end());
   Files made;
   const int status =
-      load_ocloc()(arguments.size(), arguments.data(), 1, &data, &size, &name, 0, nullptr, nullptr,
-                   nullptr, &made.count, &made.contents, &made.sizes, &made.names);
+      load_ocloc(device)(arguments.size(), arguments.data(), 1, &data, &size, &name, 0, nullptr,
+                         nullptr, nullptr, &made.count, &made.contents, &made.sizes, &made.names);
   bool has_code = false;
   for (uint32_t index = 0; index < made.count; ++index) {
     const util::ByteView file = std::as_bytes(std::span(made.contents[index], made.sizes[index]));
@@ -86,9 +87,9 @@ int compile(std::span<char*> options) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc < 2) throw std::runtime_error("usage: indium-igc OPTION... < SPIRV > BINARY");
+    if (argc < 2) throw std::runtime_error("usage: indium-igc DEVICE OPTION... < SPIRV > BINARY");
     indium::intel::limit_self();
-    const int status = indium::intel::compile({argv + 1, argv + argc});
+    const int status = indium::intel::compile(argv[1], {argv + 2, argv + argc});
     std::fflush(stdout);
     _exit(status);  // IGC's destructors only take time.
   } catch (const std::exception& error) {

@@ -6,22 +6,24 @@
 #include <cstring>
 
 #include "tests/sim/amdgpu/client.hpp"
+#include "tests/sim/core/clock.hpp"
 
 namespace indium::sim::amdgpu {
 namespace {
 
-constexpr uint32_t family_gfx11 = 145, family_gfx12 = 152;
+constexpr uint32_t family_gfx11 = 145, family_gfx11_5 = 150, family_gfx12 = 152;
 constexpr const char* not_simulated = "its shaders are not simulated";
 
 constexpr Chip chips[] = {
     {"gfx900", 9, 0x687f, AMDGPU_FAMILY_AI, 0x01, 4, 1, 16, 27000, 0x2a114042},
+    {"gfx1010", 10, 0x731f, AMDGPU_FAMILY_NV, 0x01, 2, 2, 10, 100000, 0x100044},
     {"gfx1030", 10, 0x73bf, AMDGPU_FAMILY_NV, 0x29, 4, 2, 10, 100000, 0x444},
     {"gfx1100", 11, 0x744c, family_gfx11, 0x01, 6, 2, 8, 100000, 0x545},
     {"gfx1035", 10, 0x1681, AMDGPU_FAMILY_YC, 0x01, 1, 2, 6, 100000, 0x242},  // An APU.
+    {"gfx1151", 11, 0x1586, family_gfx11_5, 0xc1, 2, 2, 10, 100000, 0x343},
     {"gfx803", 8, 0x67df, AMDGPU_FAMILY_VI, 0x51, 4, 1, 9, 25000, 0x22011003, not_simulated},
     {"gfx902", 9, 0x15dd, AMDGPU_FAMILY_RV, 0x01, 1, 1, 11, 25000, 0x24000042,
      "its compute queues hang"},
-    {"gfx1010", 10, 0x731f, AMDGPU_FAMILY_NV, 0x01, 2, 2, 10, 100000, 0x100044, not_simulated},
     {"gfx1201", 12, 0x7550, family_gfx12, 0x51, 4, 2, 8, 100000, 0x545, not_simulated},
 };
 
@@ -48,7 +50,8 @@ drm_amdgpu_info_device device_info() {
   info.enabled_rb_pipes_mask = (1 << info.num_rb_pipes) - 1;
   info.num_hw_gfx_contexts = 8;
   info.num_tcc_blocks = 16;
-  const bool is_apu = chip().family == AMDGPU_FAMILY_RV || chip().family == AMDGPU_FAMILY_YC;
+  const bool is_apu = chip().family == AMDGPU_FAMILY_RV || chip().family == AMDGPU_FAMILY_YC ||
+                      chip().family == family_gfx11_5;
   info.ids_flags = is_apu ? AMDGPU_IDS_FLAGS_FUSION : 0;
   info.virtual_address_offset = lowest_address;
   info.virtual_address_max = uint64_t{1} << 47;
@@ -76,14 +79,16 @@ drm_amdgpu_info_hw_ip engine_info(uint32_t type) {
 
 drm_amdgpu_memory_info memory_info() {
   const auto heap = [](uint64_t size) { return drm_amdgpu_heap_info{size, size, 0, size / 4 * 3}; };
-  return {.vram = heap(vram_size), .cpu_accessible_vram = heap(256 << 20), .gtt = heap(gtt_size)};
+  // This APU's firmware sets most of the memory aside for it.
+  const uint64_t gtt = chip().family == family_gfx11_5 ? gtt_size / 2 : gtt_size;
+  return {.vram = heap(vram_size), .cpu_accessible_vram = heap(256 << 20), .gtt = heap(gtt)};
 }
 
 }  // namespace
 
 const Chip& chip() { return *chosen; }
 
-uint64_t gpu_clock() { return static_cast<__uint128_t>(now()) * chip().counter_khz / 1'000'000; }
+uint64_t gpu_clock() { return static_cast<__uint128_t>(gpu_ns()) * chip().counter_khz / 1'000'000; }
 
 void answer_query(const drm_amdgpu_info& query) {
   if (query.return_size == 0 || query.return_pointer == 0) refuse(EINVAL, "no room for an answer");

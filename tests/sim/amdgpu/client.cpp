@@ -9,6 +9,7 @@
 #include "tests/sim/amdgpu/chip.hpp"
 #include "tests/sim/amdgpu/command_processor.hpp"
 #include "tests/sim/amdgpu/memory.hpp"
+#include "tests/sim/amdgpu/mishap.hpp"
 
 namespace indium::sim::amdgpu {
 namespace {
@@ -22,7 +23,8 @@ struct Ring {
 
 struct Context {
   Ring rings[compute_rings];
-  bool guilty = false;
+  uint64_t flags = 0;
+  int error = 0;  // Of a fence that has failed.
 };
 
 struct Submission {
@@ -57,7 +59,7 @@ class AmdgpuClient : public Client {
       (this->*handler)(*static_cast<Request*>(argument));
     };
     switch (number) {
-      case DRM_AMDGPU_INFO: return answer_query(*static_cast<drm_amdgpu_info*>(argument));
+      case DRM_AMDGPU_INFO: return call(&AmdgpuClient::query);
       case DRM_AMDGPU_GEM_CREATE: return call(&AmdgpuClient::create_buffer);
       case DRM_AMDGPU_GEM_USERPTR: return call(&AmdgpuClient::wrap_user_memory);
       case DRM_AMDGPU_GEM_MMAP: return call(&AmdgpuClient::prepare_mmap);
@@ -76,6 +78,14 @@ class AmdgpuClient : public Client {
  private:
   std::shared_ptr<GpuBuffer> buffer(uint32_t handle) const {
     return std::static_pointer_cast<GpuBuffer>(buffers.at(handle));
+  }
+
+  void query(drm_amdgpu_info& request) {
+    constexpr uint32_t gpuvm_fault = 0x23;
+    if (request.query != gpuvm_fault) return answer_query(request);
+    const std::span answer = user_array<uint64_t>(request.return_pointer, 2);
+    answer[0] = stray_address_;
+    answer[1] = stray_address_ != 0;  // The status.
   }
 
   void create_buffer(drm_amdgpu_gem_create& request) {
@@ -143,14 +153,14 @@ class AmdgpuClient : public Client {
       request.out.alloc.ctx_id = contexts_.add(std::make_shared<Context>());
       return;
     }
-    const bool guilty = contexts_.at(in.ctx_id)->guilty;
-    constexpr uint64_t reset_flags = AMDGPU_CTX_QUERY2_FLAGS_RESET | AMDGPU_CTX_QUERY2_FLAGS_GUILTY;
+    const uint64_t flags = contexts_.at(in.ctx_id)->flags;
     switch (in.op) {
       case AMDGPU_CTX_OP_FREE_CTX: contexts_.remove(in.ctx_id); break;
       case AMDGPU_CTX_OP_QUERY_STATE:
-        request.out.state.reset_status = guilty ? AMDGPU_CTX_UNKNOWN_RESET : AMDGPU_CTX_NO_RESET;
+        request.out.state.reset_status =
+            flags != 0 ? AMDGPU_CTX_UNKNOWN_RESET : AMDGPU_CTX_NO_RESET;
         break;
-      case AMDGPU_CTX_OP_QUERY_STATE2: request.out.state.flags = guilty ? reset_flags : 0; break;
+      case AMDGPU_CTX_OP_QUERY_STATE2: request.out.state.flags = flags; break;
       default: refuse(EINVAL, "unknown context operation");
     }
   }
@@ -273,21 +283,29 @@ class AmdgpuClient : public Client {
 
   void submit_commands(drm_amdgpu_cs& request) {
     const std::shared_ptr<Context> context = contexts_.at(request.in.ctx_id);
-    if (context->guilty) refuse(ECANCELED, "the context caused a reset");
+    if (context->error != 0) refuse(ECANCELED, "the context's work has ended in a reset");
+    static uint64_t shortages = numeric_setting("SHORTAGE", 0);
+    if (shortages != 0) refuse(ENOMEM, "memory is short, for ", shortages--, " submissions");
     const auto submission = std::make_shared<Submission>(read_submission(request.in));
     Ring& ring = context->rings[submission->ring];
     const uint64_t sequence = ring.submitted + 1;
 
     const auto job = [this, keep = shared_from_this(), submission, context, &ring, sequence,
                       finished = caches_.last_step()] {
-      ring.fences.at(sequence)->failed = context->guilty;
-      if (context->guilty) return;
+      ring.fences.at(sequence)->failed = context->error != 0;
+      if (context->error != 0) return;
       run(*submission, &ring, finished);
       if (submission->user_fence)
         memcpy(submission->user_fence->data() + submission->user_fence_offset, &sequence, 8);
     };
-    const Fence fence =
-        submit({&ring, submission->waits, job, [context] { context->guilty = true; }});
+    const auto reset = [this, job, context, &ring, sequence, &mishap = chosen_mishap()] {
+      if (mishap.work_runs) job();
+      context->flags |= mishap.flags;
+      context->error = mishap.error;
+      ring.fences.at(sequence)->failed = mishap.error != 0;
+      stray_address_ = mishap.stray_address;
+    };
+    const Fence fence = submit({&ring, submission->waits, job, reset});
     std::erase_if(ring.fences,
                   [](const auto& each) { return each.second->signalled && !each.second->failed; });
     ring.fences[++ring.submitted] = fence;
@@ -302,7 +320,8 @@ class AmdgpuClient : public Client {
     const Fence fence = fence_of({in.ip_type, in.ip_instance, in.ring, in.ctx_id, in.handle});
     const bool done =
         wait_until([&] { return !fence || fence->signalled; }, deadline_of(in.timeout));
-    if (fence && fence->failed) refuse(ECANCELED, "the submission ended in a reset");
+    if (fence && fence->failed)
+      refuse(contexts_.at(in.ctx_id)->error, "the submission ended in a reset");
     request.out.status = !done;
   }
 
@@ -311,6 +330,7 @@ class AmdgpuClient : public Client {
   Handles<BufferList> lists_{"buffer list"};
   Caches caches_;
   const void* last_queue_ = nullptr;
+  uint64_t stray_address_ = 0;
 };
 
 }  // namespace

@@ -18,14 +18,17 @@ struct Instruction {
   // The registers for which no load may be pending.
   std::vector<Operand> used;
   std::string text;
+  bool loads_through_gl0 = false;
 };
 
 namespace {
 
 constexpr unsigned turn = 4096, longest_instruction = 3;
+constexpr uint64_t lockup_timeout_ns = 2'000'000'000;
 
 Action decode_parts(std::span<Syntax> parts) {
-  for (auto* decode : {decode_control, decode_access, decode_cross_lane, decode_scalar})
+  for (auto* decode :
+       {decode_control, decode_access, decode_cross_lane, decode_scalar_float, decode_scalar})
     if (Action action = decode(parts[0])) return action;
   if (Action action = decode_vector(parts)) return action;
   fail("unknown instruction");
@@ -47,6 +50,8 @@ void note_registers(Instruction& instruction, const Syntax& part) {
 Instruction decode(std::span<const uint32_t> words, unsigned lanes) {
   auto [text, parts] = disassemble(words, lanes);
   Instruction instruction{.size = parts[0].size, .text = text};
+  for (const char* prefix : {"global_load", "flat_load", "buffer_load"})
+    instruction.loads_through_gl0 |= text.starts_with(prefix);
   try {
     if (parts.size() > 1 && lanes == 64) fail("dual issue needs wave32");
     instruction.run = decode_parts(parts);
@@ -78,6 +83,8 @@ const Instruction& decode_once(std::span<const uint32_t> words, unsigned lanes) 
 void check_registers(const Wave& wave, const Instruction& instruction) {
   if (instruction.vgprs > wave.vgpr_count) fail("PGM_RSRC1 gives only ", wave.vgpr_count, " VGPRs");
   if (instruction.sgprs > wave.sgpr_count) fail("PGM_RSRC1 gives only ", wave.sgpr_count, " SGPRs");
+  if (wave.gl0_is_stale && instruction.loads_through_gl0)
+    fail("GL0 may hold stale data: it was not invalidated after GL1");
   if (wave.loads.any())
     for (const Operand& operand : instruction.used) wave.loads.check_ready(operand);
 }
@@ -106,6 +113,7 @@ void Code::run(Wave& wave) {
   const Instruction* instruction = nullptr;
   uint64_t address = 0, page_number = UINT64_MAX;
   Page* page = nullptr;
+  const uint64_t executed_before = executed_;
   try {
     for (unsigned left = turn; left > 0 && wave.state == Wave::State::Running; --left) {
       address = wave.pc;
@@ -128,6 +136,8 @@ void Code::run(Wave& wave) {
     error.message += " at " + hex(sign_extended(address)) + ", in a wave";
     throw;
   }
+  spend(executed_ - executed_before);
+  if (spent_ns() - start_ns_ > lockup_timeout_ns) throw Hang();
 }
 
 }  // namespace indium::sim::amdgpu

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "tests/sim/amdgpu/memory.hpp"
+#include "tests/sim/core/clock.hpp"
 
 namespace indium::sim::amdgpu {
 
@@ -30,6 +31,7 @@ class Code {
   // By page number and wave size.
   std::map<std::pair<uint64_t, unsigned>, Page> pages_;
   uint64_t executed_ = 0;
+  const uint64_t start_ns_ = spent_ns();
 };
 
 }  // namespace indium::sim::amdgpu

@@ -10,8 +10,8 @@ namespace {
 constexpr std::string_view without_effect[] = {
     "s_nop",
     "v_nop",
-    "s_clause",
     "s_delay_alu",
+    "s_singleuse_vdst",
     "s_sleep",
     "s_setprio",
     "s_inst_prefetch",
@@ -21,8 +21,6 @@ constexpr std::string_view without_effect[] = {
     "s_dcache_inv",
     "s_dcache_wb",
     "s_gl1_inv",
-    "buffer_gl0_inv",
-    "buffer_gl1_inv",
     "buffer_wbinvl1",
     "buffer_wbinvl1_vol",
 };
@@ -118,6 +116,16 @@ Action decode_register_access(Syntax& syntax) {
   };
 }
 
+Action decode_memory_order(Syntax& syntax) {
+  if (syntax.name == "buffer_gl0_inv" || syntax.name == "buffer_gl1_inv")
+    return [is_gl1 = syntax.name == "buffer_gl1_inv"](Wave& wave) { wave.gl0_is_stale = is_gl1; };
+  if (syntax.name != "s_clause") return {};
+  const unsigned length = field(syntax.take_immediate(), 0, 6) + 1;
+  if (chip().generation == 11 && length > 32)
+    fail("gfx11 faults on a clause of ", length, " instructions");
+  return [](Wave&) {};
+}
+
 Action decode_indexing(Syntax& syntax) {
   if (syntax.name == "s_set_gpr_idx_off") return [](Wave& wave) { wave.indexed_operands = 0; };
   if (syntax.name != "s_set_gpr_idx_on") return {};
@@ -143,7 +151,8 @@ Action decode_control(Syntax& syntax) {
       syntax.take_immediate() == deallocate_vgprs)
     return [](Wave& wave) { wave.vgpr_count = 0; };
   if (Action action = decode_call(syntax)) return action;
-  for (auto* decode : {decode_branch, decode_wait, decode_register_access, decode_indexing})
+  for (auto* decode :
+       {decode_branch, decode_wait, decode_register_access, decode_memory_order, decode_indexing})
     if (Action action = decode(syntax)) return action;
   return {};
 }

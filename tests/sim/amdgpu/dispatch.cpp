@@ -149,6 +149,7 @@ class Dispatch {
     wave.memory = &memory_;
     wave.lds = std::as_writable_bytes(std::span(lds_));
     wave.pc = entry_;
+    wave.gl0_is_stale = false;
     wave.mode =
         field(resources1_, 12, 8) | field(resources1_, 21) << 8 | field(resources1_, 23) << 9;
   }
@@ -177,9 +178,15 @@ class Dispatch {
     const auto any_is = [&](Wave::State state) {
       return std::ranges::any_of(waves, [&](const Wave& wave) { return wave.state == state; });
     };
+    // Without FWD_PROGRESS, nothing makes a wave give way.
+    const bool takes_turns = chip().generation == 9 || field(resources1_, 31);
     for (;;) {
-      while (any_is(Wave::State::Running))
-        for (auto wave = waves.rbegin(); wave != waves.rend(); ++wave) code_.run(*wave);
+      while (any_is(Wave::State::Running)) {
+        for (auto wave = waves.rbegin(); wave != waves.rend(); ++wave) {
+          do code_.run(*wave);
+          while (!takes_turns && wave->state == Wave::State::Running);
+        }
+      }
       if (!any_is(Wave::State::AtBarrier)) return;
       for (Wave& wave : waves)
         if (wave.state == Wave::State::AtBarrier) wave.state = Wave::State::Running;

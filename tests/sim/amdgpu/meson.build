@@ -24,6 +24,7 @@ sim_amdgpu = shared_module(
   'dispatch.cpp',
   'registers.cpp',
   'scalar.cpp',
+  'scalar_floats.cpp',
   'syntax.cpp',
   'vector_decoder.cpp',
   cpp_args: sim_amdgpu_args,

@@ -165,9 +165,11 @@ class Decoder {
 
   // LLVM prints no op_sel for the 16-bit instructions that it never gives one.
   unsigned unprinted_selectors() const {
-    const Type result = base_.operation->result;
+    const auto is_half_word = [](Type type) { return type > Type::Flag && bits_of(type) == 16; };
+    const Operation& operation = *base_.operation;
     const bool has_field = chip().generation >= 10 && !is_short_ && !is_dual_ &&
-                           result != Type::None && bits_of(result) == 16;
+                           (is_half_word(operation.result) ||
+                            (chip().generation == 11 && is_half_word(operation.sources[0])));
     return has_field ? field(syntax_.words[0], 11, 4) : 0;
   }
 

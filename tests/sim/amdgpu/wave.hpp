@@ -94,6 +94,7 @@ struct Wave {
   unsigned first_shared_vgpr = vector_register_count;
   uint64_t pc = 0;  // of the next instruction
   bool scc = false;
+  bool gl0_is_stale = false;  // It may have been filled from what GL1 has since dropped.
   uint32_t mode = 0;
   // gfx9 adds M0 to the VGPR numbers of these operands: three sources, then the destination.
   unsigned indexed_operands = 0;
@@ -124,6 +125,7 @@ inline uint64_t checked_address(uint64_t address) {
 using Action = std::function<void(Wave&)>;
 Action decode_control(Syntax& syntax);
 Action decode_scalar(Syntax& syntax);
+Action decode_scalar_float(Syntax& syntax);
 Action decode_access(Syntax& syntax);
 Action decode_cross_lane(Syntax& syntax);
 Action decode_vector(std::span<Syntax> parts);

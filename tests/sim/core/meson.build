@@ -2,6 +2,7 @@ sim_core_dep = declare_dependency(
   link_whole: static_library(
     'sim-core',
     'client.cpp',
+    'clock.cpp',
     'file_tree.cpp',
     'interpose.cpp',
     'memory.cpp',

@@ -8,6 +8,7 @@
 #include <list>
 #include <utility>
 
+#include "tests/sim/core/clock.hpp"
 #include "tests/sim/core/report.hpp"
 #include "util/thread.hpp"
 
@@ -69,6 +70,8 @@ void execute(Pending& next) {
   } catch (const Error& error) {
     report(error);
     next.fence->failed = true;
+  } catch (const Hang&) {
+    next.fence->failed = true;
   }
   if (next.fence->failed && next.job.reset) next.job.reset();
   next.fence->signalled = true;
@@ -106,6 +109,9 @@ Fence submit(Job job) {
   Scheduler& s = *scheduler();
   if (!s.has_thread) s.has_thread = util::start_thread("simulated-gpu", 8 << 20, run_jobs);
   if (!s.has_thread) refuse(ENOMEM, "the GPU's thread cannot start");
+  static const bool traced = is_traced("submissions");
+  if (traced)
+    trace(util::concat("submission ", s.submitted + 1, " at ", spent_ns() / 1'000'000, " ms"));
   Fence fence = std::make_shared<FenceState>();
   s.pending.push_back({std::move(job), fence, now() + delay, ++s.submitted == hanging});
   s.changed.notify_all();

@@ -23,8 +23,8 @@ struct Job {
   const void* queue;
   std::vector<Fence> waits;
   std::function<void()> run;
-  // Called when the job ends in a GPU reset: after an Error, or in place of `run` for the job that
-  // INDIUM_SIM_HANG names.
+  // Called when the job ends in a GPU reset: after an Error or a Hang, or in place of `run` for the
+  // job that INDIUM_SIM_HANG names.
   std::function<void()> reset;
 };
 

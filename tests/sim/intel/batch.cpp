@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cfenv>
 
+#include "tests/sim/core/clock.hpp"
 #include "tests/sim/core/report.hpp"
-#include "tests/sim/core/scheduler.hpp"
 #include "tests/sim/intel/sabotage.hpp"
 #include "tests/sim/intel/walker.hpp"
 
@@ -12,7 +12,8 @@ namespace {
 
 namespace mmio {
 constexpr uint32_t timestamp = 0x2358, context_timestamp = 0x23a8, preemption = 0x2580,
-                   l3_configuration = 0x7034, thread_arbitration = 0xe404;
+                   l3_configuration = 0x7034, thread_arbitration = 0xe404,
+                   gen11_thread_arbitration = 0xe48c, gen11_coherence = 0xe5f4;
 }
 
 // The entries of i915's table of cache policies that have a meaning. On Gen9 it fills in all that
@@ -21,6 +22,13 @@ bool is_defined_mocs(const Chip& chip, uint64_t index) {
   if (chip.generation == 9) return index <= 61;
   return (index >= 2 && index <= 15) || (index >= 18 && index <= 23) ||
          (index >= 48 && index <= 51) || index == 60 || index == 61;
+}
+
+// They change nothing that is simulated.
+bool is_tuning_register(const Chip& chip, uint32_t address) {
+  if (chip.generation == 9) return address == mmio::thread_arbitration;
+  return chip.generation == 11 &&
+         (address == mmio::gen11_thread_arbitration || address == mmio::gen11_coherence);
 }
 
 class Streamer {
@@ -171,16 +179,16 @@ void Streamer::load_register(const Command& command) {
     const uint32_t mode = (old & ~mask) | (value >> 1 & mask);
     if (mode == 3) fail("the preemption mode is reserved");
     engine_.preemption = static_cast<Preemption>(mode);
-  } else if (chip_.generation == 9 && target == mmio::l3_configuration) {
+  } else if (chip_.generation != 12 && target == mmio::l3_configuration) {
     configure_l3(value);
-  } else if (chip_.generation != 9 || target != mmio::thread_arbitration) {
+  } else if (!is_tuning_register(chip_, target)) {
     fail("the register is privileged, or not simulated");
   }
 }
 
 void Streamer::configure_l3(uint32_t value) {
   require_flushed();
-  engine_.l3_has_local_memory = value & 1;
+  engine_.l3_has_local_memory = chip_.generation == 9 && (value & 1) != 0;
   unsigned ways = engine_.l3_has_local_memory ? 32 : 0;
   for (const unsigned shift : {1, 11, 18, 25}) ways += value >> shift & 0x7f;
   if (ways != 96) fail("the L3 partitions have ", ways, " ways, and the cache has 96");
@@ -315,7 +323,7 @@ void Streamer::walk(const Command& command) {
 
 uint64_t timestamp(const Chip& chip) {
   constexpr uint64_t counter_mask = (uint64_t{1} << 36) - 1;
-  return static_cast<uint64_t>(__int128{now()} * chip.timestamp_frequency / 1'000'000'000) &
+  return static_cast<uint64_t>(__int128{gpu_ns()} * chip.timestamp_frequency / 1'000'000'000) &
          counter_mask;
 }
 

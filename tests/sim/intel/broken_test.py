@@ -82,7 +82,9 @@ class Broken(unittest.TestCase):
         for case, mistakes in MISTAKES.items():
             for edit, words in mistakes.items():
                 with self.subTest(edit):
-                    self.assert_caught(words, case, INDIUM_SIM_BREAK=edit)
+                    self.assert_caught(
+                        words, case, INDIUM_SIM_BREAK=edit, INDIUM_SIM_INSTRUCTION_NS="1"
+                    )
 
     def test_wrong_kernels(self) -> None:
         for section, words in {

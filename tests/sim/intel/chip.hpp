@@ -31,6 +31,7 @@ struct Chip {
 // A subslice is fused off, so a count of threads is less than the highest ID.
 constexpr Chip chips[] = {
     {"skl", 9, 0x1912, 6, 0b1101, 8, 7, 12'000'000},
+    {"icl", 11, 0x8a52, 7, 0b11111101, 8, 8, 12'000'000},
     {"tgl", 12, 0x9a49, 1, 0b111101, 16, 8, 19'200'000},
     // An Arc A770, for a driver to refuse. Nothing runs on it.
     {"dg2", 0, 0x56a0, 8, 0b1111, 16, 8, 19'200'000},

@@ -86,10 +86,10 @@ constexpr Field base_addresses[] = {
     {"BindlessMocs", 16, 5, 10},
     address("BindlessBase", 16, 12),
     {"BindlessSize", 18, 12, 31},
-    bit("BindlessSamplerModify", 19, 0, 12),
-    {"BindlessSamplerMocs", 19, 5, 10, 12},
-    address("BindlessSamplerBase", 19, 12, 63, 12),
-    address("BindlessSamplerSize", 21, 12, 31, 12),
+    bit("BindlessSamplerModify", 19, 0, 11),
+    {"BindlessSamplerMocs", 19, 5, 10, 11},
+    address("BindlessSamplerBase", 19, 12, 63, 11),
+    address("BindlessSamplerSize", 21, 12, 31, 11),
 };
 constexpr Field front_end[] = {
     {"ScratchSize", 1, 0, 3},
@@ -114,7 +114,7 @@ constexpr Field walker[] = {
 constexpr Field descriptor[] = {
     address("KernelStart", 0, 6, 31),
     bit("KeepDenormals", 2, 19),
-    bit("DisablePreemption", 2, 20, 12),
+    bit("DisablePreemption", 2, 20, 11),
     {"SamplerCount", 3, 2, 4},
     address("SamplerPointer", 3, 5, 31),
     {"BindingTableEntries", 4, 0, 4},
@@ -140,7 +140,7 @@ constexpr Layout layouts[] = {
     {"MI_STORE_REGISTER_MEM", 0x12000000, 4, store_register},
     {"MI_BATCH_BUFFER_START", 0x18800000, 3, batch_start},
     {"STATE_BASE_ADDRESS", 0x61010000, 19, base_addresses, 9},
-    {"STATE_BASE_ADDRESS", 0x61010000, 22, base_addresses, 12},
+    {"STATE_BASE_ADDRESS", 0x61010000, 22, base_addresses, 11},
     {"STATE_SIP", 0x61020000, 3, system_routine},
     {"GPGPU_CSR_BASE_ADDRESS", 0x61040000, 3, save_area},
     {"STATE_COMPUTE_MODE", 0x61050000, 2, compute_mode, 12},
@@ -155,6 +155,11 @@ constexpr Layout layouts[] = {
 };
 constexpr Layout descriptor_layout = {"INTERFACE_DESCRIPTOR", 0, 8, descriptor};
 
+// What came after Gen9 has stayed.
+bool includes(unsigned range, unsigned generation) {
+  return range == 9 ? generation == 9 : generation >= range;
+}
+
 uint32_t opcode_mask(uint32_t header) { return header >> 29 == 0 ? 0xff800000 : 0xffff0000; }
 
 uint64_t mask_of(const Field& field) {
@@ -167,7 +172,7 @@ const Layout& Command::identify(const Chip& chip, uint32_t header) {
   const Layout* misfit = nullptr;
   for (const Layout& layout : layouts) {
     if ((header & opcode_mask(header)) != layout.opcode) continue;
-    if (layout.generation != 0 && layout.generation != chip.generation) continue;
+    if (!includes(layout.generation, chip.generation)) continue;
     if (layout.length == 1 || layout.length == (header & 0xff) + 2) return layout;
     misfit = &layout;
   }
@@ -191,9 +196,7 @@ Command::Command(const Chip& chip, const Layout& layout, const std::byte* bytes)
            " are reserved, below an address's alignment, or not simulated");
 }
 
-bool Command::applies(const Field& field) const {
-  return field.generation == 0 || field.generation == generation_;
-}
+bool Command::applies(const Field& field) const { return includes(field.generation, generation_); }
 
 const Field* Command::find(std::string_view name) const {
   for (const Field& field : layout_->fields)

@@ -14,7 +14,7 @@ namespace indium::sim::intel {
 struct Field {
   std::string_view name;
   unsigned dword, low, high;  // the bits may run on into the next dword
-  unsigned generation = 0;    // 0 for all
+  unsigned generation = 0;    // 9 for Gen9 alone, or else the first that has it
   bool is_address = false;    // its value keeps its low zeros
 };
 

@@ -355,7 +355,9 @@ void parse(const Chip& chip, Scanner text, Instruction& instruction) {
 }
 
 iga_context_t create_context(const Chip& chip) {
-  const iga_context_options_t options = {sizeof options, chip.generation == 9 ? IGA_GEN9 : IGA_XE};
+  const iga_context_options_t options = {sizeof options, chip.generation == 9    ? IGA_GEN9
+                                                         : chip.generation == 11 ? IGA_GEN11
+                                                                                 : IGA_XE};
   iga_context_t context = nullptr;
   if (iga_context_create(&options, &context) != IGA_SUCCESS) fail("IGA does not know ", chip.name);
   return context;

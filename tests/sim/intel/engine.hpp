@@ -28,6 +28,7 @@ struct Engine {
   std::vector<Command> descriptors;
   bool l3_has_local_memory = false;
   Preemption preemption;
+  uint64_t expiry_ns = 0;  // Of the batch that is running, by spent_ns().
   std::optional<uint64_t> system_routine, save_area;
 };
 

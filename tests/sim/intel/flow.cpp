@@ -181,10 +181,10 @@ Execute select_flow(std::string_view mnemonic, Instruction& instruction, const C
   instruction.uip = static_cast<int32_t>(instruction.sources[0].immediate[0]);
 
   if (mnemonic.starts_with("goto") && instruction.uip <= 0) return go_back;
-  if (chip.generation != 9) return execute;
   // On Gen9 a plain goto is like `if`: it is the channels that fail the predicate that leave.
-  if (mnemonic == "goto") instruction.predicate.invert ^= true;
-  if (mnemonic == "jmpi" && instruction.destination.kind != Operand::Kind::immediate)
+  if (chip.generation == 9 && mnemonic == "goto") instruction.predicate.invert ^= true;
+  if (chip.generation != 12 && mnemonic == "jmpi" &&
+      instruction.destination.kind != Operand::Kind::immediate)
     return jump<true>;
   return execute;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "tests/sim/core/client.hpp"
+#include "tests/sim/core/clock.hpp"
 #include "tests/sim/intel/engine.hpp"
 #include "tests/sim/intel/i915_info.hpp"
 #include "tests/sim/intel/sabotage.hpp"
@@ -13,6 +14,8 @@ namespace intel {
 namespace {
 
 constexpr uint64_t address_space_size = address_mask + 1;
+// It counts from when a batch is queued.
+constexpr uint64_t request_timeout_ns = 20'000'000'000;
 
 struct GemBuffer : Buffer {
   using Buffer::Buffer;
@@ -34,14 +37,14 @@ struct Context {
 
   // The context starts again from a blank state, or refuses all further work.
   void reset() {
-    ++guilty_batches;
+    if (spent_ns() <= engine->expiry_ns) ++guilty_batches;
     is_banned = !is_recoverable;
     engine.emplace(engine->chip);
   }
 
   std::optional<Engine> engine;
   unsigned mapped_engines = 0;
-  bool is_recoverable = true, is_banned = false;
+  bool is_recoverable = true, is_banned = false, is_persistent = true;
   uint32_t guilty_batches = 0;
 };
 
@@ -134,7 +137,7 @@ void I915::wrap_user_memory(drm_i915_gem_userptr& request) {
   if (request.flags & ~(I915_USERPTR_READ_ONLY | I915_USERPTR_PROBE))
     refuse(EINVAL, "unknown flags");
   const bool is_read_only = request.flags & I915_USERPTR_READ_ONLY;
-  if (is_read_only && chip_.generation == 12) refuse(ENODEV, "Gen12 has no read-only pages");
+  if (is_read_only && chip_.generation != 9) refuse(ENODEV, "the chip has no read-only pages");
   const auto created =
       std::make_shared<GemBuffer>(UserPages{request.user_ptr, request.user_size, is_read_only});
   created->is_read_only = is_read_only;
@@ -183,7 +186,7 @@ void I915::get_context_parameter(drm_i915_gem_context_param& request) {
   switch (request.param) {
     case I915_CONTEXT_PARAM_GTT_SIZE: request.value = address_space_size; break;
     case I915_CONTEXT_PARAM_RECOVERABLE: request.value = asked.is_recoverable; break;
-    case I915_CONTEXT_PARAM_PERSISTENCE: request.value = 1; break;
+    case I915_CONTEXT_PARAM_PERSISTENCE: request.value = asked.is_persistent; break;
     case I915_CONTEXT_PARAM_VM:
       request.value = memories_.add(std::make_shared<VirtualMemory>());
       break;
@@ -196,7 +199,7 @@ void I915::set_context_parameter(Context& context,
   switch (request.param) {
     case I915_CONTEXT_PARAM_RECOVERABLE: context.is_recoverable = request.value != 0; break;
     case I915_CONTEXT_PARAM_VM: memories_.at(request.value); break;
-    case I915_CONTEXT_PARAM_PERSISTENCE:
+    case I915_CONTEXT_PARAM_PERSISTENCE: context.is_persistent = request.value != 0; break;
     case I915_CONTEXT_PARAM_PRIORITY: break;
     case I915_CONTEXT_PARAM_ENGINES:
       if (request.size < 8) refuse(EINVAL, "the list of engines is too short");
@@ -235,6 +238,8 @@ void I915::execute(const drm_i915_gem_execbuffer2& request) {
   const auto objects =
       user_array<drm_i915_gem_exec_object2>(request.buffers_ptr, request.buffer_count);
   const std::shared_ptr<Context> target = context(i915_execbuffer2_get_context_id(request));
+  if (target->is_persistent && is_traced("submissions"))
+    trace("this batch would outlive its process");
   Job job{.queue = target.get(), .reset = [target] { target->reset(); }};
 
   AddressSpace listed;
@@ -251,8 +256,9 @@ void I915::execute(const drm_i915_gem_execbuffer2& request) {
   const auto& batch = request.flags & I915_EXEC_BATCH_FIRST ? objects.front() : objects.back();
   if (uint64_t{request.batch_start_offset} + request.batch_len > buffer(batch.handle).size())
     refuse(EINVAL, "the batch passes the end of its buffer");
-  job.run = [target, listed = std::move(listed),
+  job.run = [target, listed = std::move(listed), expiry_ns = spent_ns() + request_timeout_ns,
              start = (batch.offset & address_mask) + request.batch_start_offset] {
+    target->engine->expiry_ns = expiry_ns;
     run(*target, listed, start);
   };
 

@@ -226,7 +226,7 @@ TEST_CASE("the driver's own kernels fill and copy, one after another", "[transfe
 TEST_CASE("launches that depend on one another share a batch", "[.recorded]") {
   const Kernel twice = build("kernel void twice(global int* p) { *p *= 2; }").kernel("twice");
   const Buffer<int> value({3});
-  twice.set_args(value);
+  twice.run({{1}}, value);  // Now it is known to be short.
   const cl_command_queue only = queue();
   const cl_command_buffer_khr commands =
       EXTENSION(clCreateCommandBufferKHR)(1, &only, nullptr, nullptr);
@@ -236,7 +236,7 @@ TEST_CASE("launches that depend on one another share a batch", "[.recorded]") {
                                                nullptr, 0, nullptr, nullptr, nullptr));
   check(EXTENSION(clFinalizeCommandBufferKHR)(commands));
   check(EXTENSION(clEnqueueCommandBufferKHR)(0, nullptr, commands, NO_EVENTS));
-  CHECK(value.read()[0] == 12);
+  CHECK(value.read()[0] == 24);
   check(EXTENSION(clReleaseCommandBufferKHR)(commands));
 }
 

@@ -45,8 +45,9 @@ intel_kernels_test = executable(
 if 'intel' not in get_option('drivers') or not has_file['libocloc.so']
   subdir_done()
 endif
-foreach chip : ['skl', 'tgl']
-  foreach name : ['broken', 'reference']
+foreach chip, names : {'skl': ['broken', 'reference'], 'icl': ['reference'],
+                       'tgl': ['broken', 'reference']}
+  foreach name : names
     test(
       'intel-@0@-@1@'.format(name, chip),
       find_program('python3'),

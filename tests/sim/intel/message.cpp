@@ -95,7 +95,8 @@ class Message {
   void expect_sizes(unsigned payload, unsigned response) const;
   Surface surface(Addresses addresses) const;
   uint64_t header_base(const Surface& surface) const;
-  uint64_t lane_address(const Surface& surface, Addresses addresses, unsigned lane) const;
+  uint64_t lane_address(const Surface& surface, Addresses addresses, unsigned lane,
+                        uint64_t unit = 1) const;
 
   void scattered(Addresses addresses, const Shape& shape, Access access);
   void atomic(Addresses addresses, const Shape& shape, bool is_float);
@@ -166,9 +167,11 @@ uint64_t Message::header_base(const Surface& surface) const {
   return header_size() != 0 && surface.is_general_state() ? payload_dword(5) & ~0x3ffu : 0;
 }
 
-uint64_t Message::lane_address(const Surface& surface, Addresses addresses, unsigned lane) const {
-  if (addresses == Addresses::flat) return load<uint64_t>(payload_ + header_size() + 8 * lane);
-  return header_base(surface) + load<uint32_t>(payload_ + header_size() + 4 * lane);
+uint64_t Message::lane_address(const Surface& surface, Addresses addresses, unsigned lane,
+                               uint64_t unit) const {
+  if (addresses == Addresses::flat)
+    return load<uint64_t>(payload_ + header_size() + 8 * lane) * unit;
+  return header_base(surface) + load<uint32_t>(payload_ + header_size() + 4 * lane) * unit;
 }
 
 void Message::scattered(Addresses addresses, const Shape& shape, Access access) {
@@ -178,7 +181,7 @@ void Message::scattered(Addresses addresses, const Shape& shape, Access access) 
   expect_sizes(data_start + (is_read ? 0 : data_size), is_read ? data_size : 0);
   const Surface target = surface(addresses);
   for_each_bit(lanes_ & ((1u << shape.lanes) - 1), [&](unsigned lane) {
-    const uint64_t address = lane_address(target, addresses, lane) * shape.address_unit;
+    const uint64_t address = lane_address(target, addresses, lane, shape.address_unit);
     std::byte* slot = (is_read ? response_ : payload_ + data_start) + lane * shape.slot_size();
     for_each_bit(shape.elements, [&](unsigned element) {
       if (is_read) store(slot, poison_word);  // the rest of a small element's dword is undefined

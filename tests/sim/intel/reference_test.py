@@ -17,9 +17,9 @@ State = dict[str, int]
 # Only whether these are set is compared.
 ADDRESSES = ["*Base", "*Address", "*.ScratchPointer"]
 
-# Why a field may differ, on both chips or on one. A pattern matches "FIELD: OURS, NEO'S".
+# Why a field may differ, on every chip or on one. A pattern matches "FIELD: OURS, NEO'S".
 DIFFERENCES = {
-    "both": {
+    "all": {
         "*.PayloadStart: *": "NEO has one heap for all payloads. Ours follow their batch.",
         "*_LOAD.Start: *": "So do our descriptors.",
         "*.KernelStart: 0x0, *": "Each of our kernels is an instruction heap of its own.",
@@ -34,6 +34,7 @@ DIFFERENCES = {
         "flush *: 0x1, 0x0": "We flush and invalidate more, as Mesa does.",
         "flush at the end.Data: *": "NEO counts its batches. Each of ours has its own flag.",
         "flush at the end.Notify: 0x0, 0x1": "We wait through i915, and need no interrupt.",
+        "flush before STATE_BASE_ADDRESS.PostSync: 0x3, 0x0": "We time every batch.",
     },
     "skl": {
         "*Mocs: 0x2, 0x3": "We take the entry that i915 defines as cached. NEO's is gmmlib's.",
@@ -42,6 +43,15 @@ DIFFERENCES = {
         "GPGPU_CSR_BASE_ADDRESS.*: 0x0, *": "and no save area.",
         "register 0x7034.Data: 0x60000321, 0x80000340": "We always keep local memory in L3.",
         "3DSTATE_CC_STATE_POINTERS.Sent: 0x1, 0x0": "An erratum that Mesa heeds.",
+        "flush before STATE_BASE_ADDRESS.TextureCacheInvalidate: 0x0, 0x1": "Ours comes after.",
+    },
+    "icl": {
+        "register 0x2580.Data: 0x60002, 0x60000": "We are preempted between groups, not within.",
+        "*.DisablePreemption: 0x1, 0x0": "Each kernel says so too.",
+        "STATE_SIP.*: 0x0, *": "So we need no system routine,",
+        "GPGPU_CSR_BASE_ADDRESS.*: 0x0, *": "and no save area.",
+        "*.MaxThreads: 0x187, 0x1bf": "An EU has seven threads. NEO counts its eight IDs.",
+        "PIPELINE_SELECT.Mask: 0x13, 0x53": "We leave the media sampler's power gating alone.",
         "flush before STATE_BASE_ADDRESS.TextureCacheInvalidate: 0x0, 0x1": "Ours comes after.",
     },
     "tgl": {
@@ -131,7 +141,7 @@ class Reference(unittest.TestCase):
         neo = self.run_traced("~[.]", OCL_ICD_VENDORS=str(NEO))
         ours = self.run_traced("[groups],[scratch]")
         found = sorted(set.union(*map(differences, ours, neo)))
-        reasons = DIFFERENCES["both"] | DIFFERENCES[CHIP]
+        reasons = DIFFERENCES["all"] | DIFFERENCES[CHIP]
         unexplained = [line for line in found if not any(fnmatchcase(line, p) for p in reasons)]
         self.assertEqual(unexplained, [])
         outdated = [p for p in reasons if not any(fnmatchcase(line, p) for line in found)]

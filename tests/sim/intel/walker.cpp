@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "tests/sim/core/clock.hpp"
 #include "tests/sim/core/report.hpp"
 #include "tests/sim/intel/memory.hpp"
 
@@ -205,6 +206,8 @@ uint32_t Walker::random() { return (random_state_ = random_state_ * 1664525 + 10
 void Walker::run_group(std::span<Thread> threads, Group& group) {
   static const uint64_t heartbeat = numeric_setting("HEARTBEAT", default_heartbeat);
   if (preemption_ != Preemption::command) unpreempted_ = 0;
+  const uint64_t preempt_timeout_ns = engine_.chip.generation == 12 ? 7'500'000'000 : 640'000'000;
+  const uint64_t start_ns = spent_ns();
   for (size_t ended = 0; ended < threads.size();) {
     const uint64_t before = unpreempted_;
     for (size_t i = 0, first = random(); i < threads.size(); ++i) {
@@ -220,6 +223,10 @@ void Walker::run_group(std::span<Thread> threads, Group& group) {
            " threads wait at a barrier, and the others have ended");
     if (unpreempted_ > heartbeat)
       fail("GPU hang: the heartbeat found no point of preemption in ", heartbeat, " instructions");
+    spend(unpreempted_ - before);
+    if (spent_ns() > engine_.expiry_ns ||
+        (preemption_ != Preemption::mid_thread && spent_ns() - start_ns > preempt_timeout_ns))
+      throw Hang();
   }
 }
 

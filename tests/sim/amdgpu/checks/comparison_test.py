@@ -18,7 +18,13 @@ State = dict[str, int]
 # NAME: (first bit, bits). What is left of a register keeps the register's name.
 FIELDS = {
     "DISPATCH_INITIATOR": {"TUNNEL_ENABLE": (13, 1), "CS_W32_EN": (15, 1)},
-    "PGM_RSRC1": {"VGPRS": (0, 6), "SGPRS": (6, 4), "DENORM_32": (16, 2), "IEEE_MODE": (23, 1)},
+    "PGM_RSRC1": {
+        "VGPRS": (0, 6),
+        "SGPRS": (6, 4),
+        "DENORM_32": (16, 2),
+        "IEEE_MODE": (23, 1),
+        "FWD_PROGRESS": (31, 1),
+    },
     "PGM_RSRC2": {"USER_SGPR": (1, 5)},
     "PGM_RSRC3": {"INST_PREF_SIZE": (4, 6)},
     "RESOURCE_LIMITS": {"SIMD_DEST_CNTL": (22, 1)},
@@ -54,6 +60,7 @@ EXPLANATIONS: dict[str, tuple[str, Callable[[State, State], bool]]] = {
     "INST_PREF_SIZE": ("it depends on the code's size", always),
     "DENORM_32": ("OpenCL keeps float denormals", lambda ours, _: ours["DENORM_32"] == 3),
     "IEEE_MODE": ("OpenCL quiets signalling NaNs", lambda ours, _: ours["IEEE_MODE"] == 1),
+    "FWD_PROGRESS": ("a sub-group may wait for another", lambda ours, _: ours["FWD_PROGRESS"] == 1),
     "CS_W32_EN": ("RADV prefers wave64", lambda ours, _: lanes(ours) == 32),
     "SIMD_DEST_CNTL": ("both set it for a multiple of four waves", spreads_whole_sets),
     "WAVESIZE": ("the wave size, and a word that LLVM reserves in each lane", has_like_scratch),

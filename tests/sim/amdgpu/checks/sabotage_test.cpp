@@ -29,6 +29,8 @@ bool run_twin() {
   const Buffer<uint32_t> data(twin::input()), other(twin::input());
   const size_t local[] = {twin::group_x, twin::group_y};
   const size_t global[] = {local[0] * twin::groups_x, local[1] * twin::groups_y};
+  // Launches share a submission once they are known to be short.
+  kernel.run({{global[0], global[1]}, {local[0], local[1]}}, other);
   const cl_command_queue only = queue();
   cl_command_buffer_khr commands = EXTENSION(clCreateCommandBufferKHR)(1, &only, nullptr, nullptr);
   for (const auto* buffer : {&data, &data, &other}) {
@@ -252,6 +254,7 @@ Outcome run_in_child(void (*damage)(S)) {
   if (child == 0) {
     setenv("INDIUM_SIM_DIR", folder.c_str(), 1);
     setenv("INDIUM_SIM_DELAY", "10000", 1);
+    setenv("INDIUM_SIM_INSTRUCTION_NS", "1", 1);
     setenv("INDIUM_SIM_WATCHDOG", "1000000", 1);
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
     sabotage(dispatches, damage);
