@@ -10,11 +10,12 @@ constexpr float crushing_ratio = 1.5;
 constexpr int crushing_points = 2;
 constexpr int decisive_lead = 4;
 constexpr uint64_t shortest_sample_ns = 100'000;
+constexpr uint64_t ample_sample_ns = 20'000'000;
+constexpr uint64_t hopeless_ratio = 4;
 
 // By how much a variant must be faster to win a trial early: the less is known, the more.
 double ratio_to_win(uint64_t pieces, uint64_t ns) {
-  constexpr uint64_t ample_sample_ns = 20'000'000;
-  if (pieces < 8) return 4;
+  if (pieces < 8) return ns > ample_sample_ns ? crushing_ratio : hopeless_ratio;
   if (ns > ample_sample_ns) return 1.1;
   return pieces < 16 ? 2 : crushing_ratio;
 }
@@ -37,6 +38,10 @@ void Trial::add_piece(bool is_challenger, uint64_t groups, uint64_t ns) {
     return static_cast<double>(trimmed_ns(each)) * pieces /
            ((pieces - 1) * static_cast<double>(each.groups));
   };
+  // A second piece as long as this would cost more than a wrong verdict on one launch.
+  if (is_challenger && side.pieces == 1 && ns > ample_sample_ns && sides_[0].groups != 0 &&
+      ns / groups > hopeless_ratio * (sides_[0].ns / sides_[0].groups))
+    winner_ = Winner::Incumbent;
   const uint64_t pieces = std::min(sides_[0].pieces.load(), sides_[1].pieces.load());
   const uint64_t sample_ns = std::max(trimmed_ns(sides_[0]), trimmed_ns(sides_[1]));
   if (pieces < 3 || sample_ns < shortest_sample_ns) return;

@@ -93,9 +93,13 @@ compiler::KernelRequest make_request(const abi::KernelInfo& info, Target target,
   return {info.name, "llvmpipe", to_text(target), assumptions.words};
 }
 
+bool is_scalar(const Kernel& kernel) { return kernel.code().gang_width == 1; }
+
 // Once a kernel has run for as long as a compile takes, the compile at most doubles its cost.
-uint64_t expected_compile_ns(const Kernel& kernel) {
-  return 10'000'000 + 4000 * kernel.object_size();
+uint64_t expected_compile_ns(const Specialization& specialization, const Kernel& running) {
+  // What follows specialised scalar code is its contrary, which is several times as long.
+  const uint64_t growth = specialization.code() != nullptr && is_scalar(running) ? 8 : 1;
+  return 10'000'000 + 4000 * growth * running.object_size();
 }
 
 }  // namespace
@@ -231,7 +235,7 @@ void Shader::record(const Choice& choice, const Trial* trial, uint64_t items, ui
 void Shader::specialize_if_hot(Specialization& specialization, const Kernel& running,
                                uint64_t busy_ns) {
   if (!specialization.requested.load(std::memory_order_relaxed) &&
-      busy_ns > expected_compile_ns(running))
+      busy_ns > expected_compile_ns(specialization, running))
     specialize_in_background(specialization);
 }
 
@@ -307,7 +311,11 @@ void Shader::specialize(Specialization& specialization, Urgency urgency) const {
     if (specialization.code() == nullptr) {
       auto kernel = compile(specialization.assumptions, urgency);
       if (!kernel) return;
-      specialization.kernel.set(std::move(kernel));
+      const Kernel& made = specialization.kernel.set(std::move(kernel));
+      if (urgency == Urgency::Background && is_scalar(made) && made.code().is_doubtful) {
+        specialization.requested = false;  // Until it has proved hot enough for that too.
+        return;
+      }
     }
     if (specialization.code()->code().is_doubtful) {
       Assumptions contrary = specialization.assumptions;

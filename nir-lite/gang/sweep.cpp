@@ -66,8 +66,14 @@ class Sweeper {
     GangWidth width{options_.sub_group_size != 0 ? options_.sub_group_size : options_.gang_width};
     if (width.lanes == 0)
       width = choose_gang_width(function, options_.target, largest_gang(), options_.contrary);
-    if (width.lanes == 1 && for_one_item != nullptr) region_.function = for_one_item;
+    const bool drafts_in_scalar = options_.draft && width.gains_little;
+    if ((width.lanes == 1 || drafts_in_scalar) && for_one_item != nullptr)
+      region_.function = for_one_item;
     most_columns_ = width.most_columns;
+    if (drafts_in_scalar) {
+      sweep(1);
+      return width;
+    }
     return {sweep(width.lanes), width.is_doubtful};
   }
 

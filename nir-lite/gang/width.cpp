@@ -22,6 +22,7 @@ constexpr double scalar_handicap = 1.3;
 constexpr double scattered_loop_handicap = 0.6;
 // The estimates for irregular code may be wrong by this factor.
 constexpr double widest_doubt = 3;
+constexpr double small_gain = 0.5;
 constexpr double typical_trips = 8;
 constexpr double cache_line_bits = 512;
 constexpr double longest_call_cycles = 1e9;
@@ -192,7 +193,9 @@ GangWidth choose_gang_width(Function& function, const GangTarget& target, Gang l
          count_scattered(row_divergence(function, target, std::min(width, most_columns))) >
              scattered)
     width /= 2;
-  return {width, is_doubtful};
+  return {.lanes = width,
+          .is_doubtful = is_doubtful,
+          .gains_little = is_doubtful && vector_to_scalar > small_gain};
 }
 
 }  // namespace indium::nir

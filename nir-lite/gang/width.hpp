@@ -10,6 +10,7 @@ struct GangWidth {
   // Whether vector code beats scalar code depends on the data, or on this processor's gathers.
   bool is_doubtful = false;
   unsigned most_columns = max_unmasked_width;  // The other lanes had better be in other rows.
+  bool gains_little = false;  // Over scalar code, so with masks it would probably lose.
 };
 
 // How many work-items should run together: enough to hide the latency of the hottest code's longest

@@ -226,6 +226,17 @@ TEST_CASE("a trial gives a hopeless variant a small part of one launch") {
   CHECK(slow_groups == 30);
 }
 
+TEST_CASE("a few long groups are enough to tell a slower variant") {
+  const auto [cost, tries] = GENERATE(table<uint64_t, uint64_t>({{2, 3}, {5, 1}}));
+  uint64_t challenged_groups = 0;
+  Trial(0, 32).share(0, 32,
+                     [&, factor = cost](uint64_t /*first*/, uint64_t count, bool is_challenger) {
+                       challenged_groups += is_challenger ? count : 0;
+                       return count * 15'000'000 * (is_challenger ? factor : 1);
+                     });
+  CHECK(challenged_groups == tries);
+}
+
 TEST_CASE("a thread that is held up once does not decide a trial") {
   uint64_t challenged_groups = 0;
   Trial(0, 1280).share(0, 1280, [&](uint64_t first, uint64_t count, bool is_challenger) {

@@ -111,6 +111,7 @@ void finish(nir::Function& function, const Target& target, nir::PassRunner& pass
   NIR_PASS(passes, lower_division, function, target.has("neon"));
   NIR_PASS(passes, lower_float_extremes, function);
   NIR_PASS(passes, lower_float_to_integer, function, avx512 || target.has("neon"));
+  NIR_PASS(passes, split_round_trips, function, target.vector_bits);
   if (!avx512) {
     NIR_PASS(passes, lower_long_to_float, function);
     NIR_PASS(passes, widen_masks, function, target.vector_bits);

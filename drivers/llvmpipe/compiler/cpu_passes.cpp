@@ -146,6 +146,25 @@ bool lower_float_to_integer(nir::Function& function, bool has_unsigned) {
   });
 }
 
+bool split_round_trips(nir::Function& function, unsigned register_bits) {
+  const unsigned lanes = register_bits / 64;
+  return nir::rewrite(function, [&](Builder& b, Value* value) -> Value* {
+    if (!value->is(Op::SToF) || value->type.bits != 64 || value->type.lanes <= lanes ||
+        value->type.lanes % lanes != 0)
+      return nullptr;
+    const Value* integer = value->operand(0);
+    if (!integer->is(Op::FToS) || integer->type.bits != 32 ||
+        integer->operand(0)->type != value->type)
+      return nullptr;
+    std::vector<Value*> parts;
+    for (unsigned first = 0; first < value->type.lanes; first += lanes) {
+      Value* part = b.slice(integer->operand(0), first, lanes);
+      parts.push_back(b.convert(Op::SToF, b.convert(Op::FToS, part, nir::i32), nir::f64));
+    }
+    return b.compose(parts);
+  });
+}
+
 bool lower_float_extremes(nir::Function& function) {
   return nir::rewrite(function, [](Builder& b, Value* value) -> Value* {
     if (!value->is(Op::FMin) && !value->is(Op::FMax)) return nullptr;

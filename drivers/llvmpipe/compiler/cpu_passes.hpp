@@ -22,6 +22,11 @@ NIR_CONTRACT(lower_group_atomics, .keeps = nir::Everything);
 bool lower_float_to_integer(nir::Function& function, bool has_unsigned);
 NIR_CONTRACT(lower_float_to_integer, .keeps = nir::Everything);
 
+// Takes (double)(int)x one register at a time. LLVM would join the integers of two registers, and
+// part them again.
+bool split_round_trips(nir::Function& function, unsigned register_bits);
+NIR_CONTRACT(split_round_trips, .keeps = nir::Everything);
+
 // Makes fmin and fmax choose between two zeros in one way, whichever instructions they become.
 bool lower_float_extremes(nir::Function& function);
 NIR_CONTRACT(lower_float_extremes, .keeps = nir::Everything);

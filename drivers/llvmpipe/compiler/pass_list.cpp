@@ -15,6 +15,7 @@ nir::PassList list_passes(const Target& target, const nir::LowerOptions& options
       NIR_NAMED_PASS(lower_group_atomics),
       NIR_NAMED_PASS(lower_long_to_float),
       NIR_NAMED_PASS(lower_math_to_sleef, target),
+      NIR_NAMED_PASS(split_round_trips, target.vector_bits),
       NIR_NAMED_PASS(widen_masks, target.vector_bits),
   };
   nir::list_shared_passes(list, options);
