@@ -78,4 +78,9 @@ uint32_t thread_id_limit(const Chip& chip, const Topology& topology) {
          std::max(topology.units_per_subslice, units) * 8;
 }
 
+// IGC computes offsets into private memory in 32 bits, and on Gen11 takes them to be signed.
+uint64_t private_size_limit(const Chip& chip, const Topology& topology) {
+  return (uint64_t{1} << (chip.generation == Gen11 ? 31 : 32)) / thread_id_limit(chip, topology);
+}
+
 }  // namespace indium::intel

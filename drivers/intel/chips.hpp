@@ -30,5 +30,7 @@ constexpr uint32_t threads_per_unit = 7;
 
 // Threads index their scratch and private memory by an ID, which skips what is fused off.
 uint32_t thread_id_limit(const Chip& chip, const Topology& topology);
+// Bytes of private memory for each thread.
+uint64_t private_size_limit(const Chip& chip, const Topology& topology);
 
 }  // namespace indium::intel

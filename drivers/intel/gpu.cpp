@@ -97,7 +97,7 @@ class Gpu final : public common::Gpu {
                                               size_t kernel) override {
     auto code = util::decode<KernelCode>(
         common::compile_kernel(program, kernel, "intel", to_text(target_)));
-    return std::make_shared<Shader>(*this, std::move(code), thread_id_limit(chip_, topology_));
+    return std::make_shared<Shader>(*this, std::move(code), private_size_limit(chip_, topology_));
   }
 
   std::unique_ptr<common::Submission> submit(const common::Work& work) override {

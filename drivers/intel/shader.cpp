@@ -11,8 +11,6 @@ namespace {
 
 constexpr uint32_t least_scratch_size = 1 << 10;
 constexpr uint32_t most_scratch_size = 2 << 20;
-// IGC computes offsets into private memory in 32 bits.
-constexpr uint64_t most_private_memory = uint64_t{1} << 32;
 
 void relocate(const Relocation& relocation, const common::Buffer& image) {
   uint64_t address = image.address() + relocation.target;
@@ -28,12 +26,11 @@ uint64_t local_offset(const KernelCode& code) {
 
 }  // namespace
 
-Shader::Shader(common::Gpu& gpu, KernelCode code, uint32_t thread_ids)
+Shader::Shader(common::Gpu& gpu, KernelCode code, uint64_t most_private_size)
     : code_(std::move(code)),
       max_group_size_(gpu.caps().max_group_size),
       image_size_(util::align_up(code_.image.size(), common::page_size())) {
-  if (code_.scratch_size > most_scratch_size ||
-      code_.private_size > most_private_memory / thread_ids)
+  if (code_.scratch_size > most_scratch_size || code_.private_size > most_private_size)
     throw pipe::Error(pipe::Status::OutOfResources,
                       util::concat("the kernel's ", limits().private_size,
                                    " bytes of private memory are more than the GPU can address"));

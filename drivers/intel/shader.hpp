@@ -11,7 +11,7 @@ constexpr uint32_t local_memory_size = 64 << 10;
 class Shader final : public pipe::Shader {
  public:
   // Throws pipe::Error.
-  Shader(common::Gpu& gpu, KernelCode code, uint32_t thread_ids);
+  Shader(common::Gpu& gpu, KernelCode code, uint64_t most_private_size);
 
   pipe::ShaderLimits limits() const override;
   const KernelCode& code() const { return code_; }  // Without the image.

@@ -24,6 +24,7 @@ intel_runs = {
   'skl reset': ['intel:skl', 'env', 'INDIUM_SIM_HANG=1', gpu_test, '[reset]'],
   'skl generated kernels': ['intel:skl', 'env', 'GENERATOR_SEEDS=1', generator_tests],
   'skl early returns': ['intel:skl', lanes_tests, '*have returned*'],
+  'icl private arrays': ['intel:icl', gpu_test, 'a huge private array*'],
   'icl self-test': ['intel:icl', selftest, 'intel'],
   'tgl features': ['intel:tgl', intel_device_test],
   'tgl arithmetic': ['intel:tgl', gpu_test, '-#', '[#arithmetic_test]'],

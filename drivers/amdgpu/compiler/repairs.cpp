@@ -215,10 +215,21 @@ std::vector<unsigned> whole_address_spaces(Generation generation) {
   return {flat_space};
 }
 
+// From version 17 on, a called function finds local memory through its kernel's number. LLVM 19 has
+// by then concluded that nothing needs the number, and does not pass it.
+void keep_kernel_number(llvm::Function& function) {
+  const auto is_called = [](const llvm::Function& each) {
+    return !each.isDeclaration() && each.getCallingConv() != llvm::CallingConv::AMDGPU_KERNEL;
+  };
+  if (LLVM_VERSION_MAJOR >= 17 && llvm::any_of(*function.getParent(), is_called))
+    function.removeFnAttr("amdgpu-no-lds-kernel-id");
+}
+
 void repair_module(llvm::Module& module, Generation generation) {
   const std::vector<unsigned> whole_spaces = whole_address_spaces(generation);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
+    keep_kernel_number(function);
     keep_latches(function);
     keep_frame_in_vector_registers(function);
     for (Instruction& each : llvm::make_early_inc_range(llvm::instructions(function))) {

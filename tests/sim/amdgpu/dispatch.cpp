@@ -89,7 +89,7 @@ class Dispatch {
     if (user_sgprs() > 16) fail("USER_SGPR is ", user_sgprs());
     if (field(resources2_, 11, 2) == 3) fail("TIDIG_COMP_CNT is 3");
     const unsigned inputs = user_sgprs() + std::popcount(field(resources2_, 7, 4));
-    if (chip().generation == 11 && lanes_ == 32 && inputs < 16)
+    if (std::string_view(chip().name) == "gfx1100" && lanes_ == 32 && inputs < 16)
       fail("gfx1100 starts a wave32 wrongly with fewer than 16 SGPR inputs; there are ", inputs);
   }
 
