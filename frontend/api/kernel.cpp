@@ -176,9 +176,9 @@ cl_kernel clCreateKernel(cl_program handle, const char* name, cl_int* errcode) {
   return guard(__func__, errcode, [&] {
     Program& program = unwrap<Program>(handle);
     require(name, CL_INVALID_VALUE, "the name is null");
-    auto kernel = std::make_shared<Kernel>(program, name);
+    const auto kernel = std::make_shared<Kernel>(program, name);
     kernel->expect_launch();
-    return hand_out(std::move(kernel));
+    return hand_out(kernel);
   });
 }
 

@@ -8,6 +8,9 @@ namespace {
 
 // The most varying instructions to repeat in order to save a store and a load.
 constexpr unsigned max_recompute_cost = 12;
+// An address that waited in memory would lose its stride, and so need a gather. With its stride, it
+// is computed once for a row of lanes.
+constexpr size_t max_address_steps = 32;
 
 // A phi uses its operand at the end of the block that it arrives from.
 Value* position_of(Use use) {
@@ -131,10 +134,51 @@ class CrossingSaver {
     return cost;
   }
 
-  Value* recompute(Builder& b, Value* value) {
+  // Whether the value is made from IDs by steps that can keep a stride. Gathers those in `steps`.
+  bool is_index(const Value* value, std::set<const Value*>& steps) const {
+    if (value->block() == nullptr || is_uniform(value) || !steps.insert(value).second) return true;
+    if (steps.size() > max_address_steps || value->type.is_vector()) return false;
+    switch (value->op) {
+      case Op::PtrAdd:
+      case Op::Add:
+      case Op::Sub:
+      case Op::Trunc:
+      case Op::SExt:
+      case Op::ZExt: break;
+      case Op::Mul:
+        if (!std::ranges::any_of(value->operands(), [&](auto* x) { return is_uniform(x); }))
+          return false;
+        break;
+      case Op::Shl:
+      case Op::LShr:
+      case Op::AShr:
+      case Op::And:
+        if (!value->operand(1)->is(Op::Constant)) return false;
+        break;
+      default: return false;
+    }
+    return std::ranges::all_of(value->operands(), [&](auto* x) { return is_index(x, steps); });
+  }
+
+  static bool leads_to_address(const Value* value, unsigned depth = 4) {
+    if (value->type.is_pointer()) return true;
+    return depth != 0 && value->type.is_int() && std::ranges::any_of(value->uses(), [&](Use use) {
+             return use.user->is(Pure) && leads_to_address(use.user, depth - 1);
+           });
+  }
+
+  bool is_cheap(const Value* value) const {
+    if (recompute_cost(value, max_recompute_cost) <= max_recompute_cost) return true;
+    std::set<const Value*> steps;
+    return is_index(value, steps) && leads_to_address(value);
+  }
+
+  Value* recompute(Builder& b, Value* value, std::map<const Value*, Value*>& copies) {
     if (value->block() == nullptr || is_uniform(value)) return value;
-    Value* copy = kernel_.create_like(*value);
-    for (Value* operand : value->operands()) copy->add_operand(recompute(b, operand));
+    Value*& copy = copies[value];
+    if (copy != nullptr) return copy;
+    copy = kernel_.create_like(*value);
+    for (Value* operand : value->operands()) copy->add_operand(recompute(b, operand, copies));
     return b.insert(copy);
   }
 
@@ -144,12 +188,12 @@ class CrossingSaver {
     std::vector<Value*> cheap;
     for (const Block* block : order)
       for (Value* value : *block)
-        if (!is_uniform(value) && recompute_cost(value, max_recompute_cost) <= max_recompute_cost)
-          cheap.push_back(value);
+        if (!is_uniform(value) && is_cheap(value)) cheap.push_back(value);
     for (auto value = cheap.rbegin(); value != cheap.rend(); ++value) {
       for (const Use& use : trace(*value).stale_uses) {
         Builder b(position_of(use));
-        use.user->set_operand(use.index, recompute(b, *value));
+        std::map<const Value*, Value*> copies;
+        use.user->set_operand(use.index, recompute(b, *value, copies));
       }
       if ((*value)->uses().empty()) (*value)->erase();
     }

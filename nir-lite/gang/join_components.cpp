@@ -11,6 +11,7 @@ namespace {
 using Components = std::vector<Value*>;
 
 constexpr unsigned most_steps = 256;
+constexpr unsigned longest_search = 1024;
 
 Components operands_at(const Components& components, size_t index) {
   Components operands;
@@ -54,26 +55,45 @@ bool can_join(const Components& components, unsigned& steps_left) {
   return true;
 }
 
-Value* join(Builder& b, const Components& components) {
+// The last of the components, if they all come shortly before `user`. Otherwise `user`.
+Value* place_for(const Components& components, Value* user) {
+  size_t left = components.size();
+  Value* last = nullptr;
+  Value* at = user->previous();
+  for (unsigned distance = 0; at != nullptr && distance < longest_search; ++distance) {
+    if (std::ranges::count(components, at) != 0) {
+      if (last == nullptr) last = at;
+      if (--left == 0) return last;
+    }
+    at = at->previous();
+  }
+  return user;
+}
+
+// Each step stays where its components were. All at the end, they would keep every loaded operand
+// in a register until then.
+Value* join(const Components& components, Value* user) {
   const Value* first = components[0];
-  if (are_one_value(components)) return b.splat(components[0], components.size());
+  if (are_one_value(components)) return Builder(user).splat(components[0], components.size());
   if (Value* origin = origin_of(components)) return origin;
+  Value* place = place_for(components, user);
   std::vector<Value*> operands;
   for (size_t index = 0; index < first->operands().size(); ++index)
-    operands.push_back(join(b, operands_at(components, index)));
-  return b.emit(first->op, first->type.with_lanes(components.size()), operands, first->attributes);
+    operands.push_back(join(operands_at(components, index), place));
+  return Builder(place).emit(first->op, first->type.with_lanes(components.size()), operands,
+                             first->attributes);
 }
 
 }  // namespace
 
 bool join_components(Function& function) {
-  return rewrite(function, [](Builder& b, Value* value) -> Value* {
+  return rewrite(function, [](Builder& /*b*/, Value* value) -> Value* {
     const unsigned lanes = value->type.lanes;
     if (!value->is(Op::Compose) || value->operands().size() != lanes || !std::has_single_bit(lanes))
       return nullptr;
     const Components components(value->operands().begin(), value->operands().end());
     unsigned steps_left = most_steps;
-    return can_join(components, steps_left) ? join(b, components) : nullptr;
+    return can_join(components, steps_left) ? join(components, value) : nullptr;
   });
 }
 

@@ -53,6 +53,27 @@ class CommandLine(unittest.TestCase):
         line = "few.cl -cl-std=CL3.0 --driver llvmpipe -e asm --target"
         self.assertIn("zmm", self.run_compiler(line, target))
 
+    def test_a_tile_is_copied_without_gathers_in_a_loop_with_barriers(self) -> None:
+        if "llvmpipe" not in self.run_compiler("--version"):
+            self.skipTest("llvmpipe is not built")
+        (self.folder / "tile.cl").write_text("""
+            kernel void tile(int rows, int pitch, global const float* in, global float* out) {
+              local float tile[512];
+              int id = get_local_id(0) + 8 * get_local_id(1), x = id % 16, y = id / 16 * 4;
+              for (int top = 0; top < rows; top += 32) {
+                #pragma unroll
+                for (int i = 0; i < 4; ++i)
+                  tile[(y + i) * 16 + x] = in[(top + y + i) * pitch + x + get_group_id(1) * 16];
+                barrier(CLK_LOCAL_MEM_FENCE);
+                out[id] += tile[top % 512];
+                barrier(CLK_LOCAL_MEM_FENCE);
+              }
+            }""")
+        target = "features=avx,avx2,fma bits=256 local=8,16,1"
+        assembly = self.run_compiler("tile.cl --driver llvmpipe -e asm --target", target)
+        self.assertIn("ymm", assembly)
+        self.assertNotRegex(assembly, "gather|vpextr")
+
     def test_each_stage_is_input_to_the_next(self) -> None:
         self.run_compiler("src/main.cl -c -o main.bin -D", "OFFSET=40 + 2")
         self.run_compiler("scale.cl --emit=spirv-text -o scale.spvasm")

@@ -15,7 +15,7 @@ ROOT, ICD = Path(sys.argv.pop(1)), sys.argv.pop(1)
 
 EVERYONES = ["util/*", "nir-lite/abi/*", "spirv/*"]
 LLVM = ["llvm/*", "llvm-c/*"]
-CLIENT = ["compiler/client.hpp", "compiler/notes.hpp", "pipe/*"]
+CLIENT = ["compiler/client.hpp", "compiler/notes.hpp", "compiler/ahead.hpp", "pipe/*"]
 # The first pattern that matches a file says what else it may include, the C and C++ libraries
 # aside. DRIVER stands for the file's own driver.
 LAYERS = {
