@@ -8,10 +8,16 @@
 namespace indium::common {
 namespace {
 
-// With fewer work-items than this on each compute unit, a piece would end no sooner.
-constexpr uint64_t fewest_items_per_unit = 128;
+// With fewer lanes than this on each compute unit, a piece would end no sooner.
+constexpr uint64_t fewest_lanes_per_unit = 128;
 // A launch's later groups may have more to do than those that were timed.
 constexpr uint64_t most_growth = 4;
+
+// The idle lanes of a wave take as long as the others.
+uint64_t lanes_per_group(const pipe::Launch& launch) {
+  return util::align_up(items_per_group(hidden_fields(launch.block)),
+                        launch.shader->limits().preferred_group_multiple);
+}
 
 }  // namespace
 
@@ -25,8 +31,8 @@ LaunchHistory::LaunchHistory(const abi::KernelInfo& info) {
 }
 
 Workload LaunchHistory::workload_of(const pipe::Launch& launch) const {
-  const auto [x, y, z] = hidden_fields(launch.block).global_size;
-  Workload workload{.amounts = {x * y * z}, .local_size = launch.local_size};
+  const uint64_t groups = all_groups(hidden_fields(launch.block)).groups();
+  Workload workload{.amounts = {groups * lanes_per_group(launch)}, .local_size = launch.local_size};
   for (const auto [offset, size] : words_) {
     int32_t word = 0;
     std::memcpy(&word, &launch.block[offset], size);
@@ -58,7 +64,7 @@ PacedLaunch::PacedLaunch(LaunchHistory& history, const pipe::Launch& launch, uin
       workload_(history.workload_of(launch)),
       expected_ns_(history.expected_ns(workload_)) {
   const abi::HiddenFields grid = hidden_fields(launch.block);
-  fewest_groups_ = util::divide_up(compute_units * fewest_items_per_unit, items_per_group(grid));
+  fewest_groups_ = util::divide_up(compute_units * fewest_lanes_per_unit, lanes_per_group(launch));
   unmeasured_groups_ = all_groups(grid).groups();
   next_groups_ = expected_ns_ ? unmeasured_groups_ : fewest_groups_;
 }

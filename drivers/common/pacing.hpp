@@ -14,7 +14,7 @@ constexpr uint64_t submission_ns = 100'000'000;
 
 // The numbers that a launch's time may grow with.
 struct Workload {
-  std::vector<uint64_t> amounts;  // The work-items, and each word of the value arguments.
+  std::vector<uint64_t> amounts;  // The lanes of its waves, and each word of the value arguments.
   uint64_t local_size = 0;
 };
 

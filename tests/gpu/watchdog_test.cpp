@@ -40,6 +40,13 @@ TEST_CASE("a launch becomes long through an argument", "[.long-loop]") {
   }
 }
 
+TEST_CASE("a launch becomes long through smaller groups", "[.small-groups]") {
+  const Buffer<int> data(4 * device_width());
+  const Kernel add = add_kernel();
+  for (const size_t group : {256, 256, 1}) add.run({{data.size()}, {group}}, data, 1);
+  CHECK((data.read() == Ints(data.size(), 3)));
+}
+
 TEST_CASE("a queue of launches runs them all", "[.queue]") {
   const Buffer<int> data(device_width());
   const Kernel add = add_kernel();
