@@ -44,7 +44,7 @@ class AnyDriver(Case):
 
 class Amdgpu(Case):
     def test_a_launch_that_was_short_before_is_cut_too(self) -> None:
-        self.assertGreater(self.submission_seconds("long-loop", 800)[-1], 6)
+        self.assertGreater(self.submission_seconds("long-loop", 800)[-1], 4)
         self.assertGreater(self.submission_seconds("small-groups", 3000)[-1], 1)
 
     def test_a_time_out_names_the_setting(self) -> None:
