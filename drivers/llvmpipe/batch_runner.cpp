@@ -51,6 +51,7 @@ void BatchRunner::load(pipe::Batch batch) {
 bool BatchRunner::advance(const Hand& hand) {
   bool sharing = false;
   attempt([&] { sharing = (started_ || start()) && !run_commands(hand); });
+  hand.scratch.trim();
   if (!sharing) report();
   return !sharing;
 }
@@ -112,13 +113,18 @@ bool BatchRunner::run_alone(const Hand& hand, Chunk& left) {
 }
 
 void BatchRunner::help(const Hand& hand) {
-  const uint64_t start = now_ns();
+  // The search for chunks is not timed, or a tiny job would seem worth sharing for ever.
+  uint64_t busy_ns = 0;
   attempt([&] {
     uint32_t share = hand.number;
-    while (const std::optional<Chunk> chunk = dealer_.take(share))
+    while (const std::optional<Chunk> chunk = dealer_.take(share)) {
+      const uint64_t start = now_ns();
       job_->run(chunk->first, chunk->count, hand.scratch);
+      busy_ns += now_ns() - start;
+    }
   });
-  busy_ns_.fetch_add(now_ns() - start, std::memory_order_relaxed);
+  if (busy_ns != 0) busy_ns_.fetch_add(busy_ns, std::memory_order_relaxed);
+  hand.scratch.trim();
 }
 
 void BatchRunner::finish_job() {

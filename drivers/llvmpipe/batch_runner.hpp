@@ -55,7 +55,7 @@ class BatchRunner {
   size_t next_command_ = 0;
   std::unique_ptr<Job> job_;
   Dealer dealer_;
-  std::atomic<uint64_t> busy_ns_ = 0;
+  alignas(64) std::atomic<uint64_t> busy_ns_ = 0;
 };
 
 }  // namespace indium::llvmpipe

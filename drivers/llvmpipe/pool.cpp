@@ -18,6 +18,8 @@ constexpr uint64_t spin_ns = 200'000;
 constexpr uint64_t grace_ns = 1000;
 // A spinning thread offers its core to others this often.
 constexpr uint64_t yield_ns = 8000;
+// How long a team's leader waits to leave last, since the batch is in its core's cache.
+constexpr uint64_t linger_ns = 4000;
 // The stack that everything but a job's own code may need: observers, the cache, math routines.
 constexpr uint64_t stack_reserve = 96 << 10;
 
@@ -129,8 +131,7 @@ uint64_t Pool::submit(Stream& stream, pipe::Batch batch) {
 void Pool::wait(Stream& stream, uint64_t value) {
   const uint64_t stack = stack_for_jobs();
   Lock lock(*this);
-  if (Seat* seat = stack > 0 ? find_idle_seat(stream.seats_) : nullptr) {
-    seat->lent.store(true, relaxed);
+  if (Seat* seat = stack > 0 ? borrow_idle_seat(stream.seats_) : nullptr) {
     assist(lock, *seat, stack, stream, value);
     seat->lent.store(false, relaxed);
   }
@@ -149,9 +150,13 @@ void Pool::schedule(const std::shared_ptr<Stream>& stream) {
   } else if (Stream* blocker = stream->blocker()) {
     stream->next_dependent_ = std::exchange(blocker->first_dependent_, stream);
   } else {
-    ready_.push_back(stream);
-    if (ready_.size() == 1) publish_oldest_ready();
+    make_ready(stream);
   }
+}
+
+void Pool::make_ready(const std::shared_ptr<Stream>& stream) {
+  ready_.push_back(stream);
+  if (ready_.size() == 1) publish_oldest_ready();
 }
 
 void Pool::retire(Lock& lock, const std::shared_ptr<Stream>& stream) {
@@ -174,15 +179,23 @@ void Pool::publish_oldest_ready() {
   oldest_ready_.store(ready_.empty() ? 0 : ++ready_changes_, relaxed);
 }
 
+bool Pool::can_help(const Stream& stream, const Seat& seat, uint64_t stack) const {
+  return stream.seats_.contains(&seat - seats_.data()) && stream.runner_.stack_needed() <= stack;
+}
+
+Hand Pool::hand_of(Seat& seat, const Stream& stream, uint64_t stack) const {
+  return {static_cast<uint32_t>(&seat - seats_.data()) - stream.seats_.first, seat.scratch, stack};
+}
+
 // Does one piece of work in a seat, for the stream `only` unless that is null. False if none fits.
 bool Pool::serve(Lock& lock, Seat& seat, uint64_t stack, const Stream* only) {
-  const uint32_t number = &seat - seats_.data();
   const auto fits = [&](const std::shared_ptr<Stream>& stream) {
-    return (only == nullptr || stream.get() == only) && stream->seats_.contains(number);
+    return (only == nullptr || stream.get() == only) &&
+           stream->seats_.contains(&seat - seats_.data());
   };
   const auto shared = std::ranges::find_if(shared_, [&](const auto& stream) {
     return fits(stream) && stream->helpers_ < stream->runner_.helpers_wanted() &&
-           stream->runner_.stack_needed() <= stack;
+           can_help(*stream, seat, stack);
   });
   const bool helping = shared != shared_.end();
   if (helping) {
@@ -197,7 +210,7 @@ bool Pool::serve(Lock& lock, Seat& seat, uint64_t stack, const Stream* only) {
   }
 
   if (!seat.lent.load(relaxed)) seat.state.store(Busy, relaxed);
-  const Hand hand{number - seat.serving->seats_.first, seat.scratch, stack};
+  const Hand hand = hand_of(seat, *seat.serving, stack);
   if (!helping || help(lock, seat, hand)) advance(lock, seat, hand);
   seat.serving.reset();
   return true;
@@ -207,10 +220,7 @@ bool Pool::serve(Lock& lock, Seat& seat, uint64_t stack, const Stream* only) {
 bool Pool::help(Lock& lock, Seat& seat, const Hand& hand) {
   Stream& stream = *seat.serving;
   ++stream.helpers_;
-  lock.without([&] {
-    stream.runner_.help(hand);
-    seat.scratch.trim();
-  });
+  lock.without([&] { stream.runner_.help(hand); });
   std::erase(shared_, seat.serving);
   return --stream.helpers_ == 0;
 }
@@ -221,35 +231,98 @@ void Pool::advance(Lock& lock, Seat& seat, const Hand& hand) {
     stream.runner_.load(std::move(stream.queue_.front()));
     stream.queue_.pop_front();
   }
-  bool finished = false;
-  lock.without([&] {
-    finished = stream.runner_.advance(hand);
-    seat.scratch.trim();
-  });
-  if (finished) return retire(lock, seat.serving);
-  shared_.push_back(seat.serving);
-  jobs_shared_.store(jobs_shared_.load(relaxed) + 1, relaxed);
+  for (;;) {
+    bool finished = false;
+    lock.without([&] { finished = stream.runner_.advance(hand); });
+    if (finished) return retire(lock, seat.serving);
+    const bool is_only_work = shared_.empty() && ready_.empty() && !team_stream_;
+    shared_.push_back(seat.serving);
+    if (!is_only_work || !can_help(stream, seat, hand.stack_room)) return announce_job(false);
+    if (!lead_team(lock, seat, hand)) return;
+  }
 }
 
-// Spins until there may be work, which gives true, or until `stop()` or the deadline.
-template <typename Stop>
-bool Pool::watch(Lock& lock, uint64_t deadline, const Stop& stop) {
-  const uint64_t jobs = jobs_shared_.load(relaxed);
-  bool news = false;
+void Pool::announce_job(bool has_team) {
+  const uint64_t jobs = announcement_.load(relaxed) / 2 + 1;
+  announcement_.store(2 * jobs + (has_team ? 1 : 0), std::memory_order_release);
+}
+
+// True if this thread is the last to leave the job.
+bool Pool::lead_team(Lock& lock, Seat& seat, const Hand& hand) {
+  team_stream_ = seat.serving;
+  ++team_stream_->helpers_;
+  team_.form();
+  announce_job(true);
+  lock.without([&] {
+    seat.serving->runner_.help(hand);
+    const uint64_t deadline = now_ns() + linger_ns;
+    while (team_.size() > 1 && now_ns() < deadline) relax();
+  });
+  std::erase(shared_, seat.serving);
+  return team_.leave() && close_team();
+}
+
+// Without the lock. A worker that the job had a share for puts off the `deadline` of its watch.
+Pool::News Pool::work_in_team(Seat& seat, uint64_t stack, uint64_t announcement,
+                              uint64_t& deadline) {
+  // Another thread may just have counted on this seat. It writes its claim and then reads the
+  // state, so one of the two sees the other.
+  seat.state = Busy;
+  if (seat.lent || oldest_ready_ != 0 || announcement_ != announcement) return News::Work;
+  if (team_.join()) {
+    Stream& stream = *team_stream_;
+    // A slow thread may have joined a later team than the one that it heard of.
+    const bool is_expected = announcement_ == announcement;
+    if (is_expected && can_help(stream, seat, stack)) {
+      const Hand hand = hand_of(seat, stream, stack);
+      stream.runner_.help(hand);
+      if (hand.number < stream.runner_.helpers_wanted()) deadline = now_ns() + spin_ns;
+    }
+    if (team_.leave()) return News::LastOfTeam;
+  }
+  seat.state.store(Watching, std::memory_order_release);
+  return News::None;
+}
+
+// For the thread that has dissolved the team. True if no other helper is left either.
+bool Pool::close_team() { return --std::exchange(team_stream_, nullptr)->helpers_ == 0; }
+
+void Pool::take_over_from_team(Lock& lock, Seat& seat, uint64_t stack) {
+  seat.serving = team_stream_;
+  if (close_team()) {
+    if (seat.serving->seats_.contains(&seat - seats_.data()))
+      advance(lock, seat, hand_of(seat, *seat.serving, stack));
+    else
+      make_ready(seat.serving);
+  }
+  seat.serving.reset();
+}
+
+// Spins until there may be work, or until `stop()` or the deadline. `on_job` gets each new
+// announcement, and may put the deadline off.
+template <typename Stop, typename OnJob>
+Pool::News Pool::watch(Lock& lock, const uint64_t& deadline, const Stop& stop,
+                       const OnJob& on_job) {
+  uint64_t heard = announcement_.load(relaxed);
+  News news = News::None;
   lock.without([&] {
     uint64_t oldest = 0;
     uint64_t now = now_ns();
     uint64_t next_look = now;
     uint64_t next_yield = seats_.size() > 1 ? now + yield_ns : now;
-    for (; !news && now < deadline && !stop(); now = now_ns()) {
+    for (; now < deadline && !stop(); now = now_ns()) {
       relax();
-      news = jobs_shared_.load(relaxed) != jobs;
+      if (const uint64_t latest = announcement_.load(std::memory_order_acquire); latest != heard) {
+        news = on_job(heard = latest);
+        if (news != News::None) return;
+        next_yield = now_ns() + yield_ns;
+      }
       if (now >= next_look) {
         const uint64_t before = std::exchange(oldest, oldest_ready_.load(relaxed));
-        news = news || (oldest != 0 && oldest == before);
+        if (oldest != 0 && oldest == before) return void(news = News::Work);
         next_look = now + grace_ns;
       }
-      if (!news && now >= next_yield) {
+      if (now >= next_yield) {
         sched_yield();
         next_yield = now + yield_ns;
       }
@@ -271,15 +344,20 @@ void Pool::work(Seat& seat) {
     seat.state.store(Watching, relaxed);
     return served;
   };
+  uint64_t deadline = 0;
+  const auto on_job = [&](uint64_t announcement) {
+    return announcement % 2 == 0 ? News::Work : work_in_team(seat, stack, announcement, deadline);
+  };
 
   Lock lock(*this);
   for (;;) {
-    uint64_t deadline = now_ns() + spin_ns;
+    deadline = now_ns() + spin_ns;
     // The last look for work comes under the same hold of the lock as the decision to sleep.
-    for (bool news = true;; news = watch(lock, deadline, unwanted)) {
-      if (serve_all(lock))
+    for (News news = News::Work;; news = watch(lock, deadline, unwanted, on_job)) {
+      if (news == News::LastOfTeam) take_over_from_team(lock, seat, stack);
+      if (serve_all(lock) || news == News::LastOfTeam)
         deadline = now_ns() + spin_ns;
-      else if (!news)
+      else if (news == News::None)
         break;
     }
     seat.state.store(Asleep, relaxed);
@@ -304,21 +382,22 @@ void Pool::assist(Lock& lock, Seat& seat, uint64_t stack, Stream& stream, uint64
       continue;
     }
     if (deadline == 0) deadline = now_ns() + spin_ns;
-    if (!watch(lock, deadline, reached)) return;
+    if (watch(lock, deadline, reached, [](uint64_t) { return News::Work; }) == News::None) return;
   }
 }
 
 // Workers are called from the first seat up, so waiters take seats from the last down.
-Pool::Seat* Pool::find_idle_seat(SeatRange range) {
-  Seat* watching = nullptr;
-  for (uint32_t index = range.count; index-- > 0;) {
-    Seat& seat = seats_[range.first + index];
-    if (seat.lent.load(relaxed)) continue;
-    const uint32_t state = seat.state.load(relaxed);
-    if (state == Asleep) return &seat;
-    if (state == Watching && watching == nullptr) watching = &seat;
+Pool::Seat* Pool::borrow_idle_seat(SeatRange range) {
+  for (const WorkerState state : {Asleep, Watching}) {
+    for (uint32_t index = range.count; index-- > 0;) {
+      Seat& seat = seats_[range.first + index];
+      if (seat.lent.load(relaxed) || seat.state.load(relaxed) != state) continue;
+      seat.lent = true;
+      if (seat.state != Busy) return &seat;
+      seat.lent = false;  // Its worker has just joined the team.
+    }
   }
-  return watching;
+  return nullptr;
 }
 
 bool Pool::start_worker(Seat& seat) {
@@ -329,6 +408,8 @@ bool Pool::start_worker(Seat& seat) {
 }
 
 void Pool::call_workers(Lock& lock) {
+  // A worker that is about to join the team either sees the new work, or is seen to be busy.
+  if (team_stream_) std::atomic_thread_fence(std::memory_order_seq_cst);
   for (const auto& stream : shared_)
     call_workers(lock, stream->seats_, stream->runner_.helpers_wanted() - stream->helpers_);
   // One worker will do for any number of batches, since it calls the next when it takes one.
@@ -363,12 +444,16 @@ void Pool::call_workers(Lock& lock, SeatRange range, uint32_t wanted) {
 // The child has none of the other threads. What they were running fails; the rest runs as usual.
 void Pool::recover_from_fork() {
   Streams& interrupted = shared_;
+  const auto interrupt = [&](std::shared_ptr<Stream>& stream) {
+    if (stream && std::ranges::count(interrupted, stream) == 0) interrupted.push_back(stream);
+    stream.reset();
+  };
+  interrupt(team_stream_);
+  team_.dissolve();
   for (Seat& seat : seats_) {
-    if (seat.serving) {
-      if (std::ranges::count(interrupted, seat.serving) == 0) interrupted.push_back(seat.serving);
-      new (&seat.scratch) Scratch;  // The old one may be half replaced.
-    }
-    seat.serving.reset();
+    // The old one may be half replaced.
+    if (seat.serving || seat.state.load(relaxed) == Busy) new (&seat.scratch) Scratch;
+    interrupt(seat.serving);
     seat.state.store(Asleep, relaxed);
     seat.lent.store(false, relaxed);
     seat.has_worker = false;

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "drivers/llvmpipe/batch_runner.hpp"
+#include "drivers/llvmpipe/team.hpp"
 #include "drivers/llvmpipe/thread.hpp"
 #include "pipe/screen.hpp"
 
@@ -44,7 +45,7 @@ class Stream final : public pipe::Context,
   // The streams that wait for this one, linked through themselves so that joining cannot fail.
   std::shared_ptr<Stream> first_dependent_;
   std::shared_ptr<Stream> next_dependent_;
-  uint32_t helpers_ = 0;  // Threads inside the shared job.
+  uint32_t helpers_ = 0;  // Threads inside the shared job. A team counts as one.
   BatchRunner runner_;
 
   uint64_t wake_at_ = UINT64_MAX;  // The least value for which a thread sleeps on `alarm_`.
@@ -55,6 +56,9 @@ class Stream final : public pipe::Context,
 // There is one seat for each core, and only a thread in a seat computes. Each seat has a worker,
 // started when first needed. A thread that waits for a fence borrows the seat of an idle worker and
 // runs the batches that it waits for, so a small launch never leaves the thread that made it.
+//
+// On many cores, passing the lock round takes longer than a short job. So when a job is the pool's
+// only work, its thread leads a team, which watching workers join and leave without the lock.
 class Pool {
  public:
   // Never destroyed, so that work in flight at exit does no harm.
@@ -65,6 +69,8 @@ class Pool {
 
  private:
   enum WorkerState : uint32_t { Asleep, Watching, Busy };
+  // What a thread has found without the lock. The last one of a team must take its stream on.
+  enum class News : uint8_t { None, Work, LastOfTeam };
 
   struct alignas(64) Seat {
     Futex state = Asleep;
@@ -82,17 +88,27 @@ class Pool {
   // Streams.
   void schedule(const std::shared_ptr<Stream>& stream);
   void retire(Lock& lock, const std::shared_ptr<Stream>& stream);
+  void make_ready(const std::shared_ptr<Stream>& stream);
   void publish_oldest_ready();
   bool serve(Lock& lock, Seat& seat, uint64_t stack, const Stream* only);
   bool help(Lock& lock, Seat& seat, const Hand& hand);
   void advance(Lock& lock, Seat& seat, const Hand& hand);
+  void announce_job(bool has_team);
+  bool can_help(const Stream& stream, const Seat& seat, uint64_t stack) const;
+  Hand hand_of(Seat& seat, const Stream& stream, uint64_t stack) const;
+
+  // The team.
+  bool lead_team(Lock& lock, Seat& seat, const Hand& hand);
+  News work_in_team(Seat& seat, uint64_t stack, uint64_t announcement, uint64_t& deadline);
+  bool close_team();
+  void take_over_from_team(Lock& lock, Seat& seat, uint64_t stack);
 
   // Threads.
   void work(Seat& seat);
   void assist(Lock& lock, Seat& seat, uint64_t stack, Stream& stream, uint64_t value);
-  template <typename Stop>
-  bool watch(Lock& lock, uint64_t deadline, const Stop& stop);
-  Seat* find_idle_seat(SeatRange range);
+  template <typename Stop, typename OnJob>
+  News watch(Lock& lock, const uint64_t& deadline, const Stop& stop, const OnJob& on_job);
+  Seat* borrow_idle_seat(SeatRange range);
   bool start_worker(Seat& seat);
   void call_workers(Lock& lock);
   void call_workers(Lock& lock, SeatRange range, uint32_t wanted);
@@ -108,7 +124,10 @@ class Pool {
   // What idle threads watch, without the lock.
   alignas(64) std::atomic<uint64_t> oldest_ready_ = 0;  // Names the head of `ready_`; 0 if none.
   std::atomic<uint64_t> scheduled_streams_ = 0;
-  alignas(64) std::atomic<uint64_t> jobs_shared_ = 0;
+  // Counts the shared jobs in twos, and is odd if the last one has a team.
+  alignas(64) std::atomic<uint64_t> announcement_ = 0;
+  std::shared_ptr<Stream> team_stream_;  // It changes only under the lock, and with no team.
+  Team team_;
 };
 
 }  // namespace indium::llvmpipe
