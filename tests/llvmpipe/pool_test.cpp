@@ -10,6 +10,7 @@
 
 #include "drivers/llvmpipe/dealer.hpp"
 #include "drivers/llvmpipe/job.hpp"
+#include "drivers/llvmpipe/team.hpp"
 #include "tests/llvmpipe/harness.hpp"
 #include "tests/support/catch.hpp"
 
@@ -189,6 +190,42 @@ TEST_CASE("a launch gets every compute unit of its device, and no more threads")
   run(kernel.launch({1, 100, 1}, {1, 1, 1}), *device);
   other.join();
   CHECK(crowd.peak == units);
+}
+
+TEST_CASE("a run of short launches has each one to itself, whoever joins it") {
+  const std::shared_ptr<pipe::Screen> device =
+      screen().partition(0, GENERATE(2U, uint32_t{threads}));
+  const std::shared_ptr<pipe::Context> context = device->create_context();
+  constexpr int groups = 8;
+  constexpr int launches = 2000;
+  // Plain numbers, so that ThreadSanitizer sees whether one launch comes before the next.
+  std::array<int, groups> visits{};
+  std::atomic<int> all_visits = 0;
+  std::atomic<int> overlaps = 0;
+  FakeKernel kernel;
+  kernel.code.waits = true;  // So it is shared, however short.
+  kernel.body = [&](const Call& call) {
+    overlaps += all_visits++ / groups != visits.at(call.run.first_group[0])++ ? 1 : 0;
+  };
+  const pipe::Launch launch = kernel.launch({groups, 1, 1}, {1, 1, 1});
+  for (int round = 1; round <= launches; ++round) {
+    const pipe::FencePoint point = context->submit({.commands = {launch}});
+    if (round % 3 != 1) wait(point);
+  }
+  CHECK(overlaps == 0);
+  CHECK(std::ranges::count(visits, launches) == groups);
+}
+
+TEST_CASE("the last to leave a team dissolves it, and none joins until it is formed again") {
+  Team team;
+  for (int round = 0; round < 2; ++round) {
+    CHECK(!team.join());
+    team.form();
+    CHECK(team.join());
+    CHECK(team.size() == 2);
+    CHECK(!team.leave());
+    CHECK(team.leave());
+  }
 }
 
 TEST_CASE("a partition stays within its parent") {
