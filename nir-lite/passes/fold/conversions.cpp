@@ -29,6 +29,14 @@ Value* fold_extension(Builder& b, const Value* value, const Value* x) {
   return lossless ? b.resize(x->operand(0), value->type) : nullptr;
 }
 
+// Every target converts signed 32-bit integers fastest. IDs are the commonest that are known to
+// fit.
+Value* fold_integer_to_float(Builder& b, const Value* value, Value* x) {
+  const bool is_best = x->type.bits < 32 || (x->type.bits == 32 && value->is(Op::SToF));
+  if (is_best || possible_bits(*x) >> 31 != 0) return nullptr;
+  return b.convert(Op::SToF, b.resize(x, i32), value->type);
+}
+
 // The operand of `x` if `value` takes `x` back to it.
 Value* round_trip(const Value* value, const Value* x, Op inverse) {
   return x->is(inverse) && x->operand(0)->type == value->type ? x->operand(0) : nullptr;
@@ -45,6 +53,8 @@ Value* fold_conversion(Builder& b, Value* value) {
     case Op::Trunc: return fold_truncation(b, value, x);
     case Op::ZExt:
     case Op::SExt: return fold_extension(b, value, x);
+    case Op::SToF:
+    case Op::UToF: return fold_integer_to_float(b, value, x);
     case Op::Bitcast:
       if (x->type == value->type) return x;
       return x->is(Op::Bitcast) ? b.bitcast(x->operand(0), value->type) : nullptr;
