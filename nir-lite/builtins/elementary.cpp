@@ -191,14 +191,19 @@ Expr float_tanh(Expr x) {
 
 Expr fused_pow(Expr x, Expr y) {
   const Expr ordinary = (x.type().bits == 32 ? positive_pow : positive_double_pow)(abs(x), y);
-  const Expr extreme = select((x == 0) ^ (y < 0), 0, x.like(infinity));
-  const Expr magnitude = select(x == 0 || is_inf(x), extreme, ordinary);
-  const Expr is_whole = trunc(y) == y;
-  const Expr is_odd = is_whole && trunc(y * 0.5) != y * 0.5;
-  const Expr undefined = is_nan(x) || is_nan(y) || (x < 0 && x > -infinity && !is_whole);
-  const Expr power =
-      select(undefined, not_a_number, select(is_odd, copysign(magnitude, x), magnitude));
-  return select(y == 0 || x == 1, 1, power);
+  const auto with_special_cases = [&] {
+    const Expr extreme = select((x == 0) ^ (y < 0), 0, x.like(infinity));
+    const Expr magnitude = select(x == 0 || is_inf(x), extreme, ordinary);
+    const Expr is_whole = trunc(y) == y;
+    const Expr is_odd = is_whole && trunc(y * 0.5) != y * 0.5;
+    const Expr undefined = is_nan(x) || is_nan(y) || (x < 0 && x > -infinity && !is_whole);
+    const Expr power =
+        select(undefined, not_a_number, select(is_odd, copysign(magnitude, x), magnitude));
+    return select(y == 0 || x == 1, 1, power);
+  };
+  // The logarithm of 1 and the exponential of 0 are exact, so both sides agree on ordinary lanes.
+  return branch(any(!(x > 0 && x < infinity) || is_nan(y)), with_special_cases,
+                [&] { return ordinary; });
 }
 
 std::optional<Expr> inline_math(Builder& builder, const Value& math) {

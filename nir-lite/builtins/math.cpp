@@ -97,13 +97,16 @@ Expr pown(Expr x, Expr n) {
   return select(is_odd(n), copysign(magnitude, x), magnitude);
 }
 
-Expr rootn(Expr x, Expr n) {
+Expr rootn(Expr x, Expr n, bool has_fma) {
   const FloatFormat format(x.type());
   const Expr degree = n.to(x.type());
   const Expr y = 1 / degree;
   // What y lacks of 1/n. The product with its upper half is exact wherever that matters.
-  const Expr upper = (y.bits() & ~(format.fraction_mask >> format.fraction_bits / 2)).as_float();
-  const Expr lack = ((1 - degree * upper) - degree * (y - upper)) * y;
+  const auto unfused_remainder = [&] {
+    const Expr upper = (y.bits() & ~(format.fraction_mask >> format.fraction_bits / 2)).as_float();
+    return (1 - degree * upper) - degree * (y - upper);
+  };
+  const Expr lack = (has_fma ? apply(Op::Fma, {-degree, y, y.like(1)}) : unfused_remainder()) * y;
   const Expr rough_log = exponent_of(x).to(i32).to(x.type()) * std::numbers::ln2;
   const Expr magnitude = pow(abs(x), y) * mad(lack, rough_log, 1);
   const Expr root = select(is_odd(n), copysign(magnitude, x), magnitude);
@@ -203,7 +206,7 @@ Expansion expand_math(const Call& call) {
     case Native_powr:
       return library(Fn::Exp2, {call.wide(1) * library(Fn::Log2, {call.wide(0)}, true)}, true);
     case Pown: return pown(call.wide(0), call[1]);
-    case Rootn: return rootn(call.wide(0), call[1]);
+    case Rootn: return rootn(call.wide(0), call[1], call.options.fused_multiply_add);
     case Remquo: return remquo(call);
     case Sincos:
       call.store(1, library(Fn::Cos, {call.wide(0)}, relaxed).to(call.type()));

@@ -115,11 +115,12 @@ class Library {
         });
   }
 
-  // The formula makes up for the error of its one division.
+  // The formula makes up for the error of its one division, which comes before its branch.
   Expr pow(const Value& math) {
+    const Block* block = math.block();
     const Value* before = math.previous();
     const Expr power = fused_pow({builder_, math.operand(0)}, {builder_, math.operand(1)});
-    for (Value* value = math.previous(); value != before; value = value->previous())
+    for (Value* value = block->last(); value != before; value = value->previous())
       value->attributes.relaxed = value->is(Op::FDiv);
     return power;
   }

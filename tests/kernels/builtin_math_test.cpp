@@ -234,14 +234,12 @@ TEST_CASE("a kernel may hold a single operation") {
 
 TEST_CASE("results that OpenCL spells out are exact") {
   const std::vector<Formula> formulas = {
-      {"cos(x)", 0, IS(1)},           {"cosh(x)", 0, IS(1)},
-      {"cospi(x)", 0, IS(1)},         {"exp(x)", 0, IS(1)},
-      {"exp2(x)", 0, IS(1)},          {"exp10(x)", 0, IS(1)},
-      {"erfc(x)", 0, IS(1)},          {"pow(-y, z)", 0, IS(1)},
-      {"tanh(z)", 0, IS(1)},          {"erf(z)", 0, IS(1)},
-      {"expm1(-z)", 0, IS(-1)},       {"atanpi(z)", 0, IS(0.5)},
-      {"atan2pi(x, -y)", 0, IS(1)},   {"atan2pi(z, z)", 0, IS(0.25)},
-      {"atan2pi(z, -z)", 0, IS(0.75)}};
+      {"cos(x)", 0, IS(1)},         {"cosh(x)", 0, IS(1)},          {"cospi(x)", 0, IS(1)},
+      {"exp(x)", 0, IS(1)},         {"exp2(x)", 0, IS(1)},          {"exp10(x)", 0, IS(1)},
+      {"erfc(x)", 0, IS(1)},        {"pow(-y, z)", 0, IS(1)},       {"tanh(z)", 0, IS(1)},
+      {"erf(z)", 0, IS(1)},         {"expm1(-z)", 0, IS(-1)},       {"atanpi(z)", 0, IS(0.5)},
+      {"atan2pi(x, -y)", 0, IS(1)}, {"atan2pi(z, z)", 0, IS(0.25)}, {"atan2pi(z, -z)", 0, IS(0.75)},
+      {"pow(y, z)", 0, IS(1)},      {"pow(y, y / 3)", 0, IS(1)},    {"pow(y * 7, x)", 0, IS(1)}};
   for (const Scalar& type : float_types())
     check_formulas(type, 1, formulas, {{0, 1, HUGE_VALL, 0}});
 }
