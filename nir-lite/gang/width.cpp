@@ -27,6 +27,7 @@ constexpr double typical_trips = 8;
 constexpr double cache_line_bits = 512;
 constexpr double longest_call_cycles = 1e9;
 constexpr double spare_registers = 1.5;
+constexpr double spill_cost = 0.2;  // Of a loop's time, with twice the values that fit.
 constexpr unsigned many_streams = 8;
 constexpr unsigned sharing_rows = 4;
 
@@ -129,13 +130,29 @@ unsigned ideal_width(const Divergence& divergence, const Loop* loop, const Deman
     if (loop != nullptr && !divergence.is_divergent(loop) &&
         registers(hot.narrowest_bits, width) <= 4)
       return true;
-    return registers(hot.work_bits, width / 2) / vector_issue_rate < hot.chain;
+    // Loads have ports of their own.
+    const double arithmetic_bits = hot.work_bits - hot.stream_bits;
+    return registers(arithmetic_bits, width / 2) / vector_issue_rate < hot.chain;
   };
 
   // Start by filling a register with a typical value, or with 32 bits of each work-item.
   unsigned width = std::clamp(target.register_bits / hot.typical_bits, fits(2) ? 2U : 1U, native);
   while (width < max_gang_width && fits(2 * width) && is_wanted(2 * width)) width *= 2;
   return width;
+}
+
+// Whether twice the width would save a loop with little work, such as a random number generator's,
+// more in waiting for its own results than the hottest loop would lose in spills.
+bool another_loop_waits(const Divergence& divergence, const Loop& hottest, const Demand& hot,
+                        unsigned width, const GangTarget& target) {
+  return std::ranges::any_of(divergence.schedule.loops.all(), [&](const auto& loop) {
+    if (loop.get() == &hottest || !loop->children.empty() || loop->depth < hottest.depth)
+      return false;
+    const Demand demand = estimate_demand(divergence, loop.get(), target, {});
+    const double waiting = static_cast<double>(demand.chain) / width;
+    return !demand.is_irregular && demand.vector_cycles < waiting / 2 &&
+           waiting / 2 > spill_cost * hot.vector_cycles;
+  });
 }
 
 }  // namespace
@@ -181,6 +198,11 @@ GangWidth choose_gang_width(Function& function, const GangTarget& target, Gang l
     return {columns * (is_shared ? std::min(largest.rows, sharing_rows) : 1), is_doubtful, columns};
   }
 
+  if (loop != nullptr && !whole.has_calls && 2 * width <= std::min(most_columns, max_gang_width) &&
+      2 * width * hot.peak_bits <= 2 * target.registers * target.register_bits &&
+      2 * width * whole.work_bits <= code_budget * target.register_bits &&
+      another_loop_waits(divergence, *loop, hot, width, target))
+    width *= 2;
   // Sixty-four lanes are only four of the widest registers, too few to hide a loop's latency.
   if (width == max_gang_width && loop != nullptr && 2 * width <= 8 * native &&
       2 * width * hot.peak_bits <= target.registers * target.register_bits &&
