@@ -66,6 +66,7 @@ class Sweeper {
     GangWidth width{options_.sub_group_size != 0 ? options_.sub_group_size : options_.gang_width};
     if (width.lanes == 0)
       width = choose_gang_width(function, options_.target, largest_gang(), options_.contrary);
+    if (options_.survey) return width;
     const bool drafts_in_scalar = options_.draft && width.gains_little;
     if ((width.lanes == 1 || drafts_in_scalar) && for_one_item != nullptr)
       region_.function = for_one_item;

@@ -13,6 +13,7 @@ struct SweepOptions {
   unsigned gang_width = 0;                       // 0 to choose; 1 for scalar code.
   unsigned sub_group_size = 0;                   // If not 0, each gang must be one sub-group.
   bool draft = false;                            // Make only the masked copy of the code.
+  bool survey = false;                           // Only choose the widths, and make no code.
   bool contrary = false;                         // Overturn each doubtful choice of a width.
   std::array<unsigned, 3> launch_axes{0, 1, 2};  // What the launch calls the region's x, y and z.
 };

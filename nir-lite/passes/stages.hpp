@@ -13,7 +13,7 @@ namespace indium::nir {
 
 struct LowerOptions {
   BuiltinOptions builtins;
-  std::span<const abi::KnownWord> known_words;
+  std::vector<abi::KnownWord> known_words;
   abi::Extent3 local_size{};    // Of every group; zeros when unknown.
   uint32_t sub_group_size = 1;  // Unless the kernel requires another.
   Vectors vectors = Vectors::Whole;
@@ -31,7 +31,7 @@ struct Compilation {
 
   Function& kernel;
   const abi::KernelInfo info;
-  const LowerOptions options;
+  LowerOptions options;
   PassRunner& passes;
   bool is_optimized = false;  // No stage has added code since optimize_functions.
 };

@@ -186,7 +186,7 @@ TEST_CASE("the stages read arguments and the global ID from the launch block") {
 }
 
 TEST_CASE("the stages fold what the options make known") {
-  const abi::KnownWord words[] = {{.offset = 0, .size = 8, .value = 0x500000000}};
+  const std::vector<abi::KnownWord> words = {{.offset = 0, .size = 8, .value = 0x500000000}};
   Facts facts{};
   CHECK(lowered(R"(global @shared space=local size=8 align=8
     func @k(%s: private*) {

@@ -8,8 +8,11 @@
 #include "drivers/llvmpipe/compiler/pass_list.hpp"
 #include "drivers/llvmpipe/compiler/repairs.hpp"
 #include "drivers/llvmpipe/compiler/sleef.hpp"
+#include "nir-lite/abi/image.hpp"
+#include "nir-lite/analysis/waits.hpp"
 #include "nir-lite/gang/group.hpp"
 #include "nir-lite/gang/uniform_loads.hpp"
+#include "nir-lite/ir/edit.hpp"
 #include "nir-lite/ir/text.hpp"
 #include "nir-lite/llvm/codegen.hpp"
 #include "nir-lite/passes/calls.hpp"
@@ -55,8 +58,28 @@ nir::Machine machine(const Target& target, const pipe::CodeOptions& options, boo
   return machine;
 }
 
+bool has_images(const abi::KernelInfo& info) {
+  return std::ranges::any_of(info.args,
+                             [](const auto& arg) { return arg.kind == abi::ArgKind::Image; });
+}
+
+// The code for any format is several times as long as a launch's will be.
+void assume_float_images(nir::Compilation& c) {
+  using abi::ImageDescriptor;
+  for (const abi::KernelArg& arg : c.info.args) {
+    if (arg.kind != abi::ArgKind::Image) continue;
+    const auto assume = [&](size_t field, auto value) {
+      c.options.known_words.push_back({static_cast<uint32_t>(arg.offset + field), sizeof(uint32_t),
+                                       static_cast<uint32_t>(value)});
+    };
+    assume(offsetof(ImageDescriptor, texel_size), 4 * sizeof(float));
+    assume(offsetof(ImageDescriptor, format.order), abi::ChannelOrder::RGBA);
+    assume(offsetof(ImageDescriptor, format.type), abi::ChannelType::Float);
+  }
+}
+
 // From the module to what one work-item does, with the calls that stay.
-void lower(nir::Compilation& c, KernelCode& code) {
+void lower(nir::Compilation& c, const Target& target, KernelCode& code) {
   using namespace nir;
   read_arguments(c);
   promote_variables(c);
@@ -66,6 +89,8 @@ void lower(nir::Compilation& c, KernelCode& code) {
   find_objects(c);
   optimize_functions(c);
   expand_printf(c);
+  // Of what a survey finds, only whether the kernel waits must hold for every format.
+  if (target.survey && !any_instruction(c.functions(), is_poll)) assume_float_images(c);
   expand_images(c);
   expand_memory_copies(c);
   optimize_functions(c);
@@ -74,6 +99,11 @@ void lower(nir::Compilation& c, KernelCode& code) {
   NIR_PASS(c.passes, mark_uniform_loads, c.kernel);
   NIR_PASS(c.passes, canonicalize_nans, c.functions());
   place_variables(c);
+}
+
+// Whether knowing the launch would make so much better code that a survey makes none.
+bool awaits_launch(const abi::KernelInfo& info, const Target& target, bool minds_size) {
+  return target.survey && (has_images(info) || (minds_size && target.local_size[0] == 0));
 }
 
 // From there to what one thread does for a work-group.
@@ -85,6 +115,7 @@ nir::GroupFunction build_group(nir::Compilation& c, const Target& target, Kernel
                                  .gang_width = target.gang_width,
                                  .sub_group_size = uses_sub_groups(c) ? c.sub_group_size() : 0,
                                  .draft = target.draft,
+                                 .survey = awaits_launch(c.info, target, !code.ignores_groups),
                                  .contrary = target.contrary},
                                 c.passes);
   code.gang_width = group.gang_width;
@@ -137,15 +168,12 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   const Target target = parse_target(request.target);
   nir::Compilation compilation(module, request.kernel, lower_options(target, request), passes);
   KernelCode code;
-  lower(compilation, code);
+  lower(compilation, target, code);
   const nir::GroupFunction group = build_group(compilation, target, code);
 
-  const bool has_images = std::ranges::any_of(
-      compilation.info.args, [](const auto& arg) { return arg.kind == abi::ArgKind::Image; });
   const bool minds_size = !code.ignores_groups || code.tile_axis != code.row_axis;
-  code.is_complete = !has_images && !minds_size && !group.is_draft;
-  if (target.survey && (has_images || (minds_size && target.local_size[0] == 0)))
-    return serialize(code);
+  code.is_complete = !has_images(compilation.info) && !minds_size && !group.is_draft;
+  if (awaits_launch(compilation.info, target, minds_size)) return serialize(code);
 
   const std::vector<nir::Function*> functions =
       build_entry(*group.function, request.kernel + ".entry");
