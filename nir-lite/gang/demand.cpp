@@ -156,7 +156,7 @@ class Estimator {
     }
     demand_.shares_atomic |=
         value->is(Op::AtomicUpdate) && divergence_.shape(value->operand(0)).is_uniform();
-    demand_.serial |= value->is(Writes) && !value->is(Op::Store);
+    demand_.serial |= value->is(Writes) && !value->is(Op::Store) && !value->is(Op::Prefetch);
     if (!value->is(Op::Extract))
       demand_.vector_cycles +=
           weight(value) * register_bits(value) / target_.register_bits / vector_issue_rate;

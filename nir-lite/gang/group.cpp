@@ -74,8 +74,9 @@ Orientation prepare(std::span<Function* const> functions, PrivateMemory& memory,
     const bool inductions_split = NIR_PASS(passes, split_inductions, *function);
     if (function == &kernel && may_turn) orientation = orient(kernel, options);
     const bool may_be_vectorized = options.gang_width != 1 || options.sub_group_size != 0;
+    const bool prefetches = function == &kernel && NIR_PASS(passes, prefetch_tiles, kernel);
     if ((may_be_vectorized && NIR_PASS(passes, split_vectors, *function, options.target)) ||
-        inductions_split) {
+        inductions_split || prefetches) {
       clean_up(*function, passes);
       NIR_PASS(passes, canonicalize_loops, *function);
     }

@@ -43,6 +43,8 @@ unsigned GangMemory::Row::position(unsigned column) const {
 void GangMemory::emit(const Value* access, Value* mask) {
   if (access->is(Op::Fence)) {
     b.insert(b.function().create_like(*access));
+  } else if (access->is(Op::Prefetch)) {
+    emit_prefetch(access->operand(0));
   } else if (access->is(Op::Load) && lanes_.shape(access).is_exact()) {
     emit_shared_load(access, mask);
   } else {
@@ -63,6 +65,19 @@ void GangMemory::emit_shared_load(const Value* load, Value* mask) {
   lanes_.define(load, std::move(rows));
 }
 
+// One for each cache line of a row. Scattered lanes get none, since that would cost a gather.
+void GangMemory::emit_prefetch(const Value* pointer) {
+  constexpr int64_t cache_line = 64;
+  const Shape address = lanes_.shape(pointer);
+  if (!address.is_strided() || address.stride < 0 || address.stride > cache_line) return;
+  const int64_t bytes = std::max<int64_t>(address.stride * lanes_.gang.columns, 1);
+  for (unsigned row = 0; row < lanes_.gang.rows; ++row) {
+    Value* start = lanes_.at(pointer, row);
+    for (int64_t offset = 0; offset < bytes; offset += cache_line)
+      b.emit(Op::Prefetch, void_type, {b.ptr_offset(start, offset)});
+  }
+}
+
 Value* GangMemory::load_or_store(const Value* access, Value* mask) {
   const Shape address = lanes_.shape(access->operand(0));
   if (!address.is_strided() || address.stride < -max_stride || address.stride > max_stride)
@@ -70,7 +85,33 @@ Value* GangMemory::load_or_store(const Value* access, Value* mask) {
   if (address.trust != Shape::Trust::Likely) return strided(access, mask);
   return b.if_else(
       b.unary(Op::Likely, lanes_.has_stride(access->operand(0))),
-      [&] { return strided(access, mask); }, [&] { return scattered(access, mask); });
+      [&] { return strided(access, mask); }, [&] { return clamped(access, mask); });
+}
+
+// A stencil clamps its indices at the edges of its tile, and often leaves the lanes there idle. If
+// the active lanes are in step with the middle one, they still need no gather.
+Value* GangMemory::clamped(const Value* access, Value* mask) {
+  const Value* pointer = access->operand(0);
+  const int64_t stride = lanes_.shape(pointer).stride;
+  if (is_all_true(mask) || !access->is(Op::Load) || pointer->type.space != Space::Local ||
+      stride != static_cast<int64_t>(access->type.size()))
+    return scattered(access, mask);
+  const Addresses addresses = Addresses::of(lanes_, pointer, target_.small_objects);
+  if (addresses.base == nullptr || stride % addresses.scale != 0) return scattered(access, mask);
+
+  const auto [columns, rows] = lanes_.gang;
+  const auto step = static_cast<int64_t>(stride / addresses.scale);
+  Value* steps = lanes_.steps(addresses.indices->type.element(), columns, step);
+  Value* starts = b.sub(addresses.indices, lanes_.repeat(steps, rows));
+  const auto middle = [count = columns](unsigned lane) { return lane / count * count + count / 2; };
+  Value* in_step = b.compare(Op::IEq, starts, b.swizzle(starts, lane_list(columns * rows, middle)));
+  const auto start_of = [&](unsigned row, Value* row_mask) {
+    Value* index = b.extract(starts, middle(row * lanes_.gang.columns));
+    return harmless_if_idle(addresses.pointers(b, index), row_mask);
+  };
+  return b.if_else(
+      b.emit(Op::All, boolean, {b.binary(Op::Or, in_step, b.invert(mask))}),
+      [&] { return by_rows(access, mask, start_of); }, [&] { return scattered(access, mask); });
 }
 
 Value* GangMemory::row_of(Value* wide, unsigned row) {
@@ -87,6 +128,11 @@ Value* GangMemory::plain(const Value* access, Type type, Value* pointer, Value* 
 }
 
 Value* GangMemory::strided(const Value* access, Value* mask) {
+  return by_rows(access, mask,
+                 [&](unsigned row, Value* row_mask) { return row_start(access, row, row_mask); });
+}
+
+Value* GangMemory::by_rows(const Value* access, Value* mask, const RowStart& start_of) {
   Value* data = access->is(Op::Store) ? lanes_.wide(access->operand(1)) : nullptr;
   std::vector<Value*> loaded;
   for (unsigned row = 0; row < lanes_.gang.rows; ++row) {
@@ -94,7 +140,7 @@ Value* GangMemory::strided(const Value* access, Value* mask) {
     loaded.push_back(row_access({.access = access,
                                  .type = accessed_type(access),
                                  .stride = lanes_.shape(access->operand(0)).stride,
-                                 .start = row_start(access, row, row_mask),
+                                 .start = start_of(row, row_mask),
                                  .mask = row_mask,
                                  .data = data != nullptr ? row_of(data, row) : nullptr}));
   }
@@ -106,19 +152,19 @@ Value* GangMemory::row_start(const Value* access, unsigned row, Value* row_mask)
   if (is_all_true(row_mask)) return lanes_.at(pointer, row);
 
   const Shape address = lanes_.shape(pointer);
-  Value* active = b.emit(Op::MaskBits, i64, {row_mask});
-  Value* start = nullptr;
-  if (address.trust == Shape::Trust::InBounds) {
-    // The index may have wrapped in an inactive lane, so count back from an active one.
-    Value* column = b.unary(Op::Ctz, active);
-    Value* anchor = lanes_.at(pointer, row, column);
-    start = b.ptr_add(anchor, b.binary_with(Op::Mul, column, -address.stride));
-  } else {
-    start = lanes_.at(pointer, row);
-  }
-  if (lanes_.gang.rows == 1) return start;
+  if (address.trust != Shape::Trust::InBounds)
+    return harmless_if_idle(lanes_.at(pointer, row), row_mask);
+  // The index may have wrapped in an inactive lane, so count back from an active one.
+  Value* column = b.unary(Op::Ctz, b.emit(Op::MaskBits, i64, {row_mask}));
+  Value* anchor = lanes_.at(pointer, row, column);
+  return harmless_if_idle(b.ptr_add(anchor, b.binary_with(Op::Mul, column, -address.stride)),
+                          row_mask);
+}
 
-  // A row may have no active lane, and then its address may be anything.
+// A row may have no active lane, and then its address may be anything.
+Value* GangMemory::harmless_if_idle(Value* start, Value* row_mask) {
+  if (lanes_.gang.rows == 1) return start;
+  Value* active = b.emit(Op::MaskBits, i64, {row_mask});
   const uint64_t reach = uint64_t{128} * lanes_.gang.columns;
   if (harmless_ == nullptr) harmless_ = b.alloca_bytes(2 * reach, 64);
   Value* harmless = b.convert(Op::PtrToInt, b.ptr_offset(harmless_, reach), i64);

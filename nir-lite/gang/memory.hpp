@@ -36,8 +36,10 @@ class GangMemory {
   };
 
   void emit_shared_load(const Value* load, Value* mask);
+  void emit_prefetch(const Value* pointer);
   Value* load_or_store(const Value* access, Value* mask);
   Value* strided(const Value* access, Value* mask);
+  Value* clamped(const Value* access, Value* mask);
   Value* scattered(const Value* access, Value* mask);
   Value* gather_or_scatter(const Value* access, const Addresses& addresses, Value* data,
                            Value* mask);
@@ -45,7 +47,10 @@ class GangMemory {
                            Value* mask);
   Value* atomic(const Value* access, Value* mask);
 
+  using RowStart = std::function<Value*(unsigned row, Value* row_mask)>;
+  Value* by_rows(const Value* access, Value* mask, const RowStart& start_of);
   Value* row_start(const Value* access, unsigned row, Value* row_mask);
+  Value* harmless_if_idle(Value* start, Value* row_mask);
   Value* row_access(const Row& row);
   Value* same_address(const Row& row);
   Value* dense(const Row& row);

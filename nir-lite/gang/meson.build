@@ -18,6 +18,7 @@ nir_sources += files(
   'orientation.cpp',
   'pass_list.cpp',
   'peel_unanimous_trips.cpp',
+  'prefetch_tiles.cpp',
   'private_memory.cpp',
   'regions.cpp',
   'shape_rules.cpp',

@@ -78,6 +78,7 @@ void list_gang_passes(PassList& list, const GangTarget& target, unsigned gang_wi
       NIR_NAMED_PASS(lower_allocas, with_slots_for(input.root, *memory)),
       NIR_NAMED_PASS(mark_uniform_loads),
       NIR_NAMED_PASS(peel_unanimous_trips, target),
+      NIR_NAMED_PASS(prefetch_tiles),
       NIR_NAMED_PASS(remove_idle_copies),
       NIR_NAMED_PASS(share_addresses, target),
       NIR_NAMED_PASS(split_inductions),

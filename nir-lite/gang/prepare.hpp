@@ -24,6 +24,11 @@ bool split_inductions(Function& function);
 NIR_CONTRACT(split_inductions, .needs = CanonicalLoops | HasItemParams | NoAllocas,
              .keeps = Everything, .optional = true);
 
+// Where a loop with a barrier copies global memory to local memory, prefetches what its next trip
+// will copy. Leaves dead code.
+bool prefetch_tiles(Function& kernel);
+NIR_CONTRACT(prefetch_tiles, .needs = CanonicalLoops, .keeps = Everything, .optional = true);
+
 // Turns a work-item's accesses to neighbouring scalars, such as the fields of a struct, into one
 // vector access. A gang then transposes where it would have gathered.
 bool combine_accesses(Function& function, const GangTarget& target);

@@ -344,6 +344,9 @@ class Emitter {
       case Op::AtomicUpdate:
       case Op::AtomicCompareSwap: return atomic(value, type, in);
       case Op::HostCall: return call_host(in);
+      case Op::Prefetch:  // For reading, of data, into the second level of cache.
+        return b.CreateIntrinsic(intrinsic::prefetch, {in[0]->getType()},
+                                 {in[0], b.getInt32(0), b.getInt32(2), b.getInt32(1)});
       default: return describe_memory(value, access(value, type, in));
     }
   }

@@ -164,6 +164,38 @@ TEST_CASE("a pointer that moves several times in a trip survives barriers") {
   for (const int n : {0, 1, 7}) kernel.check({{64}, {32}}, n);
 }
 
+TEST_CASE("a loop that copies tiles may look ahead past its buffer") {
+  const Differential kernel(R"(local uint tile[4][16]; uint s = 0;
+    int u = get_local_id(0), v = get_local_id(1);
+    for (long k = 0; k < 3; ++k) {
+      tile[v][u] = k < 2 ? in[(k * n + v) * 64 + x] : 7;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      s = s * 3 + tile[3 - v][15 - u];
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    for (long k = 0; k < n; k += 1L << 40) {
+      tile[v][u] = in[k + x];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      s += tile[v][15 - u];
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[y * 64 + x] = s;)");
+  for (const int n : {0, 4, 60}) kernel.check({{32, 8}, {16, 4}}, n);
+}
+
+TEST_CASE("a stencil's clamped indices are right whichever lanes are idle") {
+  const std::string guard = GENERATE("u >= n && u < 16 - n", "u > n && v != 1", "u != 8 + n",
+                                     "in[x] % 3 != n", "u == n * v");
+  const Differential kernel(R"(local uint tile[4][16];
+    int u = get_local_id(0), v = get_local_id(1);
+    tile[v][u] = in[y * 64 + x];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if ()" + guard + R"()
+      out[y * 64 + x] = tile[v][max(u - 1, n / 2)] * 1000 + tile[v][min(u + 1, 15 - n / 3)] +
+                        tile[3 - v][(u + n) % 13] * 7;)");
+  for (const int n : {0, 1, 2, 5}) kernel.check({{32, 8}, {16, 4}}, n);
+}
+
 TEST_CASE("a work-item keeps more sums than there are registers") {
   const Differential kernel(R"(uint s[7][6] = {0};
     for (int k = 0; k < n; ++k)
