@@ -33,6 +33,44 @@ struct Index {
         []([[maybe_unused]] int i, [[maybe_unused]] int n) -> int64_t { return __VA_ARGS__; } \
   }
 
+// Whole rows of the gang never take the last branch, so their saved pointers are never loaded.
+TEST_CASE("a gather may have rows whose addresses are undefined") {
+  const Program program(R"(
+    kernel void rows(global float* out, global const float* in, int n) {
+      int x = get_local_id(0), y = get_local_id(1), z = get_local_id(2);
+      int id = (z * 4 + y) * 4 + x;
+      local float t[4][4][5];
+      float a = in[id];
+      for (int i = 0; i < 1; i++) {
+        t[z][y][x] = a;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (id < n * 3) {
+          a += t[z][y][(x ^ 1) % 4] - t[z][y == 3 ? y : y + 1][max(x - 1, 0)];
+          for (int j = 0; j < (x & 3); j++) a += t[z][y][clamp(x + j - 1, 0, 3)];
+        }
+        if (x > 2) {
+          a += t[z][clamp((long)(y + (i + 1)), 0L, 3L)][min(x + 1, 3)] -
+               t[z][y][clamp((long)(x - (i + 1)), 0L, 3L)];
+          if (y & 1) a -= t[z][y][min(x + 1, 3)];
+          else a += t[z][min((uint)(y - 1), 3u)][(x - 2) & 3];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+      }
+      out[id] = a;
+    })");
+  const std::vector<float> in = counting<float>(64);
+  std::vector<float> expected = in;
+  for (int id = 3; id < 64; id += 4) {
+    const int y = id / 4 % 4;
+    const int row_below = y == 3 ? id : id + 4;
+    expected[id] +=
+        in[row_below] - in[id - 1] + (y % 2 != 0 ? -in[id] : in[id - 2 + (y == 0 ? 12 : -4)]);
+  }
+  const Buffer<float> out(in.size());
+  program.run("rows", {{4, 4, 4}, {4, 4, 4}}, out, Buffer<float>(in), 0);
+  CHECK((out.read() == expected));
+}
+
 TEST_CASE("kernels whose rows lie along y, and that transpose, cover every work-item once") {
   const Program program(R"(
     kernel void by_columns(global int* out, global const int* in, int w, int h) {

@@ -5,6 +5,7 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 namespace indium::llvmpipe {
@@ -46,10 +47,76 @@ void hide_extended_masks(llvm::Module& module) {
   }
 }
 
+// The lanes of a vector that LLVM may know to be undefined, as it does those loaded from stack
+// memory that nothing wrote.
+class UndefinedLanes {
+ public:
+  llvm::APInt of(const llvm::Value* value, unsigned depth = 16) {
+    const unsigned lanes = lane_count(value);
+    if (const auto known = known_.find(value); known != known_.end()) return known->second;
+    if (depth == 0) return {lanes, 0};
+    known_[value] = {lanes, 0};  // For a cycle of phis.
+    llvm::APInt found(lanes, 0);
+    if (const auto* constant = llvm::dyn_cast<llvm::Constant>(value)) {
+      for (unsigned lane = 0; lane < lanes; ++lane)
+        found.setBitVal(lane, llvm::isa<llvm::UndefValue>(constant) ||
+                                  llvm::isa_and_nonnull<llvm::UndefValue>(
+                                      lanes > 1 ? constant->getAggregateElement(lane) : nullptr));
+    } else if (const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(value)) {
+      const llvm::APInt both =
+          of(shuffle->getOperand(1), depth - 1).concat(of(shuffle->getOperand(0), depth - 1));
+      for (unsigned lane = 0; lane < lanes; ++lane)
+        found.setBitVal(lane, shuffle->getMaskValue(lane) < 0 || both[shuffle->getMaskValue(lane)]);
+    } else if (const auto* insert = llvm::dyn_cast<llvm::InsertElementInst>(value)) {
+      found = of(insert->getOperand(0), depth - 1);
+      if (const auto* lane = llvm::dyn_cast<llvm::ConstantInt>(insert->getOperand(2)))
+        found.setBitVal(lane->getZExtValue() % lanes,
+                        !of(insert->getOperand(1), depth - 1).isZero());
+    } else if (const auto* user = llvm::dyn_cast<llvm::Instruction>(value);
+               user != nullptr && lanes > 1 && !user->mayReadFromMemory()) {
+      for (const llvm::Value* operand : user->operands()) {
+        const llvm::APInt its = of(operand, depth - 1);
+        found |= its.getBitWidth() == lanes || its.isZero() ? its.zextOrTrunc(lanes)
+                                                            : llvm::APInt::getAllOnes(lanes);
+      }
+    }
+    return known_[value] = found;
+  }
+
+ private:
+  static unsigned lane_count(const llvm::Value* value) {
+    const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(value->getType());
+    return vector != nullptr ? vector->getNumElements() : 1;
+  }
+
+  llvm::DenseMap<const llvm::Value*, llvm::APInt> known_;
+};
+
+// A gather whose indices are in its result's register is an illegal instruction. LLVM picks any
+// register for an undefined operand, which idle lanes can leave when it cuts a long gather up.
+void define_idle_pointers(llvm::Module& module) {
+  UndefinedLanes undefined;
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      auto* gather = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+      if (gather == nullptr || gather->getIntrinsicID() != llvm::Intrinsic::masked_gather) continue;
+      llvm::Value* pointers = gather->getArgOperand(0);
+      if (undefined.of(pointers).isZero()) continue;
+      llvm::Value* mask = gather->getArgOperand(gather->arg_size() - 2);
+      gather->setArgOperand(
+          0, llvm::SelectInst::Create(
+                 mask, pointers, llvm::Constant::getNullValue(pointers->getType()), "", gather));
+    }
+  }
+}
+
 }  // namespace
 
 nir::Repairs repairs_for(const Target& target) {
-  return target.has("avx512f") ? nir::Repairs{.module = hide_extended_masks} : nir::Repairs{};
+  return {.module = [has_masks = target.has("avx512f")](llvm::Module& module) {
+    define_idle_pointers(module);
+    if (has_masks) hide_extended_masks(module);
+  }};
 }
 
 }  // namespace indium::llvmpipe
