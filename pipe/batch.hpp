@@ -10,6 +10,7 @@
 
 #include "nir-lite/abi/launch_block.hpp"
 #include "pipe/error.hpp"
+#include "pipe/image_view.hpp"
 #include "pipe/resource.hpp"
 #include "pipe/shader.hpp"
 #include "util/bytes.hpp"
@@ -44,6 +45,7 @@ struct Launch {
   uint64_t local_size = 0;  // Bytes of local memory: variables and arguments.
   // All that the kernel may touch, through arguments or indirectly.
   std::vector<std::shared_ptr<Resource>> resources;
+  std::vector<std::shared_ptr<ImageView>> views;  // Those whose descriptors are in the block.
   // An argument points outside `resources`. Needs shares_host_memory.
   bool uses_host_pointers = false;
   // Two of the global pointers among its arguments may point into one object.

@@ -31,6 +31,12 @@ class Screen {
 
   virtual std::shared_ptr<Context> create_context() = 0;
   virtual std::shared_ptr<Resource> create_resource(const ResourceDesc& desc) = 0;
+  // For an image in the resource that kernels only read. Null if they read it as plain memory.
+  virtual std::shared_ptr<ImageView> create_image_view(
+      const std::shared_ptr<Resource>& /*resource*/, abi::ImageKind /*kind*/,
+      const abi::ImageDescriptor& /*image*/) {
+    return nullptr;
+  }
   // Compiles program->info.kernels[kernel], or finds it in the cache.
   virtual std::shared_ptr<Shader> create_shader(std::shared_ptr<const Program> program,
                                                 size_t kernel) = 0;

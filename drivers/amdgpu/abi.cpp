@@ -9,7 +9,7 @@ namespace indium::amdgpu {
 namespace {
 
 util::TargetFields fields_of(Target& target) {
-  return {.driver = "amdgpu", .chip = &target.processor};
+  return {.driver = "amdgpu", .chip = &target.processor, .settings = target.variant.settings()};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "drivers/common/variant.hpp"
 #include "nir-lite/abi/program_info.hpp"
 
 namespace indium::amdgpu {
@@ -16,6 +17,7 @@ constexpr uint32_t largest_group = 1024;
 // Travels as KernelRequest::target, in the form "gfx1100".
 struct Target {
   std::string processor = "gfx1100";  // LLVM's name for it.
+  common::Variant variant = {};
 };
 
 std::string to_text(const Target& target);

@@ -32,11 +32,13 @@ class Gpu final : public common::Gpu {
     return device_.allocate(desc);
   }
 
-  std::shared_ptr<pipe::Shader> create_shader(const pipe::Program& program,
-                                              size_t kernel) override {
-    const Target target{std::string(chip_.processor)};
-    const util::Bytes code = common::compile_kernel(program, kernel, "amdgpu", to_text(target));
-    return std::make_shared<Shader>(device_, util::decode<KernelCode>(code),
+  compiler::KernelRequest request(std::string kernel,
+                                  const common::Variant& variant) const override {
+    return {std::move(kernel), "amdgpu", to_text({std::string(chip_.processor), variant})};
+  }
+
+  std::unique_ptr<pipe::Shader> load(const abi::KernelInfo& /*kernel*/, util::Bytes code) override {
+    return std::make_unique<Shader>(device_, util::decode<KernelCode>(code),
                                     wave_size(generation_));
   }
 

@@ -1,8 +1,12 @@
 // A GPU driver's way to its compiler half.
 #pragma once
 
+#include <memory>
+
 #include "compiler/client.hpp"
+#include "drivers/common/variant.hpp"
 #include "pipe/error.hpp"
+#include "pipe/shader.hpp"
 
 namespace indium::common {
 
@@ -13,10 +17,14 @@ T compiled(compiler::Result<T> result) {
   return std::move(result.value);
 }
 
-inline util::Bytes compile_kernel(const pipe::Program& program, size_t kernel, std::string driver,
-                                  std::string target) {
-  return compiled(compiler::compile_kernel(
-      program, {program.info.kernels.at(kernel).name, std::move(driver), std::move(target)}));
-}
+// What a driver does before and after the compiler. It is thread-safe, and lives as long as the
+// process.
+class ShaderLoader {
+ public:
+  virtual ~ShaderLoader() = default;
+  virtual compiler::KernelRequest request(std::string kernel, const Variant& variant) const = 0;
+  // Takes the compiler's answer. Throws pipe::Error.
+  virtual std::unique_ptr<pipe::Shader> load(const abi::KernelInfo& kernel, util::Bytes code) = 0;
+};
 
 }  // namespace indium::common

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "drivers/common/channel.hpp"
+#include "drivers/common/compile.hpp"
 #include "pipe/screen.hpp"
 
 namespace indium::common {
@@ -51,19 +52,16 @@ struct Work {
 
 // Every method is thread-safe, and fails by throwing pipe::Error. Once used, it lives as long as
 // the process.
-class Gpu {
+class Gpu : public ShaderLoader {
  public:
   struct Traits {
     bool has_own_memory = false;  // Otherwise Placement::Mirrored is served by Heap::Host.
     abi::Extent3 most_groups = {UINT32_MAX, UINT32_MAX, UINT32_MAX};  // In a dispatch.
   };
 
-  virtual ~Gpu() = default;
   virtual const pipe::Caps& caps() const = 0;
   virtual Traits traits() const = 0;
   virtual std::unique_ptr<Buffer> allocate(const BufferDesc& desc) = 0;
-  virtual std::shared_ptr<pipe::Shader> create_shader(const pipe::Program& program,
-                                                      size_t kernel) = 0;
   // The work starts after all that was submitted before has ended. It sees what that and the host
   // wrote, and when it has ended the host sees what it wrote. It is always timed.
   virtual std::unique_ptr<Submission> submit(const Work& work) = 0;

@@ -3,6 +3,7 @@ drm_headers_dep = dependency('libdrm', required: false).partial_dependency(compi
                                                                           includes: true)
 driver_common_sources = files(
   'buffer_pool.cpp',
+  'exit_guard.cpp',
   'flight.cpp',
   'grid.cpp',
   'library.cpp',
@@ -12,9 +13,11 @@ driver_common_sources = files(
   'ring_channel.cpp',
   'rows.cpp',
   'screen.cpp',
+  'shader.cpp',
   'stream.cpp',
   'submitter.cpp',
   'transfer.cpp',
+  'variant_cache.cpp',
 )
 if drm_headers_dep.found()
   driver_common_sources += files('render_node.cpp')

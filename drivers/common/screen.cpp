@@ -28,8 +28,7 @@ class Screen final : public pipe::Screen {
   std::shared_ptr<pipe::Shader> create_shader(std::shared_ptr<const pipe::Program> program,
                                               size_t kernel) override {
     gpu_->check_process();
-    return std::make_shared<Shader>(gpu_->create_shader(*program, kernel),
-                                    program->info.kernels.at(kernel));
+    return std::make_shared<Shader>(*gpu_, std::move(program), kernel);
   }
 
  private:

@@ -49,6 +49,7 @@ void Submitter::add(uint64_t batch, const pipe::Command& command, bool timed) {
 void Submitter::add_launch(uint64_t batch, const pipe::Launch& launch, bool timed) {
   auto& shader = static_cast<Shader&>(*launch.shader);
   const abi::HiddenFields grid = hidden_fields(launch.block);
+  const pipe::Shader& code = shader.choose(launch, grid);
   const std::shared_ptr<PacedLaunch> pace =
       traits_.has_watchdog
           ? std::make_shared<PacedLaunch>(shader.history(), launch, traits_.compute_units)
@@ -60,7 +61,7 @@ void Submitter::add_launch(uint64_t batch, const pipe::Launch& launch, bool time
     taken += box.groups();
     if (pace) packet.pieces.push_back({pace, box.groups()});
     for_each_part(grid, box, traits_.most_groups, [&](const GridPart& part) {
-      channel_.add_dispatch(launch, shader.code(), part, std::exchange(is_first, false));
+      channel_.add_dispatch(launch, code, part, std::exchange(is_first, false));
     });
   }
 }

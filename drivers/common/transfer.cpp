@@ -76,7 +76,10 @@ const Transfers::Kernel& Transfers::kernel() {
   const std::lock_guard lock(mutex_);
   if (!kernel_.shader) {
     const pipe::Program program = build_program();
-    kernel_ = {program.info.kernels.at(0), gpu_.create_shader(program, 0)};
+    const abi::KernelInfo& info = program.info.kernels.at(0);
+    const compiler::KernelRequest request =
+        gpu_.request(info.name, {.overlapping_arguments = true});
+    kernel_ = {info, gpu_.load(info, compiled(compiler::compile_kernel(program, request)))};
   }
   return kernel_;
 }

@@ -6,9 +6,9 @@ namespace indium::intel {
 namespace {
 
 util::TargetFields fields_of(Target& target) {
-  return {.driver = "intel",
-          .chip = &target.device,
-          .settings = {{"revision", &target.revision}, {"igc", &target.igc}}};
+  std::vector<util::TargetSetting> settings = target.variant.settings();
+  settings.insert(settings.begin(), {{"revision", &target.revision}, {"igc", &target.igc}});
+  return {.driver = "intel", .chip = &target.device, .settings = settings};
 }
 
 }  // namespace

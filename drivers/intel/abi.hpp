@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "drivers/common/variant.hpp"
 #include "nir-lite/abi/program_info.hpp"
 
 namespace indium::intel {
@@ -18,6 +19,7 @@ struct Target {
   std::string device = "tgllp";  // ocloc's name for a family of chips.
   uint32_t revision = 1;         // From PCI. IGC works around the faults of early ones.
   std::string igc;               // Tells one installation from another, for the cache.
+  common::Variant variant = {};
 };
 
 std::string to_text(const Target& target);

@@ -93,11 +93,16 @@ class Gpu final : public common::Gpu {
     return kernel_->allocate(desc);
   }
 
-  std::shared_ptr<pipe::Shader> create_shader(const pipe::Program& program,
-                                              size_t kernel) override {
-    auto code = util::decode<KernelCode>(
-        common::compile_kernel(program, kernel, "intel", to_text(target_)));
-    return std::make_shared<Shader>(*this, std::move(code), private_size_limit(chip_, topology_));
+  compiler::KernelRequest request(std::string kernel,
+                                  const common::Variant& variant) const override {
+    Target target = target_;
+    target.variant = variant;
+    return {std::move(kernel), "intel", to_text(target)};
+  }
+
+  std::unique_ptr<pipe::Shader> load(const abi::KernelInfo& /*kernel*/, util::Bytes code) override {
+    return std::make_unique<Shader>(*this, util::decode<KernelCode>(code),
+                                    private_size_limit(chip_, topology_));
   }
 
   std::unique_ptr<common::Submission> submit(const common::Work& work) override {

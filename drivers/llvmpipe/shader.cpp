@@ -1,7 +1,5 @@
 #include "drivers/llvmpipe/shader.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -36,61 +34,23 @@ void update(Choice& choice) {
 
 bool has_required_size(const abi::KernelInfo& info) { return info.required_group_size[0] != 0; }
 
-abi::KnownWord read_word(const std::byte* block, size_t offset, size_t size) {
-  abi::KnownWord word{static_cast<uint32_t>(offset), static_cast<uint32_t>(size), 0};
-  std::memcpy(&word.value, block + offset, size);
-  return word;
-}
-
-// The parts of a launch block that shape a kernel's code and seldom change between launches.
-std::vector<abi::KnownWord> stable_words(const abi::KernelInfo& info, const Assumptions& shape,
-                                         const std::byte* block) {
-  std::vector<abi::KnownWord> words;
-  const auto add = [&](size_t offset, size_t size, size_t count = 1) {
-    for (size_t index = 0; index < count; ++index)
-      words.push_back(read_word(block, offset + index * size, size));
-  };
-  for (const abi::KernelArg& arg : info.args) {
-    if (arg.kind == abi::ArgKind::LocalPointer) add(arg.offset, sizeof(uint64_t));
-    if (arg.kind == abi::ArgKind::Sampler) add(arg.offset, sizeof(uint32_t));
-    if (arg.kind == abi::ArgKind::Image) {
-      add(arg.offset + offsetof(abi::ImageDescriptor, texel_size), sizeof(uint32_t));
-      add(arg.offset + offsetof(abi::ImageDescriptor, format), sizeof(uint32_t), 2);
-    }
-  }
-  if (shape.zero_offsets)
-    add(info.hidden_offset + offsetof(abi::HiddenFields, global_offset), sizeof(uint64_t), 3);
-  if (shape.local_size[0] != 0)
-    add(info.hidden_offset + offsetof(abi::HiddenFields, enqueued_local_size), sizeof(uint64_t), 3);
-  return words;
-}
-
-// `shape` describes a launch, but for the words, which are in `block`.
-bool describes(const Assumptions& known, const Assumptions& shape, const std::byte* block) {
-  return known.local_size == shape.local_size && known.hazards == shape.hazards &&
-         known.zero_offsets == shape.zero_offsets &&
-         std::ranges::all_of(known.words, [&](const abi::KnownWord& word) {
-           return read_word(block, word.offset, word.size) == word;
-         });
-}
-
 std::string label(const abi::KernelInfo& info, const Assumptions& assumptions) {
   std::string text = info.name;
-  if (const auto [x, y, z] = assumptions.local_size; x != 0)
+  if (const auto [x, y, z] = assumptions.kind.local_size; x != 0)
     text += util::concat(' ', x, 'x', y, 'x', z);
   if (assumptions.contrary) return text + " (contrary)";
-  return assumptions.words.empty() ? text : text + " (specialised)";
+  return assumptions.kind.words.empty() ? text : text + " (specialised)";
 }
 
 compiler::KernelRequest make_request(const abi::KernelInfo& info, Target target,
                                      const Assumptions& assumptions) {
-  target.local_size = assumptions.local_size;
-  target.large_objects = assumptions.hazards.large_objects;
-  target.overlapping_arguments = assumptions.hazards.overlapping_arguments;
+  target.local_size = assumptions.kind.local_size;
+  target.large_objects = assumptions.kind.hazards.large_objects;
+  target.overlapping_arguments = assumptions.kind.hazards.overlapping_arguments;
   target.draft = assumptions.draft;
   target.survey = assumptions.survey;
   target.contrary = assumptions.contrary;
-  return {info.name, "llvmpipe", to_text(target), assumptions.words};
+  return {info.name, "llvmpipe", to_text(target), assumptions.kind.words};
 }
 
 bool is_scalar(const Kernel& kernel) { return kernel.code().gang_width == 1; }
@@ -116,10 +76,10 @@ Shader::Shader(std::shared_ptr<const pipe::Program> program, size_t kernel, Targ
   private_bytes(*first_, 1, 1);
 }
 
-Assumptions Shader::first_assumptions(const abi::KernelInfo& info, Policy policy) {
-  return {.local_size = info.required_group_size,
-          .draft = policy != Policy::Never,
-          .survey = policy != Policy::Never};
+Assumptions Shader::first_assumptions(const abi::KernelInfo& info, Specializing policy) {
+  return {.kind = {.local_size = info.required_group_size},
+          .draft = policy != Specializing::Never,
+          .survey = policy != Specializing::Never};
 }
 
 compiler::KernelRequest Shader::first_request(const pipe::Program& program, size_t kernel,
@@ -128,12 +88,8 @@ compiler::KernelRequest Shader::first_request(const pipe::Program& program, size
   return make_request(info, target, first_assumptions(info, policy_for(program)));
 }
 
-Shader::Policy Shader::policy_for(const pipe::Program& program) {
-  for (const pipe::SpirvModule& module : program.modules)
-    if (!module.options.optimize) return Policy::Never;
-  const std::string_view name = util::setting("INDIUM_LLVMPIPE_SPECIALIZE");
-  if (name == "always") return Policy::Always;
-  return name == "never" ? Policy::Never : Policy::WhenHot;
+Specializing Shader::policy_for(const pipe::Program& program) {
+  return common::specializing_for(program, util::setting("INDIUM_LLVMPIPE_SPECIALIZE"));
 }
 
 pipe::ShaderLimits Shader::limits() const {
@@ -201,7 +157,7 @@ Choice Shader::choose_specialized(const abi::HiddenFields& grid, std::byte* bloc
   if (found->code() == nullptr && may_wait && (any_size || is_uniform(grid)) &&
       prefers_to_specialize(hazards))
     unless_it_fails(*found,
-                    [&] { found->kernel.set(compile(found->assumptions, Urgency::Foreground)); });
+                    [&] { found->kernel.set(compile({found->kind}, Urgency::Foreground)); });
   Choice choice{.specialization = found};
   update(choice);
   return choice;
@@ -225,7 +181,7 @@ void Shader::record(const Choice& choice, const Trial* trial, uint64_t items, ui
   if (candidate == nullptr) return;
   if (candidate->challenger.get() != nullptr && candidate->contest.record(trial, items, busy_ns)) {
     const auto [turn, lead, longest_ns] = candidate->contest.standing();
-    compiler::store_note(*program_, request_for(candidate->assumptions),
+    compiler::store_note(*program_, request_for({candidate->kind}),
                          util::encode(turn, lead, longest_ns));
   }
   if (!candidate->requested.load(std::memory_order_relaxed))
@@ -236,7 +192,10 @@ void Shader::specialize_if_hot(Specialization& specialization, const Kernel& run
                                uint64_t busy_ns) {
   if (!specialization.requested.load(std::memory_order_relaxed) &&
       busy_ns > expected_compile_ns(specialization, running))
-    specialize_in_background(specialization);
+    common::compile_in_background(specialization.requested, start_thread,
+                                  [shader = shared_from_this(), &specialization] {
+                                    shader->specialize(specialization, Urgency::Background);
+                                  });
 }
 
 compiler::KernelRequest Shader::request_for(const Assumptions& assumptions) const {
@@ -271,27 +230,19 @@ const Kernel& Shader::general(bool required_size, Hazards hazards) {
   SetOnce<const Kernel>& kernel = general_slot(required_size, hazards);
   if (const Kernel* compiled = kernel.get()) return *compiled;
   const abi::Extent3 size = required_size ? info_.required_group_size : abi::Extent3{};
-  return kernel.set(
-      compile({.local_size = size, .hazards = hazards, .draft = policy_ != Policy::Never},
-              Urgency::Foreground));
+  return kernel.set(compile(
+      {.kind = {.local_size = size, .hazards = hazards}, .draft = policy_ != Specializing::Never},
+      Urgency::Foreground));
 }
 
 // Null when specialisation is off, or there is no room for another.
-Specialization* Shader::find_specialization(const Assumptions& shape, const std::byte* block) {
-  if (policy_ == Policy::Never) return nullptr;
-  for (SetOnce<Specialization>& slot : specializations_) {
-    if (slot.get() == nullptr) {
-      auto fresh = std::make_unique<Specialization>();
-      fresh->assumptions = shape;
-      fresh->assumptions.words = stable_words(info_, shape, block);
-      if (first_->code().is_complete && shape.local_size[0] == 0)
-        fresh->general = &general(false, shape.hazards);
-      specialize(*fresh, policy_ == Policy::Always ? Urgency::Foreground : Urgency::CacheOnly);
-      slot.set(std::move(fresh));
-    }
-    if (describes(slot.get()->assumptions, shape, block)) return slot.get();
-  }
-  return nullptr;
+Specialization* Shader::find_specialization(const LaunchKind& shape, const std::byte* block) {
+  if (policy_ == Specializing::Never) return nullptr;
+  return specializations_.find(info_, shape, block, [&](Specialization& fresh) {
+    if (first_->code().is_complete && shape.local_size[0] == 0)
+      fresh.general = &general(false, shape.hazards);
+    specialize(fresh, policy_ == Specializing::Always ? Urgency::Foreground : Urgency::CacheOnly);
+  });
 }
 
 // A variant that cannot be made is dropped for good. That costs only speed.
@@ -300,7 +251,7 @@ void Shader::unless_it_fails(Specialization& specialization,
   try {
     make();
   } catch (const std::exception& error) {
-    if (policy_ == Policy::Always) throw;
+    if (policy_ == Specializing::Always) throw;
     specialization.requested = true;
     util::debug(util::Debug::Errors, "cannot specialise ", info_.name, ": ", error.what());
   }
@@ -309,7 +260,7 @@ void Shader::unless_it_fails(Specialization& specialization,
 void Shader::specialize(Specialization& specialization, Urgency urgency) const {
   unless_it_fails(specialization, [&] {
     if (specialization.code() == nullptr) {
-      auto kernel = compile(specialization.assumptions, urgency);
+      auto kernel = compile({specialization.kind}, urgency);
       if (!kernel) return;
       const Kernel& made = specialization.kernel.set(std::move(kernel));
       if (urgency == Urgency::Background && is_scalar(made) && made.code().is_doubtful) {
@@ -318,12 +269,9 @@ void Shader::specialize(Specialization& specialization, Urgency urgency) const {
       }
     }
     if (specialization.code()->code().is_doubtful) {
-      Assumptions contrary = specialization.assumptions;
-      contrary.contrary = true;
-      auto challenger = compile(contrary, urgency);
+      auto challenger = compile({.kind = specialization.kind, .contrary = true}, urgency);
       if (!challenger) return;
-      if (const auto note =
-              compiler::load_note(*program_, request_for(specialization.assumptions))) {
+      if (const auto note = compiler::load_note(*program_, request_for({specialization.kind}))) {
         Contest::Standing standing;
         util::Reader reader(*note);
         reader(standing.turn, standing.lead, standing.longest_ns);
@@ -333,22 +281,6 @@ void Shader::specialize(Specialization& specialization, Urgency urgency) const {
     }
     specialization.requested = true;
   });
-}
-
-// One compile at a time, so that they take little from the kernels. A kernel that finds another's
-// under way tries again after its next launch.
-void Shader::specialize_in_background(Specialization& specialization) {
-  // It holds a process ID, so that a forked child does not wait for its parent's thread.
-  static std::atomic<pid_t> compiling = 0;
-  std::function<void()> body = [shader = shared_from_this(), &specialization] {
-    shader->specialize(specialization, Urgency::Background);
-    compiling = 0;
-  };
-  const pid_t self = getpid();
-  if (compiling.exchange(self) == self) return;
-  const bool started =
-      !specialization.requested.exchange(true) && start_thread("indium-compile", std::move(body));
-  if (!started) compiling = 0;
 }
 
 }  // namespace indium::llvmpipe

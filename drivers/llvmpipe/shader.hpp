@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "compiler/client.hpp"
+#include "drivers/common/variant_cache.hpp"
 #include "drivers/llvmpipe/contest.hpp"
 #include "drivers/llvmpipe/kernel.hpp"
 #include "pipe/batch.hpp"
@@ -13,40 +14,14 @@ namespace indium::llvmpipe {
 
 constexpr uint32_t max_group_size = 4096;
 
-// A pointer that is set once and then read without a lock, which a fork could leave held.
-template <typename T>
-class SetOnce {
- public:
-  SetOnce() = default;
-  ~SetOnce() { delete get(); }
-  SetOnce(const SetOnce&) = delete;
-  SetOnce& operator=(const SetOnce&) = delete;
+using common::Hazards;
+using common::LaunchKind;
+using common::SetOnce;
+using common::Specializing;
 
-  T* get() const { return pointer_.load(std::memory_order_acquire); }
-  // Gives the value that came first.
-  T& set(std::unique_ptr<T> value) {
-    T* earlier = nullptr;
-    return pointer_.compare_exchange_strong(earlier, value.get()) ? *value.release() : *earlier;
-  }
-
- private:
-  std::atomic<T*> pointer_ = nullptr;
-};
-
-// What is unusual about a launch's memory, and needs more careful code. See Target.
-struct Hazards {
-  bool large_objects = false;
-  bool overlapping_arguments = false;
-
-  bool operator==(const Hazards&) const = default;
-};
-
-// What a variant takes for granted.
+// What a variant takes for granted, and which of its forms is wanted. See Target.
 struct Assumptions {
-  abi::Extent3 local_size{};  // Zeros for any.
-  Hazards hazards;
-  bool zero_offsets = false;
-  std::vector<abi::KnownWord> words;
+  LaunchKind kind;
   bool draft = false;
   bool survey = false;
   bool contrary = false;
@@ -56,7 +31,7 @@ struct Assumptions {
 struct Specialization {
   const Kernel* code() const { return general != nullptr ? general : kernel.get(); }
 
-  Assumptions assumptions;
+  LaunchKind kind;
   const Kernel* general = nullptr;  // Set if its own code would be no better.
   SetOnce<const Kernel> kernel;
   SetOnce<const Kernel> challenger;  // Its contrary, if it is doubtful.
@@ -104,9 +79,8 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   void record(const Choice& choice, const Trial* trial, uint64_t items, uint64_t busy_ns);
 
  private:
-  enum class Policy : uint8_t { WhenHot, Always, Never };
-  static Policy policy_for(const pipe::Program& program);
-  static Assumptions first_assumptions(const abi::KernelInfo& info, Policy policy);
+  static Specializing policy_for(const pipe::Program& program);
+  static Assumptions first_assumptions(const abi::KernelInfo& info, Specializing policy);
 
   compiler::KernelRequest request_for(const Assumptions& assumptions) const;
   std::unique_ptr<const Kernel> compile(const Assumptions& assumptions,
@@ -116,21 +90,20 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   bool prefers_to_specialize(Hazards hazards);
   SetOnce<const Kernel>& general_slot(bool required_size, Hazards hazards);
   const Kernel& general(bool required_size, Hazards hazards);
-  Specialization* find_specialization(const Assumptions& shape, const std::byte* block);
+  Specialization* find_specialization(const LaunchKind& shape, const std::byte* block);
   void unless_it_fails(Specialization& specialization, const std::function<void()>& make) const;
   void specialize(Specialization& specialization, compiler::Urgency urgency) const;
   void specialize_if_hot(Specialization& specialization, const Kernel& running, uint64_t busy_ns);
-  void specialize_in_background(Specialization& specialization);
 
   const std::shared_ptr<const pipe::Program> program_;
   const abi::KernelInfo& info_;
   const Target target_;
-  const Policy policy_ = policy_for(*program_);
+  const Specializing policy_ = policy_for(*program_);
   const bool may_flush_denormals_;
   SetOnce<const Kernel> general_[2][2][2];  // By the arguments of general_slot().
   const std::unique_ptr<const Kernel> first_;
   const bool ignores_groups_;
-  std::array<SetOnce<Specialization>, 48> specializations_;
+  common::VariantCache<Specialization> specializations_;
   std::atomic<unsigned> awaited_specializations_ = 0;
   std::atomic<float> ns_per_item_ = 0;  // 0 before the first launch.
 };

@@ -7,7 +7,9 @@
 namespace indium::nvidia {
 namespace {
 
-util::TargetFields fields_of(Target& target) { return {.driver = "nvidia", .chip = &target.chip}; }
+util::TargetFields fields_of(Target& target) {
+  return {.driver = "nvidia", .chip = &target.chip, .settings = target.variant.settings()};
+}
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "drivers/common/variant.hpp"
 #include "nir-lite/abi/program_info.hpp"
 
 namespace indium::nvidia {
@@ -16,6 +17,7 @@ constexpr uint32_t oldest_architecture = 70;
 // Travels as KernelRequest::target, in the form "sm_80".
 struct Target {
   std::string chip = "sm_80";
+  common::Variant variant = {};
 
   // The compute capability, times ten; or 0 if the chip's name gives none.
   uint64_t architecture() const;

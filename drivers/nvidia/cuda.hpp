@@ -21,6 +21,7 @@ enum class Result : int {
 using Device = int;
 using Address = uint64_t;
 using Physical = uint64_t;  // Device memory that has no address yet.
+using Texture = uint64_t;
 using Context = struct OpaqueContext*;
 using Stream = struct OpaqueStream*;
 using Event = struct OpaqueEvent*;
@@ -32,10 +33,15 @@ enum class DeviceAttribute : int {
   MaxThreads = 1,
   MaxBlockDepth = 4,
   ClockKilohertz = 13,
+  TextureAlignment = 14,
   Multiprocessors = 16,
   HasWatchdog = 17,
   ComputeMode = 20,
   CacheSize = 38,
+  TexturePitchAlignment = 51,
+  MaxTextureWidth = 70,  // These three are of planes in linear memory.
+  MaxTextureHeight = 71,
+  MaxTexturePitch = 72,
   Major = 75,
   Minor = 76,
   MaxSharedMemory = 97,
@@ -43,6 +49,8 @@ enum class DeviceAttribute : int {
 };
 enum class FunctionAttribute : int { MaxThreads = 0, LocalSize = 3, MaxDynamicSharedSize = 8 };
 enum class JitOption : int { ErrorLog = 5, ErrorLogSize = 6 };
+enum class ChannelFormat : int { Unsigned8 = 1, Unsigned16 = 2, Signed8 = 8, Signed16 = 9 };
+enum class Filter : int { Nearest = 0, Linear = 1 };
 enum class MemoryType : unsigned { Host = 1, Device = 2, Unified = 4 };
 
 constexpr uint32_t exclusive_process_mode = 3;
@@ -85,6 +93,25 @@ struct PhysicalProperties {
 struct Access {
   Location location;
   int read_and_write = 3;
+};
+
+// CUDA_RESOURCE_DESC, in its form for a plane in linear memory.
+struct PitchedImage {
+  int type = 3;
+  Address address = 0;
+  ChannelFormat format{};
+  unsigned channels = 0;
+  size_t width = 0;
+  size_t height = 0;
+  size_t pitch = 0;
+  uint64_t reserved[12] = {};
+};
+
+// CUDA_TEXTURE_DESC. Coordinates count texels and are clamped, and integers become fractions.
+struct Sampler {
+  int address_modes[3] = {1, 1, 1};
+  Filter filter{};
+  int reserved[22] = {};
 };
 
 struct Api {

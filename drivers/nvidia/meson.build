@@ -9,6 +9,7 @@ nvidia_sources = files(
   'clock.cpp',
   'cuda.cpp',
   'gpu.cpp',
+  'image_view.cpp',
   'memory.cpp',
   'screen.cpp',
   'shader.cpp',

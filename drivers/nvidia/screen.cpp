@@ -5,6 +5,7 @@
 #include "drivers/common/stream.hpp"
 #include "drivers/nvidia/abi.hpp"
 #include "drivers/nvidia/channel.hpp"
+#include "drivers/nvidia/image_view.hpp"
 #include "drivers/nvidia/memory.hpp"
 #include "drivers/nvidia/shader.hpp"
 #include "nir-lite/abi/image_formats.hpp"
@@ -55,7 +56,7 @@ pipe::Caps describe(const Gpu& gpu) {
   return caps;
 }
 
-class Screen final : public pipe::Screen {
+class Screen final : public pipe::Screen, private common::ShaderLoader {
  public:
   explicit Screen(cuda::Device device) : gpu_(device), staging_(gpu_), caps_(describe(gpu_)) {}
 
@@ -73,12 +74,28 @@ class Screen final : public pipe::Screen {
 
   std::shared_ptr<pipe::Shader> create_shader(std::shared_ptr<const pipe::Program> program,
                                               size_t kernel) override {
-    return std::make_shared<common::Shader>(std::make_shared<Shader>(gpu_, *program, kernel),
-                                            program->info.kernels.at(kernel));
+    common::ShaderLoader& loader = *this;
+    return std::make_shared<common::Shader>(loader, std::move(program), kernel);
+  }
+
+  std::shared_ptr<pipe::ImageView> create_image_view(
+      const std::shared_ptr<pipe::Resource>& resource, abi::ImageKind kind,
+      const abi::ImageDescriptor& image) override {
+    return nvidia::create_image_view(gpu_, resource, kind, image);
   }
 
  private:
+  compiler::KernelRequest request(std::string kernel,
+                                  const common::Variant& variant) const override {
+    return {std::move(kernel), "nvidia", to_text({chip_, variant})};
+  }
+
+  std::unique_ptr<pipe::Shader> load(const abi::KernelInfo& kernel, util::Bytes code) override {
+    return std::make_unique<Shader>(gpu_, kernel.name, code);
+  }
+
   Gpu gpu_;
+  const std::string chip_ = util::concat("sm_", gpu_.architecture());
   Staging staging_;
   BlockCache blocks_;
   pipe::Caps caps_;

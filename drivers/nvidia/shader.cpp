@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "compiler/cache.hpp"
-#include "drivers/common/compile.hpp"
 #include "drivers/nvidia/abi.hpp"
 #include "util/debug.hpp"
 #include "util/foreign_call.hpp"
@@ -50,10 +49,7 @@ util::Bytes machine_code(const util::Bytes& ptx, const std::string& kernel, uint
 
 }  // namespace
 
-Shader::Shader(Gpu& gpu, const pipe::Program& program, size_t kernel) : gpu_(gpu) {
-  const std::string& name = program.info.kernels.at(kernel).name;
-  const Target target{util::concat("sm_", gpu.architecture())};
-  const util::Bytes ptx = common::compile_kernel(program, kernel, "nvidia", to_text(target));
+Shader::Shader(Gpu& gpu, const std::string& name, const util::Bytes& ptx) : gpu_(gpu) {
   const util::ForeignCall call;
   const Current current(gpu);
   cuda::Module loaded = nullptr;

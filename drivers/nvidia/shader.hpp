@@ -2,14 +2,13 @@
 
 #include "drivers/common/grid.hpp"
 #include "drivers/nvidia/gpu.hpp"
-#include "pipe/program.hpp"
 
 namespace indium::nvidia {
 
 class Shader final : public pipe::Shader {
  public:
   // Throws pipe::Error.
-  Shader(Gpu& gpu, const pipe::Program& program, size_t kernel);
+  Shader(Gpu& gpu, const std::string& name, const util::Bytes& ptx);
   ~Shader() override;
 
   pipe::ShaderLimits limits() const override { return limits_; }

@@ -26,17 +26,6 @@ Access access_of(const abi::KernelArg& arg, const Memory& memory) {
   return only_read ? Access::Read : Access::Modify;
 }
 
-abi::ImageDescriptor describe(const ImageLayout& image, uint64_t address) {
-  return {.address = address,
-          .row_pitch = image.row_pitch,
-          .slice_pitch = image.slice_pitch,
-          .width = static_cast<uint32_t>(image.extent[0]),
-          .height = static_cast<uint32_t>(image.extent[1]),
-          .depth = static_cast<uint32_t>(image.extent[2]),
-          .texel_size = image.texel_size,
-          .format = image.format};
-}
-
 class LaunchBuilder {
  public:
   LaunchBuilder(cl_command_type type, const Kernel& kernel, const Arguments& arguments,
@@ -118,7 +107,10 @@ class LaunchBuilder {
     const ImageLayout& image = memory->image();
     require(supports_format(device_, image.format, image.kind), CL_IMAGE_FORMAT_NOT_SUPPORTED,
             "the device lacks the format of an image argument");
-    write(arg.offset, describe(image, address));
+    const std::shared_ptr<pipe::ImageView> view =
+        arg.access == abi::Access::ReadOnly ? memory->image_view(device_) : nullptr;
+    write(arg.offset, view ? view->descriptor() : image.descriptor(address));
+    if (view) launch_.views.push_back(view);
   }
 
   void note_object(const abi::KernelArg& arg, uint64_t address, uint64_t size) {

@@ -11,6 +11,17 @@ Box ImageLayout::box(const abi::Extent3& origin, const abi::Extent3& region) con
           slice_pitch};
 }
 
+abi::ImageDescriptor ImageLayout::descriptor(uint64_t address) const {
+  return {.address = address,
+          .row_pitch = row_pitch,
+          .slice_pitch = slice_pitch,
+          .width = static_cast<uint32_t>(extent[0]),
+          .height = static_cast<uint32_t>(extent[1]),
+          .depth = static_cast<uint32_t>(extent[2]),
+          .texel_size = texel_size,
+          .format = format};
+}
+
 bool ImageLayout::has_slices() const {
   using Kind = abi::ImageKind;
   return kind == Kind::LineArray || kind == Kind::PlaneArray || kind == Kind::Volume;
@@ -50,6 +61,14 @@ Memory::~Memory() {
 Place Memory::place(Box box) {
   box.offset += offset_;
   return {{shared_from_this(), storage_.get()}, box};
+}
+
+std::shared_ptr<pipe::ImageView> Memory::image_view(const Device& device) {
+  if (device.shares_host_memory()) return nullptr;
+  const std::lock_guard lock(views_mutex_);
+  if (const auto known = views_.find(&device); known != views_.end()) return known->second;
+  return views_[&device] = device.screen().create_image_view(
+             storage_->resource(device), image().kind, image().descriptor(address(device)));
 }
 
 uint64_t Memory::address(const Device& device) const {

@@ -1,6 +1,9 @@
 // Buffers, images and samplers.
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "frontend/core/command.hpp"
 #include "frontend/core/context.hpp"
 #include "nir-lite/abi/image.hpp"
@@ -12,6 +15,7 @@ struct ImageLayout {
   Box box(const abi::Extent3& origin, const abi::Extent3& region) const;
   Box whole() const { return box({}, extent); }
   bool has_slices() const;
+  abi::ImageDescriptor descriptor(uint64_t address) const;
   // With the padding after the last row.
   uint64_t byte_size() const { return saturating_multiply(slice_pitch, extent[2]); }
 
@@ -55,6 +59,8 @@ class Memory : public ObjectOf<cl_mem, Tag::Memory, CL_INVALID_MEM_OBJECT> {
   Place place(Box box);
   Place whole() { return place(is_image() ? image().whole() : Box::linear(0, size())); }
   uint64_t address(const Device& device) const;
+  // Made once for each device. Null if the device has none for this image.
+  std::shared_ptr<pipe::ImageView> image_view(const Device& device);
   std::byte* host_memory() const { return storage_->host_memory() + offset_; }
 
   // Sets the first contents, from rows at `source` that `source_box` describes.
@@ -74,6 +80,8 @@ class Memory : public ObjectOf<cl_mem, Tag::Memory, CL_INVALID_MEM_OBJECT> {
   const uint64_t offset_ = 0;  // In the storage.
   void* const host_pointer_;
   std::vector<std::pair<const Device*, uint64_t>> published_addresses_;
+  std::mutex views_mutex_;
+  std::map<const Device*, std::shared_ptr<pipe::ImageView>> views_;
 };
 
 class Sampler : public ObjectOf<cl_sampler, Tag::Sampler, CL_INVALID_SAMPLER> {

@@ -56,6 +56,9 @@ struct ImageFormat {
 
 enum class ImageKind : uint8_t { None, Buffer, Line, LineArray, Plane, PlaneArray, Volume };
 
+// The filters for which a driver has made texture objects of an image.
+enum class Textures : uint32_t { None, Nearest, NearestAndLinear };
+
 // An image argument in the launch block. Unused extents are 1.
 struct ImageDescriptor {
   uint64_t address;
@@ -66,6 +69,11 @@ struct ImageDescriptor {
   uint32_t depth;  // Slices of a volume, or layers of either array kind.
   uint32_t texel_size;
   ImageFormat format;
+  // The rest is set only by a driver's pipe::ImageView.
+  uint64_t nearest_texture = 0;
+  uint64_t linear_texture = 0;
+  Textures textures = Textures::None;
+  uint32_t padding = 0;
 };
 
 // A sampler is 32 bits, with the values of OpenCL C's CLK_ constants.

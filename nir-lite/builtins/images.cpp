@@ -17,10 +17,6 @@ using abi::ImageDescriptor;
 using abi::ImageKind;
 namespace sampler = abi::sampler;
 
-constexpr size_t order_field =
-    offsetof(ImageDescriptor, format) + offsetof(abi::ImageFormat, order);
-constexpr size_t type_field = offsetof(ImageDescriptor, format) + offsetof(abi::ImageFormat, type);
-
 // A place in an image: its offset in bytes, and whether it is inside.
 struct Place {
   Expr offset;
@@ -31,16 +27,14 @@ struct Place {
   }
 };
 
-// The image that an instruction works on. Axis 2 is the depth or the layers.
-class Image {
+// The image that an instruction works on.
+class Image : public ImageFields {
  public:
   Image(Builder& builder, const Value& instruction)
-      : builder_(builder),
-        kind_(instruction.attributes.image),
-        descriptor_(descriptor_of(builder, instruction.operand(0))),
-        format_(field(i32, order_field), field(i32, type_field)) {}
+      : ImageFields(builder, instruction.operand(0)),
+        builder_(builder),
+        kind_(instruction.attributes.image) {}
 
-  const TexelFormat& format() const { return format_; }
   bool is_array() const { return kind_ == ImageKind::LineArray || kind_ == ImageKind::PlaneArray; }
   // Not counting layers.
   unsigned dimensions() const {
@@ -48,16 +42,9 @@ class Image {
     return kind_ == ImageKind::Plane || kind_ == ImageKind::PlaneArray ? 2 : 1;
   }
 
-  Expr field(Type type, size_t offset) const {
-    return {builder_, builder_.load_invariant(type, builder_.ptr_offset(descriptor_, offset))};
-  }
-  Expr extent(unsigned axis) const {
-    return field(i32, offsetof(ImageDescriptor, width) + axis * sizeof(uint32_t));
-  }
-
   Place origin() const { return {constant(builder_, i64, 0), constant(builder_, boolean, 1)}; }
   Place along(unsigned axis, Expr index) const {
-    const Expr pitch = axis == 0 ? format_.size().to(i64)
+    const Expr pitch = axis == 0 ? format().size().to(i64)
                                  : field(i64, axis == 1 ? offsetof(ImageDescriptor, row_pitch)
                                                         : offsetof(ImageDescriptor, slice_pitch));
     return {index.to(i64) * pitch, index.as_unsigned() < extent(axis)};
@@ -80,21 +67,14 @@ class Image {
   }
   Expr fetch(const Place& place, bool as_float) const {
     const Expr words = branch(
-        place.inside, [&] { return format_.load(pointer(place)); },
+        place.inside, [&] { return format().load(pointer(place)); },
         [&] { return constant(builder_, i32.with_lanes(4), 0); });
-    return format_.decode(words, as_float);
+    return format().decode(words, as_float);
   }
 
  private:
-  static Value* descriptor_of(Builder& builder, Value* image) {
-    if (image->is(Op::SpaceCast)) image = image->operand(0);
-    return builder.convert(Op::SpaceCast, image, nir::Type::pointer(Space::Constant));
-  }
-
   Builder& builder_;
   ImageKind kind_;
-  Value* descriptor_;
-  TexelFormat format_;
 };
 
 Expr has_mode(Expr bits, uint32_t mode) { return (bits & sampler::address_mask) == mode; }
@@ -261,8 +241,8 @@ Value* lower(Builder& builder, Value* value) {
     case Op::ImageReadBytes: return read_bytes(builder, *value).value();
     case Op::ImageWriteBytes: write_bytes(builder, *value); return nothing(builder);
     case Op::ImageSize: return Image(builder, *value).extent(value->attributes.axis).value();
-    case Op::ImageOrder: return Image(builder, *value).field(i32, order_field).value();
-    case Op::ImageType: return Image(builder, *value).field(i32, type_field).value();
+    case Op::ImageOrder: return Image(builder, *value).format().order().value();
+    case Op::ImageType: return Image(builder, *value).format().type().value();
     default: return nullptr;
   }
 }

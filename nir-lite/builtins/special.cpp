@@ -49,6 +49,8 @@ Exponential exponential(Expr x) {
 // A function that is x + O(x^2) gives x itself here, and so loses no bit of a subnormal.
 Expr unless_tiny(Expr x, Expr result) { return select(abs(x) < 0x1p-60, x, result); }
 
+Expr fused_log1p(Expr x) { return is_float(x) ? float_log1p(x) : double_log1p(x); }
+
 // Beyond this the inverse hyperbolic functions are log(2x), and a float's square would soon
 // overflow.
 constexpr double huge = 0x1p60;
@@ -86,10 +88,6 @@ Expr small_arc(Expr a) {
 
 // Exactly, and between -1 and 1.
 Expr modulo_two(Expr x) { return mad(rint(x * 0.5), -2, x); }
-
-}  // namespace
-
-Expr fused_log1p(Expr x) { return is_float(x) ? float_log1p(x) : double_log1p(x); }
 
 Expr fused_expm1(Expr x) { return unless_tiny(x, exponential(x).half_less_a_half() * 2); }
 
@@ -184,6 +182,59 @@ Expr fused_erfc(Expr x) {
   const Expr bell = is_float(x) ? float_exp(-square) : double_exp(-square);
   const Expr tail = bell * mad(factor, mad(-a, a, square), factor);
   return select(x == 0, 1, select(x < 0, 2 - tail, tail));
+}
+
+}  // namespace
+
+std::optional<Expr> fused_formula(MathFunction function, Expr x, Expr y) {
+  using Fn = MathFunction;
+  switch (function) {
+    case Fn::Acos: return fused_acos(x);
+    case Fn::Asin: return fused_asin(x);
+    case Fn::Acosh: return fused_acosh(x);
+    case Fn::Asinh: return fused_asinh(x);
+    case Fn::Atanh: return fused_atanh(x);
+    case Fn::Cbrt: return is_float(x) ? float_cbrt(x) : double_cbrt(x);
+    case Fn::Cosh: return fused_cosh(x);
+    case Fn::CosPi: return fused_cospi(x);
+    case Fn::Erf: return is_float(x) ? float_erf(x) : double_erf(x);
+    case Fn::Erfc: return fused_erfc(x);
+    case Fn::Exp: return double_exp(x);
+    case Fn::Exp2: return double_exp2(x);
+    case Fn::Exp10: return double_exp10(x);
+    case Fn::Expm1: return fused_expm1(x);
+    case Fn::Log: return double_log(x);
+    case Fn::Log2: return double_log2(x);
+    case Fn::Log10: return double_log10(x);
+    case Fn::Log1p: return fused_log1p(x);
+    case Fn::Pow: return fused_pow(x, y);
+    case Fn::Sinh: return fused_sinh(x);
+    case Fn::SinPi: return fused_sinpi(x);
+    case Fn::Tanh: return is_float(x) ? float_tanh(x) : double_tanh(x);
+    default: return std::nullopt;
+  }
+}
+
+// With a fused mad the rest is exact, if the quotient is a whole number and at most one too large.
+Expr short_fmod(Expr x, Expr y) {
+  const Expr rest = mad(-trunc(x / y), y, x);
+  return select(rest < 0, rest + y, rest);
+}
+
+Expr fused_fmod(Expr x, Expr y, const std::function<Expr()>& in_general) {
+  const Expr is_usual =
+      trunc(abs(x) / abs(y)) < two_to(FloatFormat(x.type()).fraction_bits) && is_finite(y);
+  return unless(!is_usual, copysign(short_fmod(abs(x), abs(y)), x), in_general);
+}
+
+// Past half of y one subtraction is due, and at one and a half, where the quotient is odd, two.
+Expr remainder_by_fmod(Expr x, Expr y, const std::function<Expr(Expr, Expr)>& fmod) {
+  const Expr divisor = abs(y);
+  const Expr rest = fmod(abs(x), divisor * 2);
+  const Expr once = rest - divisor;
+  const Expr nearest =
+      select(rest * 2 > divisor, select(once * 2 >= divisor, once - divisor, once), rest);
+  return select(has_sign_bit(x), -nearest, nearest);
 }
 
 }  // namespace indium::nir::builtins

@@ -1,25 +1,26 @@
 // The less common functions as straight-line code, for a target where mad is fused.
 #pragma once
 
+#include <optional>
+
 #include "nir-lite/builtins/expr.hpp"
 
 namespace indium::nir::builtins {
 
-// These take floats or doubles.
-Expr fused_log1p(Expr x);
-Expr fused_expm1(Expr x);
-Expr fused_sinh(Expr x);
-Expr fused_cosh(Expr x);
-Expr fused_asinh(Expr x);
-Expr fused_acosh(Expr x);
-Expr fused_atanh(Expr x);
-Expr fused_asin(Expr x);
-Expr fused_acos(Expr x);
-Expr fused_sinpi(Expr x);
-Expr fused_cospi(Expr x);
-Expr fused_erfc(Expr x);
+// `usual`, but for the lanes where `condition` holds, which is seldom.
+inline Expr unless(Expr condition, Expr usual, const std::function<Expr()>& rare) {
+  return branch(
+      any(condition), [&] { return select(condition, rare(), usual); }, [&] { return usual; });
+}
 
-Expr double_tanh(Expr x);
-Expr double_erf(Expr x);
+// The formula for a function of floats or doubles, if one serves for every argument. `y` matters
+// only to pow. inline_math has the exponentials and logarithms of floats.
+std::optional<Expr> fused_formula(MathFunction function, Expr x, Expr y);
+
+// fmod of positive numbers whose quotient is below 2^23.
+Expr short_fmod(Expr x, Expr y);
+// The same with signs, and `in_general` for the lanes where the quotient is huge.
+Expr fused_fmod(Expr x, Expr y, const std::function<Expr()>& in_general);
+Expr remainder_by_fmod(Expr x, Expr y, const std::function<Expr(Expr, Expr)>& fmod);
 
 }  // namespace indium::nir::builtins

@@ -1,6 +1,7 @@
 #include "nir-lite/builtins/texel.hpp"
 
 #include <array>
+#include <cstddef>
 
 #include "nir-lite/builtins/families.hpp"
 
@@ -150,7 +151,26 @@ Expr map_colours(Expr condition, Expr channels, Expr (*transfer)(Expr)) {
       [&] { return channels; });
 }
 
+Value* descriptor_of(Builder& builder, Value* image) {
+  if (image->is(Op::SpaceCast)) image = image->operand(0);
+  return builder.convert(Op::SpaceCast, image, Type::pointer(Space::Constant));
+}
+
 }  // namespace
+
+ImageFields::ImageFields(Builder& builder, Value* image)
+    : descriptor_(builder, descriptor_of(builder, image)),
+      format_(field(i32, offsetof(abi::ImageDescriptor, format.order)),
+              field(i32, offsetof(abi::ImageDescriptor, format.type))) {}
+
+Expr ImageFields::field(Type type, size_t offset) const {
+  Builder& builder = descriptor_.builder();
+  return {builder, builder.load_invariant(type, builder.ptr_offset(descriptor_.value(), offset))};
+}
+
+Expr ImageFields::extent(unsigned axis) const {
+  return field(i32, offsetof(abi::ImageDescriptor, width) + axis * sizeof(uint32_t));
+}
 
 TexelFormat::TexelFormat(Expr order, Expr type)
     : order_(order), type_(type), size_(texel_size(order, type)) {}

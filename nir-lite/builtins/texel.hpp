@@ -14,6 +14,8 @@ class TexelFormat {
   // The fields of an abi::ImageFormat.
   TexelFormat(Expr order, Expr type);
 
+  Expr order() const { return order_; }
+  Expr type() const { return type_; }
   // In bytes, as an i32.
   Expr size() const { return size_; }
 
@@ -35,6 +37,20 @@ class TexelFormat {
   Expr order_;
   Expr type_;
   Expr size_;
+};
+
+// The abi::ImageDescriptor that an image points to.
+class ImageFields {
+ public:
+  ImageFields(Builder& builder, Value* image);
+
+  Expr field(Type type, size_t offset) const;
+  Expr extent(unsigned axis) const;  // Axis 2 is the depth or the layers.
+  const TexelFormat& format() const { return format_; }
+
+ private:
+  Expr descriptor_;
+  TexelFormat format_;
 };
 
 }  // namespace indium::nir::builtins

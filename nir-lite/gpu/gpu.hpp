@@ -3,6 +3,7 @@
 
 #include "nir-lite/abi/launch_block.hpp"
 #include "nir-lite/builtins/expr.hpp"
+#include "nir-lite/gpu/estimates.hpp"
 #include "nir-lite/gpu/libclc.hpp"
 #include "nir-lite/passes/contract.hpp"
 #include "nir-lite/passes/stages.hpp"
@@ -12,7 +13,15 @@ namespace indium::nir {
 // A device's own instructions for a function of one float, where they are accurate enough.
 using SpecialFunction = std::optional<builtins::Expr> (*)(const Attributes& how, builtins::Expr x);
 
+// The four channels of a texture, as floats in memory's order. `place` is two integers inside the
+// image, or two floats that count texels.
+using TextureFetch = builtins::Expr (*)(builtins::Expr texture, builtins::Expr place);
+
 // More stages, for after those of passes/stages.hpp.
+
+// The stages after inline_functions, up to place_variables, in the order that every GPU has them.
+// `fetch` is null for a device whose driver makes no textures.
+void optimize_for_gpu(Compilation& compilation, bool exact_division, TextureFetch fetch);
 
 // Throws Error for a kernel that uses sub-groups, and requires another size than the device's one.
 void check_sub_group_size(const Compilation& compilation);
@@ -21,31 +30,48 @@ void check_sub_group_size(const Compilation& compilation);
 void expand_sub_groups(Compilation& compilation);
 
 // Turns math into the device's special functions, formulas, and calls of libclc's routines.
-void expand_math(Compilation& compilation, SpecialFunction special, const std::string& libclc_path);
+void expand_math(Compilation& compilation, SpecialFunction special, Estimate estimate,
+                 const std::string& libclc_path);
 
 // Marks as `relaxed` the float divisions and square roots that the program itself asks for, which
-// OpenCL lets be 2.5 and 3 ulps off. Runs before lower_builtins, whose formulas need exact ones.
+// OpenCL lets be 2.5 and 3 ulps off, and finds inverse roots. It runs before lower_builtins, whose
+// formulas need exact ones, and before anything that only one variant of the kernel knows.
 bool relax_division(Function& function);
 NIR_CONTRACT(relax_division, .keeps = Everything);
 
-// The x of `1 / sqrt(x)`, if that is a relaxed division of floats by a relaxed root; or null.
-Value* inverted_radicand(const Value& division);
+// Keeps later compilers from computing at build time what the device only approximates.
+bool hide_approximated_operands(Function& function, const abi::KernelInfo& kernel);
+NIR_CONTRACT(hide_approximated_operands, .keeps = Everything, .optional = true);
 
-// Makes math, and relaxed divisions and square roots, scalar.
+// Sets `read_only` on loads from the global objects that the kernel never writes. It goes by
+// mark_objects.
+bool mark_read_only(Function& kernel);
+NIR_CONTRACT(mark_read_only, .needs = Expanded, .keeps = Everything, .optional = true,
+             .edits_callees = true);
+
+// Makes each read of floats from a plane use a texture, if the image has one for the sampler.
+bool read_through_textures(Function& function, TextureFetch fetch);
+NIR_CONTRACT(read_through_textures, .keeps = AllButLoopForm);
+
+// Makes math, inverse roots, and relaxed divisions and square roots, scalar.
 bool split_math(Function& function);
 NIR_CONTRACT(split_math, .keeps = Everything);
 
-// Turns float exp and tanh, and relaxed exp10, log and log10, into exp2 and relaxed log2, for a
-// device that has those as instructions.
-bool derive_from_exp2(Function& function);
-NIR_CONTRACT(derive_from_exp2, .keeps = AllButLoopForm);
+// Turns tgamma and lgamma into other functions.
+bool derive_gamma(Function& function);
+NIR_CONTRACT(derive_gamma, .keeps = AllButLoopForm);
+
+// Turns relaxed exp, exp10, log and log10 of floats into exp2 and log2, and the functions of
+// estimated_formula into theirs.
+bool derive_from_estimates(Function& function, Estimate estimate);
+NIR_CONTRACT(derive_from_estimates, .keeps = AllButLoopForm);
 
 bool use_special_functions(Function& function, SpecialFunction special);
 NIR_CONTRACT(use_special_functions, .keeps = AllButLoopForm);
 
 // Turns scalar math into formulas and calls of libclc's routines. Needs fused mad.
-bool lower_math(Function& function, Libclc* library);
-NIR_CONTRACT(lower_math, .needs = NoBuiltins, .keeps = AllButLoopForm);
+bool lower_math(Function& function, Estimate estimate, Libclc* library);
+NIR_CONTRACT(lower_math, .needs = NoBuiltins, .keeps = AllButLoopForm & ~NoAllocas);
 
 // Gives each callee the work-item queries and the parts of the launch block that it uses, as
 // parameters.

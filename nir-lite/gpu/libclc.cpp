@@ -110,7 +110,7 @@ Function& Libclc::routine(const std::string& name) {
   passes_.always_optimizing([&] { optimize(function, passes_); });
   NIR_PASS(passes_, lower_memory_copies, function);
   NIR_PASS(passes_, split_math, function);
-  NIR_PASS(passes_, lower_math, function, this);
+  NIR_PASS(passes_, lower_math, function, estimate_, this);
   return function;
 }
 

@@ -1,6 +1,7 @@
 // Math routines from libclc's SPIR-V build.
 #pragma once
 
+#include "nir-lite/gpu/estimates.hpp"
 #include "nir-lite/passes/runner.hpp"
 
 namespace indium::nir {
@@ -12,8 +13,8 @@ NIR_CONTRACT(convert_nan_to_zero, .keeps = Everything);
 class Libclc {
  public:
   // The file is read on first use.
-  Libclc(std::string path, Module& module, PassRunner& passes)
-      : path_(std::move(path)), module_(module), passes_(passes) {}
+  Libclc(std::string path, Estimate estimate, Module& module, PassRunner& passes)
+      : path_(std::move(path)), estimate_(estimate), module_(module), passes_(passes) {}
 
   // Adds the routine with this mangled name to the module, optimised and with its own math lowered.
   // Throws Error.
@@ -23,6 +24,7 @@ class Libclc {
   Function& import(const std::string& name);
 
   std::string path_;
+  Estimate estimate_;
   Module& module_;
   PassRunner& passes_;
   std::vector<uint32_t> words_;

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "nir-lite/builtins/elementary.hpp"
+#include "nir-lite/builtins/special.hpp"
 #include "nir-lite/gpu/formulas.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/edit.hpp"
@@ -22,8 +23,28 @@ constexpr std::string_view math_names[] = {
 #undef MATH
 };
 
-Expr relaxed(Op op, std::initializer_list<Expr> operands) {
-  return apply(op, operands, {.relaxed = true});
+bool is_constant(Expr x) { return x.value()->is(Op::Constant); }
+
+// Constants are left exact, for the optimiser to fold.
+Expr relaxed_root(Expr x) { return apply(Op::Sqrt, {x}, {.relaxed = !is_constant(x)}); }
+
+Expr inverse_root(Expr x) { return is_constant(x) ? 1 / sqrt(x) : apply(Op::InverseSqrt, {x}); }
+
+bool has_normal_inverse(const Value& divisor) {
+  for (unsigned lane = 0; lane < divisor.type.lanes; ++lane)
+    if (const double size = std::abs(bits_to_float(divisor.lane_bits(lane), f32.bits));
+        !(size >= 0x1p-126 && size <= 0x1p126))
+      return false;
+  return true;
+}
+
+Expr relaxed_quotient(Expr x, Expr y) {
+  if (is_constant(x) && is_constant(y)) return x / y;
+  if (is_constant(y) && has_normal_inverse(*y.value())) return x * (1 / y);
+  const Value& divisor = *y.value();
+  if (divisor.is(Op::Sqrt) && x.value()->constant_bits() == float_to_bits(1, f32.bits))
+    return inverse_root(y.with(divisor.operand(0)));
+  return apply(Op::FDiv, {x, y}, {.relaxed = true});
 }
 
 Value* relax_builtin(Builder& b, const Value& call) {
@@ -31,12 +52,11 @@ Value* relax_builtin(Builder& b, const Value& call) {
   const Expr x(b, call.operands().front());
   switch (call.attributes.builtin) {
     // clang-format off
-    case Sqrt: case Half_sqrt: case Native_sqrt: return relaxed(Op::Sqrt, {x}).value();
-    case Rsqrt: case Half_rsqrt: case Native_rsqrt:
-      return relaxed(Op::FDiv, {1, relaxed(Op::Sqrt, {x})}).value();
+    case Sqrt: case Half_sqrt: case Native_sqrt: return relaxed_root(x).value();
+    case Rsqrt: case Half_rsqrt: case Native_rsqrt: return inverse_root(x).value();
     case Half_divide: case Native_divide:
-      return relaxed(Op::FDiv, {x, x.with(call.operands().back())}).value();
-    case Half_recip: case Native_recip: return relaxed(Op::FDiv, {1, x}).value();
+      return relaxed_quotient(x, x.with(call.operands().back())).value();
+    case Half_recip: case Native_recip: return relaxed_quotient(x.like(1), x).value();
     // clang-format on
     default: return nullptr;
   }
@@ -56,35 +76,45 @@ Value* relaxed_by_base_two(Fn function, Expr x) {
   }
 }
 
-// libclc's routines, and formulas where they are slow or fall short of OpenCL's accuracy.
+// Formulas, and libclc's routines for what is rare.
 class Library {
  public:
-  Library(Builder& builder, Libclc& libclc) : builder_(builder), libclc_(libclc) {}
+  Library(Builder& builder, Estimate estimate, Libclc& libclc)
+      : builder_(builder), estimate_(estimate), libclc_(libclc) {}
 
   Expr evaluate(const Value& math) {
     if (const std::optional<Expr> formula = inline_math(builder_, math)) return *formula;
     const Fn function = math.attributes.math;
     const Expr x(builder_, math.operand(0));
     const Expr y = x.with(math.operands().back());
-    if (x.type() == f32 && function == Fn::Pow) return pow(math);
-    if (function == Fn::Sin || function == Fn::Cos) return sine(function, x);
-    if (x.type() == f64 && function == Fn::Atan2) return atan2(x, y);
-    if (function == Fn::SinPi || function == Fn::CosPi) return sine_of_half_turns(function, x);
-    // The library's routines for floats flush subnormals.
-    if (function == Fn::Fmod || function == Fn::Remainder)
-      return call(function, {x.to(f64), y.to(f64)}).to(x.type());
-    // And its erfc of a float is dozens of ulps off near 8.
-    if (function == Fn::Erfc) return call(function, {x.to(f64)}).to(x.type());
-    if (function == Fn::Lgamma) return lgamma(x);
-    if (function == Fn::Tgamma) return tgamma(x.to(f64)).to(x.type());
-    if (math.operands().size() == 2) return call(function, {x, y});
-    // These routines lose the sign of a zero.
-    constexpr Fn through_zero[] = {Fn::Atan, Fn::Erf, Fn::Expm1, Fn::Tan};
-    const Expr value = call(function, {x});
-    return std::ranges::count(through_zero, function) != 0 ? select(x == 0, x, value) : value;
+    switch (function) {
+      case Fn::Cos:
+      case Fn::Sin:
+      case Fn::Tan: return trigonometric(function, x);
+      case Fn::Fmod: return fmod(x, y);
+      case Fn::Remainder: return remainder_by_fmod(x, y, fmod);
+      case Fn::Erfc:
+      case Fn::Log:
+      case Fn::Log2:
+      case Fn::Log10:
+      case Fn::Pow:
+      case Fn::Tanh: return fused(math, [&](Value* step) { estimate_quotient(step); });
+      case Fn::Cosh:
+      case Fn::Sinh:
+      case Fn::Acos:
+      case Fn::Asin:
+        return fused(math, [](Value* step) { step->attributes.relaxed = step->type == f32; });
+      default: break;
+    }
+    if (const std::optional<Expr> formula = fused_formula(function, x, y)) return *formula;
+    return math.operands().size() == 2 ? call(function, {x, y}) : call(function, {x});
   }
 
  private:
+  static Expr fmod(Expr x, Expr y) {
+    return fused_fmod(x, y, [&] { return long_fmod(x, y); });
+  }
+
   static char letter(Expr x) { return x.type() == f32 ? 'f' : 'd'; }
 
   Expr call(Fn function, std::initializer_list<Expr> operands) {
@@ -98,52 +128,39 @@ class Library {
     return {builder_, builder_.call(&libclc_.routine(mangled), arguments)};
   }
 
+  // fused_formula, with `adapt` for the divisions and roots that come before any branch.
+  Expr fused(const Value& math, const std::function<void(Value*)>& adapt) {
+    const Block* block = math.block();
+    const Value* before = math.previous();
+    const Expr result = *fused_formula(math.attributes.math, {builder_, math.operand(0)},
+                                       {builder_, math.operands().back()});
+    std::vector<Value*> steps;
+    for (Value* value = before != nullptr ? before->next() : block->first();
+         value != nullptr && value != &math; value = value->next())
+      if (value->is(Op::FDiv) || value->is(Op::Sqrt)) steps.push_back(value);
+    std::ranges::for_each(steps, adapt);
+    return result;
+  }
+
+  // For a divisor that is finite and normal.
+  void estimate_quotient(Value* division) const {
+    Builder b(division);
+    const Expr inverse = estimated_inverse(estimate_, {b, division->operand(1)});
+    division->replace_and_erase((inverse.with(division->operand(0)) * inverse).value());
+  }
+
   // The formula comes before the branch, so that the sine and cosine of one angle share it.
-  Expr sine(Fn function, Expr x) {
-    const Expr near = x.type() == f64       ? near_double_sine(x, function == Fn::Cos)
+  Expr trigonometric(Fn function, Expr x) {
+    const Expr near = function == Fn::Tan   ? near_tangent(estimate_, x)
+                      : x.type() == f64     ? near_double_sine(x, function == Fn::Cos)
                       : function == Fn::Sin ? near_sine(x)
                                             : near_cosine(x);
     return branch(
         abs(x) > near_angle_limit, [&] { return call(function, {x}); }, [&] { return near; });
   }
 
-  Expr atan2(Expr y, Expr x) {
-    return branch(
-        is_ordinary_point(y, x), [&] { return ordinary_atan2(y, x); },
-        [&] {
-          return call(Fn::Atan2, {y, x});
-        });
-  }
-
-  // The formula makes up for the error of its one division, which comes before its branch.
-  Expr pow(const Value& math) {
-    const Block* block = math.block();
-    const Value* before = math.previous();
-    const Expr power = fused_pow({builder_, math.operand(0)}, {builder_, math.operand(1)});
-    for (Value* value = block->last(); value != before; value = value->previous())
-      value->attributes.relaxed = value->is(Op::FDiv);
-    return power;
-  }
-
-  // The library lets a zero have either sign.
-  Expr sine_of_half_turns(Fn function, Expr x) {
-    const Expr value = call(function, {x});
-    return select(value == 0, function == Fn::SinPi ? copysign(0, x) : x.like(0), value);
-  }
-
-  // The library's lgamma only calls the built-in lgamma_r.
-  Expr lgamma(Expr x) {
-    Function& routine = libclc_.routine(util::concat("_Z8lgamma_r", letter(x), "Pi"));
-    Value* sign = builder_.alloca_bytes(i32.size(), i32.size());
-    return x.with(builder_.call(&routine, std::array{x.value(), sign}));
-  }
-
-  // The library's is exp(lgamma(x)), hundreds of ulps off.
-  Expr tgamma(Expr x) {
-    return stirling_gamma(x, [&](Fn function, auto operands) { return call(function, operands); });
-  }
-
   Builder& builder_;
+  Estimate estimate_;
   Libclc& libclc_;
 };
 
@@ -151,26 +168,21 @@ class Library {
 
 bool relax_division(Function& function) {
   return rewrite(function, [](Builder& b, Value* value) -> Value* {
-    if (value->type.element() != f32 || value->operands().empty()) return nullptr;
+    if (value->operands().empty()) return nullptr;
+    if (value->is(Op::Builtin) && value->type.element() == f64 &&
+        value->attributes.builtin == OpenCLLIB::Rsqrt)
+      return inverse_root({b, value->operand(0)}).value();
+    if (value->type.element() != f32) return nullptr;
     if (value->is(Op::Builtin)) return relax_builtin(b, *value);
-    if (!value->is(Op::FDiv)) return nullptr;
-    value->attributes.relaxed = true;
-    return value;
+    if (!value->is(Op::FDiv) || value->attributes.relaxed) return nullptr;
+    return relaxed_quotient({b, value->operand(0)}, {b, value->operand(1)}).value();
   });
-}
-
-Value* inverted_radicand(const Value& division) {
-  const Value& divisor = *division.operand(1);
-  const bool is_inverse_root = division.type == f32 && divisor.is(Op::Sqrt) &&
-                               division.operand(0)->constant_bits() == float_to_bits(1, f32.bits);
-  return is_inverse_root && division.attributes.relaxed && divisor.attributes.relaxed
-             ? divisor.operand(0)
-             : nullptr;
 }
 
 bool split_math(Function& function) {
   return rewrite(function, [](Builder& b, Value* value) -> Value* {
-    if (!value->type.is_vector() || !(value->is(Op::Math) || value->attributes.relaxed))
+    if (!value->type.is_vector() ||
+        !(value->is(Op::Math) || value->is(Op::InverseSqrt) || value->attributes.relaxed))
       return nullptr;
     std::vector<Value*> lanes;
     for (unsigned lane = 0; lane < value->type.lanes; ++lane) {
@@ -182,14 +194,25 @@ bool split_math(Function& function) {
   });
 }
 
-bool derive_from_exp2(Function& function) {
+bool derive_gamma(Function& function) {
   return rewrite(function, [](Builder& b, Value* value) -> Value* {
-    if (!value->is(Op::Math) || value->type != f32) return nullptr;
+    if (!value->is(Op::Math)) return nullptr;
+    if (value->attributes.math == Fn::Lgamma) return lgamma_formula({b, value->operand(0)}).value();
+    return value->attributes.math == Fn::Tgamma ? gamma_formula({b, value->operand(0)}).value()
+                                                : nullptr;
+  });
+}
+
+bool derive_from_estimates(Function& function, Estimate estimate) {
+  return rewrite(function, [&](Builder& b, Value* value) -> Value* {
+    if (!value->is(Op::Math)) return nullptr;
     const Attributes& how = value->attributes;
     const Expr x(b, value->operand(0));
-    if (how.math == Fn::Tanh) return tanh_by_exp2(x).value();
-    if (how.relaxed) return relaxed_by_base_two(how.math, x);
-    return how.math == Fn::Exp ? exp_by_exp2(x).value() : nullptr;
+    if (Value* rough = how.relaxed && x.type() == f32 ? relaxed_by_base_two(how.math, x) : nullptr)
+      return rough;
+    const std::optional<Expr> formula =
+        estimated_formula(estimate, how.math, x, x.with(value->operands().back()));
+    return formula ? formula->value() : nullptr;
   });
 }
 
@@ -201,9 +224,9 @@ bool use_special_functions(Function& function, SpecialFunction special) {
   });
 }
 
-bool lower_math(Function& function, Libclc* library) {
+bool lower_math(Function& function, Estimate estimate, Libclc* library) {
   return rewrite(function, [&](Builder& b, Value* value) {
-    return value->is(Op::Math) ? Library(b, *library).evaluate(*value).value() : nullptr;
+    return value->is(Op::Math) ? Library(b, estimate, *library).evaluate(*value).value() : nullptr;
   });
 }
 

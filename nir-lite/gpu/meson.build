@@ -1,6 +1,8 @@
 nir_sources += files(
+  'approximations.cpp',
   'context.cpp',
   'early_returns.cpp',
+  'estimates.cpp',
   'formulas.cpp',
   'generic_pointers.cpp',
   'libclc.cpp',
@@ -8,7 +10,9 @@ nir_sources += files(
   'members.cpp',
   'memory.cpp',
   'pass_list.cpp',
+  'read_only.cpp',
   'stages.cpp',
   'sub_groups.cpp',
   'target_calls.cpp',
+  'textures.cpp',
 )

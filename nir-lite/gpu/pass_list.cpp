@@ -10,11 +10,13 @@ void list_gpu_passes(PassList& list, const LowerOptions& options) {
   const PassList passes = {
       NIR_NAMED_PASS(attend_barriers_after_returning),
       NIR_NAMED_PASS(convert_nan_to_zero),
-      NIR_NAMED_PASS(derive_from_exp2),
+      NIR_NAMED_PASS(derive_gamma),
       NIR_NAMED_PASS(fence_atomics),
+      NIR_NAMED_PASS(hide_approximated_operands, input.kernel),
       NIR_NAMED_PASS(keep_subnormal_sums),
       NIR_NAMED_PASS(lower_linear_ids, sub_group_size_for(input, options)),
       NIR_NAMED_PASS(lower_sub_group_reductions, sub_group_size_for(input, options)),
+      NIR_NAMED_PASS(mark_read_only),
       NIR_NAMED_PASS(pass_context),
       NIR_NAMED_PASS(relax_division),
       NIR_NAMED_PASS(split_math),
@@ -26,10 +28,10 @@ void list_gpu_passes(PassList& list, const LowerOptions& options) {
   list.insert(list.end(), passes.begin(), passes.end());
 }
 
-NamedPass named_lower_math(const std::string& libclc_path) {
+NamedPass named_lower_math(Estimate estimate, const std::string& libclc_path) {
   return {"lower_math", lower_math_contract, [=](const PassInput& input) {
-            Libclc library(libclc_path, input.function.module(), input.passes);
-            return NIR_PASS(input.passes, lower_math, input.function, &library);
+            Libclc library(libclc_path, estimate, input.function.module(), input.passes);
+            return NIR_PASS(input.passes, lower_math, input.function, estimate, &library);
           }};
 }
 

@@ -3,6 +3,23 @@
 
 namespace indium::nir {
 
+void optimize_for_gpu(Compilation& c, bool exact_division, TextureFetch fetch) {
+  if (!exact_division) NIR_PASS(c.passes, relax_division, c.functions());
+  expand_builtins(c);
+  find_objects(c);
+  optimize_functions(c);
+  expand_printf(c);
+  if (fetch != nullptr) NIR_PASS(c.passes, read_through_textures, c.functions(), fetch);
+  expand_images(c);
+  expand_memory_copies(c);
+  optimize_functions(c);
+  find_objects(c);
+  promote_memory(c);
+  NIR_PASS(c.passes, mark_read_only, c.kernel);
+  NIR_PASS(c.passes, hide_approximated_operands, c.functions(), c.info);
+  place_variables(c);
+}
+
 void check_sub_group_size(const Compilation& c) {
   if (c.sub_group_size() != c.options.sub_group_size && uses_sub_groups(c))
     throw Error(util::concat("the kernel requires sub-groups of ", c.sub_group_size(),
@@ -15,15 +32,17 @@ void expand_sub_groups(Compilation& c) {
   NIR_PASS(c.passes, lower_linear_ids, c.functions(), c.sub_group_size());
 }
 
-void expand_math(Compilation& c, SpecialFunction special, const std::string& libclc_path) {
+void expand_math(Compilation& c, SpecialFunction special, Estimate estimate,
+                 const std::string& libclc_path) {
   const std::vector<Function*> functions = c.functions();
   NIR_PASS(c.passes, split_math, functions);
-  NIR_PASS(c.passes, derive_from_exp2, functions);
+  NIR_PASS(c.passes, derive_gamma, functions);
   for (Function* function : functions) clean_up(*function, c.passes);
   // From here on there are calls of imports, which the optimiser cannot see through.
+  NIR_PASS(c.passes, derive_from_estimates, functions, estimate);
   NIR_PASS(c.passes, use_special_functions, functions, special);
-  Libclc library(libclc_path, c.kernel.module(), c.passes);
-  NIR_PASS(c.passes, lower_math, functions, &library);
+  Libclc library(libclc_path, estimate, c.kernel.module(), c.passes);
+  NIR_PASS(c.passes, lower_math, functions, estimate, &library);
 }
 
 }  // namespace indium::nir

@@ -9,7 +9,7 @@ namespace indium::nir {
 Value* call_intrinsic(Builder& b, const std::string& name, Type result,
                       std::span<Value* const> arguments = {});
 
-// In LLVM's syntax.
+// In LLVM's syntax. A vector result has an output for each lane.
 struct Assembly {
   std::string text;
   std::string constraints;

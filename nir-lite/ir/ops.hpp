@@ -122,7 +122,8 @@ struct Attributes {
   bool invariant = false;  // A load that never faults, from memory that no kernel changes.
   // Work-items of a group that make this load from one address all get the same value.
   bool group_uniform = false;
-  bool relaxed = false;  // A builtin or math function may use the relaxed-math accuracy.
+  bool read_only = false;  // A load from memory that does not change while the kernel runs.
+  bool relaxed = false;    // A builtin or math function may use the relaxed-math accuracy.
   bool source_signed = false;
   bool result_signed = false;
   bool saturate = false;

@@ -209,7 +209,7 @@ Attributes attributes_for(Op op, const Attributes& all) {
   keep(AlignField, &A::align);
   keep(ObjectField, &A::object);
   keep(VolatileFlag, &A::is_volatile);
-  keep(LoadFlags, &A::invariant, &A::group_uniform);
+  keep(LoadFlags, &A::invariant, &A::group_uniform, &A::read_only);
   keep(OrderFields, &A::order, &A::scope);
   keep(CombineField, &A::combine);
   keep(ScanFields, &A::scan, &A::cluster);

@@ -200,6 +200,7 @@ Fields fields_of(Attributes& attributes) {
       field("volatile", attributes.is_volatile),
       field("invariant", attributes.invariant),
       field("group_uniform", attributes.group_uniform),
+      field("read_only", attributes.read_only),
       field("relaxed", attributes.relaxed),
       field("source_signed", attributes.source_signed),
       field("result_signed", attributes.result_signed),

@@ -8,6 +8,7 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "nir-lite/analysis/dominance.hpp"
@@ -198,22 +199,33 @@ class Emitter {
     return result;
   }
 
-  llvm::Value* call(const Function& callee, const std::vector<llvm::Value*>& in) {
-    if (const std::optional<Assembly> assembly = assembly_of(callee)) {
-      llvm::CallInst* result =
-          b.CreateCall(llvm::InlineAsm::get(signature(callee), assembly->text,
-                                            assembly->constraints, assembly->has_effect()),
-                       in);
-      result->setDoesNotThrow();
-      result->addFnAttr(llvm::Attribute::WillReturn);
-      if (assembly->has_effect()) {
-        result->setConvergent();
-        result->addFnAttr(llvm::Attribute::NoMerge);  // With its like in the other arm of a branch.
-      } else {
-        result->setDoesNotAccessMemory();
-      }
-      return result;
+  llvm::Value* call(const Assembly& assembly, const Function& callee,
+                    const std::vector<llvm::Value*>& in) {
+    const Type type = callee.result;
+    llvm::Type* outputs = type_of(type.element());
+    if (type.is_vector())
+      outputs = llvm::StructType::get(context_, std::vector(type.lanes, outputs));
+    auto* form = llvm::FunctionType::get(outputs, signature(callee)->params(), false);
+    llvm::CallInst* result = b.CreateCall(
+        llvm::InlineAsm::get(form, assembly.text, assembly.constraints, assembly.has_effect()), in);
+    result->setDoesNotThrow();
+    result->addFnAttr(llvm::Attribute::WillReturn);
+    if (assembly.has_effect()) {
+      result->setConvergent();
+      result->addFnAttr(llvm::Attribute::NoMerge);  // With its like in the other arm of a branch.
+    } else {
+      result->setDoesNotAccessMemory();
     }
+    if (!type.is_vector()) return result;
+    std::vector<llvm::Value*> lanes(type.lanes);
+    for (unsigned lane = 0; lane < type.lanes; ++lane)
+      lanes[lane] = b.CreateExtractValue(result, lane);
+    return compose(lanes, type_of(type));
+  }
+
+  llvm::Value* call(const Function& callee, const std::vector<llvm::Value*>& in) {
+    if (const std::optional<Assembly> assembly = assembly_of(callee))
+      return call(*assembly, callee, in);
     llvm::Function* target = declare(callee);
     if (callee.blocks().empty()) {
       llvm::CallInst* result = b.CreateCall(target, in);
@@ -418,7 +430,11 @@ class Emitter {
       case Op::FToU: return b.CreateFreeze(b.CreateFPToUI(unknown_to_llvm(in[0]), type));
       case Op::SpaceCast: return b.CreateAddrSpaceCast(in[0], type);
       case Op::Select: return b.CreateSelect(in[0], in[1], in[2]);
-      case Op::PtrAdd: return b.CreateGEP(b.getInt8Ty(), in[0], in[1]);
+      case Op::PtrAdd:
+        if (!machine_.gpu) return b.CreateGEP(b.getInt8Ty(), in[0], in[1]);
+        // LLVM moves the constant part of an index into a GPU's access, but not that of a product.
+        return element(value->operand(0), value->operand(1),
+                       [](uint64_t scale) { return scale > 1 && scale <= UINT16_MAX; });
       default: reject(value);
     }
   }
@@ -473,20 +489,26 @@ class Emitter {
     }
   }
 
+  // `base` plus `offset`, as an element of an array if the offset is a multiple that `is_scale`.
+  llvm::Value* element(const Value* base, const Value* offset, bool (*is_scale)(uint64_t)) {
+    if (offset->is(Op::Mul) || offset->is(Op::Shl)) {
+      const uint64_t by = offset->operand(1)->constant_bits().value_or(0);
+      const uint64_t scale = offset->is(Op::Mul) ? by : uint64_t{1} << (by % 64);
+      if (is_scale(scale)) {
+        llvm::Type* type = scale <= sizeof(uint64_t) && std::has_single_bit(scale)
+                               ? static_cast<llvm::Type*>(b.getIntNTy(8 * scale))
+                               : llvm::ArrayType::get(b.getInt8Ty(), scale);
+        return b.CreateGEP(type, get(base), get(offset->operand(0)));
+      }
+    }
+    return b.CreateGEP(b.getInt8Ty(), get(base), get(offset));
+  }
+
   // LLVM finds a gather's base, index and scale only in this form, right beside it.
   llvm::Value* lane_pointers(const Value* pointers) {
     if (!pointers->is(Op::PtrAdd) || !pointers->operand(0)->is(Op::Splat)) return get(pointers);
-    const Value* indices = pointers->operand(1);
-    uint64_t scale = 1;
-    if (indices->is(Op::Mul) || indices->is(Op::Shl)) {
-      const uint64_t by = indices->operand(1)->constant_bits().value_or(0);
-      const uint64_t factor = indices->is(Op::Mul) ? by : uint64_t{1} << (by % 64);
-      if (factor == 2 || factor == 4 || factor == 8) {
-        scale = factor;
-        indices = indices->operand(0);
-      }
-    }
-    return b.CreateGEP(b.getIntNTy(8 * scale), get(pointers->operand(0)->operand(0)), get(indices));
+    return element(pointers->operand(0)->operand(0), pointers->operand(1),
+                   [](uint64_t scale) { return scale == 2 || scale == 4 || scale == 8; });
   }
 
   Instruction* access(const Value* value, llvm::Type* type, std::vector<llvm::Value*>& in) {
@@ -512,7 +534,8 @@ class Emitter {
   // Tells alias analysis that the named address spaces are disjoint, and so are objects.
   Instruction* describe_memory(const Value* value, Instruction* access) {
     const Space space = value->operand(0)->type.space;
-    if (value->attributes.invariant || (machine_.gpu && space == Space::Constant))
+    if (value->attributes.invariant || value->attributes.read_only ||
+        (machine_.gpu && space == Space::Constant))
       access->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(context_, {}));
     if (space == Space::Generic) return access;
     llvm::MDBuilder metadata(context_);

@@ -45,6 +45,7 @@ constexpr std::pair<Op, cl::Entrypoints> functions[] = {
     {Op::FAbs, cl::Fabs}, {Op::Fma, cl::Fma}, {Op::Mad, cl::Fma}, {Op::FMin, cl::Fmin},
     {Op::FMax, cl::Fmax}, {Op::Sqrt, cl::Sqrt}, {Op::Floor, cl::Floor}, {Op::Ceil, cl::Ceil},
     {Op::RoundToZero, cl::Trunc}, {Op::RoundToEven, cl::Rint}, {Op::CopySign, cl::Copysign},
+    {Op::InverseSqrt, cl::Rsqrt},
 };
 
 constexpr std::pair<Op, cl::Entrypoints> relaxed_functions[] = {

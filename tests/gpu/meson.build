@@ -6,6 +6,8 @@ gpu_test = executable(
   'gpu-test',
   'arithmetic_test.cpp',
   'launch_test.cpp',
+  'texture_test.cpp',
+  'variant_test.cpp',
   'watchdog_test.cpp',
   link_whole: gpu_transfer_tests,
   dependencies: [test_main_dep, opencl_test_dep, driver_common_dep],

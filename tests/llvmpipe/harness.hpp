@@ -10,6 +10,7 @@
 #include "compiler/client.hpp"
 #include "drivers/llvmpipe/abi.hpp"
 #include "pipe/screen.hpp"
+#include "tests/support/setting.hpp"
 
 namespace indium::llvmpipe::test {
 
@@ -18,15 +19,7 @@ constexpr uint32_t threads = 4;
 
 pipe::Screen& screen();
 
-// Sets an environment variable while it lives.
-class Setting {
- public:
-  Setting(const char* name, const char* value) : name_(name) { setenv(name, value, 1); }
-  ~Setting() { unsetenv(name_); }
-
- private:
-  const char* name_;
-};
+using indium::test::Setting;
 
 // False if it has not come true after several seconds.
 bool eventually(const std::function<bool()>& condition);

@@ -75,4 +75,33 @@ TEST_CASE("buffers that come and go do not make CUDA wait to free them") {
   }));
 }
 
+TEST_CASE("an image has textures once a kernel reads it, and until it is released") {
+  CHECK(passes_with("", [] {
+    const Kernel kernel = Program("kernel void f(read_only image2d_t a) {}").kernel("f");
+    const auto textures_of = [&](cl_channel_type type, size_t width) {
+      const Image image(CL_MEM_OBJECT_IMAGE2D, {CL_RGBA, type}, {width, 4});
+      EXPECT(fake_counter<int>("fake_cuda_textures") == 0);
+      for (int launch = 0; launch < 2; ++launch) kernel.run({{1}}, image);
+      return fake_counter<int>("fake_cuda_textures");
+    };
+    EXPECT(textures_of(CL_UNORM_INT8, 64) == 2);
+    EXPECT(textures_of(CL_UNORM_INT16, 64) == 1);
+    EXPECT(textures_of(CL_UNORM_INT8, 63) == 0);
+    EXPECT(textures_of(CL_FLOAT, 64) == 0);
+  }));
+}
+
+TEST_CASE("a hot kernel is specialised in the background, and a process may leave meanwhile") {
+  const bool waits = GENERATE(false, true);
+  CHECK(passes_with("", [&] {
+    setenv("INDIUM_CACHE_SIZE", "0", 1);
+    const Buffer<int> data(1);
+    const Kernel add = add_kernel();
+    for (int launch = 0; launch < 3; ++launch) add.run({{1 << 22}, {256}}, data, 1);
+    EXPECT(fake_counter<int>("fake_cuda_links") == 1);
+    add.run({{1 << 22}, {256}}, data, 1);
+    if (waits) wait_until([] { return fake_counter<int>("fake_cuda_links") == 2; });
+  }));
+}
+
 }  // namespace indium::test

@@ -152,6 +152,7 @@ AGREE(cuLinkCreate_v2) AGREE(cuLinkAddData_v2) AGREE(cuModuleLoadData)
 AGREE(cuModuleGetFunction) AGREE(cuFuncSetAttribute) AGREE(cuCtxSetLimit)
 int fake_cuda_links = 0;
 int fake_cuda_frees = 0;
+int fake_cuda_textures = 0;
 uint64_t fake_cuda_groups = 0;
 // clang-format on
 
@@ -195,6 +196,8 @@ Result cuDeviceGetAttribute(int* value, DeviceAttribute attribute, Device) {
     case DeviceAttribute::ManagesVirtualMemory: return answer(value, !is_set("no-vmm"));
     case DeviceAttribute::ComputeMode:
       return answer(value, is_set("exclusive") ? exclusive_process_mode : 0);
+    case DeviceAttribute::TextureAlignment: return answer(value, 512);
+    case DeviceAttribute::TexturePitchAlignment: return answer(value, 32);
     default: return answer(value, 1024);
   }
 }
@@ -273,6 +276,18 @@ Result cuMemsetD32Async(Address to, uint32_t word, size_t count, Stream stream) 
   if (to % sizeof word != 0) return invalid;
   return enqueue(stream,
                  [=] { std::fill_n(reinterpret_cast<uint32_t*>(bytes_at(to)), count, word); });
+}
+
+Result cuTexObjectCreate(Texture* texture, const PitchedImage* image, const Sampler*, const void*) {
+  const auto lock = locked();
+  if (image->address % 512 != 0 || image->pitch % 32 != 0 || !block_at(image->address))
+    return invalid;
+  return answer(texture, ++fake_cuda_textures);
+}
+Result cuTexObjectDestroy(Texture) {
+  const auto lock = locked();
+  --fake_cuda_textures;
+  return success;
 }
 
 Result cuStreamCreate(Stream* stream, unsigned) {

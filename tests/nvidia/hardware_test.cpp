@@ -153,6 +153,41 @@ TEST_CASE("atomic sums keep subnormals, and halves survive a vector load", "[.gp
 }
 
 // The GPU is of no more use to the process afterwards.
+TEST_CASE("the application's own CUDA works beside the driver, and may be reset", "[.gpu]") {
+  void* library = dlopen("libcuda.so.1", RTLD_NOW);
+  REQUIRE(library != nullptr);
+  const auto cuda = [&]<typename... Args>(const char* name, Args... args) {
+    INFO(name);
+    REQUIRE(reinterpret_cast<int (*)(Args...)>(dlsym(library, name))(args...) == 0);
+  };
+  const char* ptx = R"(.version 7.1 .target sm_70 .address_size 64
+    .visible .entry store(.param .u64 place) {
+      .reg .u64 p;
+      ld.param.u64 p, [place];
+      st.u32 [p], 77;
+    })";
+  const Buffer<int> data(counting(64));
+  for (int round = 1; round <= 2; ++round) {
+    void *primary = nullptr, *module = nullptr, *function = nullptr, *current = nullptr;
+    uint64_t place = 0;
+    void* arguments[] = {&place};
+    cuda("cuDevicePrimaryCtxRetain", &primary, 0);
+    cuda("cuCtxSetCurrent", primary);
+    cuda("cuMemAlloc_v2", &place, sizeof(int));
+    cuda("cuModuleLoadData", &module, ptx);
+    cuda("cuModuleGetFunction", &function, module, "store");
+    cuda("cuLaunchKernel", function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr);
+    add_kernel().run({{64}}, data, 1);
+    cuda("cuCtxGetCurrent", &current);
+    CHECK(current == primary);
+    int stored = 0;
+    cuda("cuMemcpyDtoH_v2", &stored, place, sizeof stored);
+    CHECK(stored == 77);
+    cuda("cuDevicePrimaryCtxReset_v2", 0);
+    CHECK(data.read() == counting(64, round));
+  }
+}
+
 TEST_CASE("a kernel's fault becomes its event's error", "[.fault]") {
   const Kernel stray =
       Program("kernel void stray(ulong address) { *(global int*)address = 1; }").kernel("stray");

@@ -112,6 +112,27 @@ class Ptx(unittest.TestCase):
                 ptx = compile_text(f"kernel void k(global int* p) {{ {body}; }}")["k"]
                 self.assertEqual(re.findall(r"(?:red|atom)\.global\S+", ptx), [instruction])
 
+    def test_a_buffer_that_is_only_read_is_loaded_whole_and_through_the_read_only_cache(
+        self,
+    ) -> None:
+        source = """kernel void k(global float* out, global float4* in, int n) {
+          for (int i = 0; i < n; ++i) { float4 v = in[i]; *out += v.x * v.y + v.z; } }"""
+        self.assertEqual(
+            set(re.findall(r"ld\.global\S+", compile_text(source)["k"])),
+            {"ld.global.f32", "ld.global.nc.v4.f32"},
+        )
+
+    def test_a_variant_for_overlapping_arguments_keeps_the_group_size(self) -> None:
+        source = ROOT / "bench/kernels/images.cl"
+        kernels = compile_to_ptx(source, "--target", "sm_80 overlap=1 items=640")
+        self.assemble(kernels)
+        self.assertIn(".maxntid 640", kernels["resize"])
+
+    def test_images_are_read_through_textures(self) -> None:
+        kernels = compile_to_ptx(ROOT / "bench/kernels/images.cl")
+        self.assertIn("tex.2d.v4.f32.f32", kernels["resize"])
+        self.assertIn("tex.2d.v4.f32.s32", kernels["sharpen"])
+
     def test_long_rotations_reduce_their_amounts(self) -> None:
         for value in ["~(1UL << p[1])", "rotate(*p, p[1])", "*p >> p[1] | *p << -p[1]"]:
             with self.subTest(value):

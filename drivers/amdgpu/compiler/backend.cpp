@@ -51,21 +51,14 @@ nir::Machine machine(const Target& target, const pipe::CodeOptions& options,
 void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
   using namespace nir;
   read_arguments(c);
-  if (!options.exact_division) NIR_PASS(c.passes, relax_division, c.functions());
   promote_variables(c);
   inline_functions(c, Calls::Allowed);
-  expand_builtins(c);
-  optimize_functions(c);
-  expand_printf(c);
-  expand_images(c);
-  expand_memory_copies(c);
-  optimize_functions(c);
-  place_variables(c);
+  optimize_for_gpu(c, options.exact_division, nullptr);
   check_sub_group_size(c);
   expand_sub_groups(c);
   NIR_PASS(c.passes, make_reducible, c.functions());
   NIR_PASS(c.passes, pass_context, c.kernel);
-  expand_math(c, special_function, INDIUM_LIBCLC);
+  expand_math(c, special_function, estimate, INDIUM_LIBCLC);
   NIR_PASS(c.passes, pass_launch_block, c.kernel, Space::Constant);
   NIR_PASS(c.passes, select_instructions, c.functions(), c.options.sub_group_size);
   NIR_PASS(c.passes, refine_roots_and_quotients, c.functions());
@@ -91,12 +84,14 @@ bool is_cramped(const KernelCode& code) {
   return (code.resources[0] & 0x3f) + 1 >= most_granules;
 }
 
-// Unless the kernel names its group size, it gets the largest that costs it no registers.
+// Unless its group size is given, it gets the largest that costs it no registers.
 KernelCode generate_for_best_group(const nir::Function& kernel, const Target& target,
                                    const pipe::CodeOptions& options) {
-  const auto [x, y, z] = kernel.kernel->required_group_size;
-  if (x != 0)
-    return generate(kernel, target, options, std::min<uint64_t>(x * y * z, largest_group));
+  const common::Variant& variant = target.variant;
+  for (const auto [x, y, z] : {variant.local_size, kernel.kernel->required_group_size,
+                               abi::Extent3{variant.group_items, 1, 1}})
+    if (x != 0)
+      return generate(kernel, target, options, std::min<uint64_t>(x * y * z, largest_group));
   KernelCode code = generate(kernel, target, options, largest_group);
   if (!is_cramped(code) || has_half_the_registers(*generation_of(target.processor))) return code;
   return generate(kernel, target, options, roomy_group);
@@ -105,8 +100,10 @@ KernelCode generate_for_best_group(const nir::Function& kernel, const Target& ta
 nir::LowerOptions lower_options(const Target& target, const compiler::KernelRequest& request) {
   return {.builtins = {.native_half = true},
           .known_words = request.known_words,
+          .local_size = target.variant.local_size,
           .sub_group_size = wave_size(*generation_of(target.processor)),
-          .vectors = nir::Vectors::Split};
+          .vectors = nir::Vectors::Split,
+          .disjoint_arguments = !target.variant.overlapping_arguments};
 }
 
 nir::PassList passes_for(const compiler::KernelRequest& request) {

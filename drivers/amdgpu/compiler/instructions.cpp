@@ -82,12 +82,9 @@ Value* for_each_lane(Builder& b, const Value& value,
   return compose(lanes).value();
 }
 
-Value* quotient(Builder& b, const Value& division) {
-  if (division.type.element() == f16) return for_each_lane(b, division, half_quotient);
-  Value* radicand = inverted_radicand(division);
-  if (radicand == nullptr) return nullptr;
-  const auto inverse_root = [](Expr x) { return unary("amdgcn.rsq", x); };
-  return scaled({b, radicand}, 0x1p-126, 32, 16, inverse_root).value();
+Expr inverse_root(Expr x) {
+  if (x.type() == f64) return 1 / square_root(x, false);
+  return scaled(x, 0x1p-126, 32, 16, [](Expr y) { return unary("amdgcn.rsq", y); });
 }
 
 Value* hardware_id(Builder& b, std::string_view kind, unsigned axis) {
@@ -146,17 +143,21 @@ std::optional<Expr> special_function(const Attributes& how, Expr x) {
   }
 }
 
+Expr estimate(Estimated function, Expr x) {
+  constexpr const char* names[] = {"amdgcn.rcp", "amdgcn.rsq", "exp2"};
+  return unary(names[static_cast<unsigned>(function)], x);
+}
+
 bool refine_roots_and_quotients(Function& function) {
-  // First, while a division can still see that its divisor is a square root.
-  const bool divided = rewrite(function, [](Builder& b, Value* value) {
-    return value->is(Op::FDiv) ? quotient(b, *value) : nullptr;
-  });
-  const bool rooted = rewrite(function, [](Builder& b, Value* value) -> Value* {
+  return rewrite(function, [](Builder& b, Value* value) -> Value* {
+    if (value->is(Op::FDiv) && value->type.element() == f16)
+      return for_each_lane(b, *value, half_quotient);
+    if (value->is(Op::InverseSqrt))
+      return for_each_lane(b, *value, [](Expr x, Expr) { return inverse_root(x); });
     if (!value->is(Op::Sqrt)) return nullptr;
     return for_each_lane(b, *value,
                          [&](Expr x, Expr) { return square_root(x, value->attributes.relaxed); });
   });
-  return divided || rooted;
 }
 
 bool select_instructions(Function& function, unsigned wave_size) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nir-lite/builtins/expr.hpp"
+#include "nir-lite/gpu/estimates.hpp"
 #include "nir-lite/passes/contract.hpp"
 
 namespace indium::amdgpu {
@@ -9,6 +10,9 @@ namespace indium::amdgpu {
 // For nir::use_special_functions.
 std::optional<nir::builtins::Expr> special_function(const nir::Attributes& how,
                                                     nir::builtins::Expr x);
+
+// A nir::Estimate.
+nir::builtins::Expr estimate(nir::Estimated function, nir::builtins::Expr x);
 
 // Takes square roots and half divisions, which some versions of LLVM leave inexact.
 bool refine_roots_and_quotients(nir::Function& function);

@@ -11,7 +11,8 @@ nir::PassList list_passes(const nir::LowerOptions& options) {
       NIR_NAMED_PASS(nir::use_special_functions, special_function),
       NIR_NAMED_PASS(refine_roots_and_quotients),
       nir::reading_driver_fields(NIR_NAMED_PASS(select_instructions, options.sub_group_size)),
-      nir::named_lower_math(INDIUM_LIBCLC),
+      NIR_NAMED_PASS(nir::derive_from_estimates, estimate),
+      nir::named_lower_math(estimate, INDIUM_LIBCLC),
   };
   nir::list_shared_passes(list, options);
   nir::list_gpu_passes(list, options);

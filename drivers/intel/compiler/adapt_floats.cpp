@@ -13,7 +13,6 @@ using builtins::Expr;
 // The hardware multiplies by a reciprocal, which must be neither subnormal nor infinite.
 Value* scale_division(Builder& b, Value* division) {
   const Expr divisor(b, division->operand(1));
-  if (divisor.value()->is(Op::Sqrt)) return nullptr;
   const Expr size = abs(divisor);
   const Expr scale = select(size > 0x1p96, 0x1p-32, select(size < 0x1p-96, 0x1p32, size.like(1)));
   for (const size_t index : {0, 1})
@@ -32,10 +31,6 @@ Value* through_signed(Builder& b, const Value& conversion) {
   return select(is_large, rest ^ (uint64_t{1} << (type.bits - 1)), rest).value();
 }
 
-Expr library(MathFunction function, std::initializer_list<Expr> operands) {
-  return apply(Op::Math, operands, {.math = function});
-}
-
 // IGC's library loses the sign of some zeros, its special angles are an ulp short, and its tgamma
 // of a double is far off at both ends.
 Value* mend_math(Builder& b, const Value& math) {
@@ -52,7 +47,7 @@ Value* mend_math(Builder& b, const Value& math) {
     }
     case Tgamma:
       if (math.type.element() != f64) return nullptr;
-      return builtins::stirling_gamma(x, library).value();
+      return builtins::gamma_formula(x).value();
     case Atan2: {
       constexpr double eighth_turn = std::numbers::pi / 4;
       const Expr y(b, math.operand(1)), angle = copy_of(b, math);
@@ -89,6 +84,9 @@ bool adapt_floats(Function& kernel) {
         if (is_half) return in_float(b, *value);
         return value->attributes.relaxed ? scale_division(b, value) : nullptr;
       case Op::Sqrt: return is_half ? in_float(b, *value) : nullptr;
+      case Op::InverseSqrt:
+        return value->type.element() == f64 ? (1 / sqrt(Expr(b, value->operand(0)))).value()
+                                            : nullptr;
       case Op::Math: return value->attributes.relaxed ? nullptr : mend_math(b, *value);
       case Op::FAbs: return abs_before_widening(b, *value);
       case Op::Floor:

@@ -27,19 +27,12 @@ constexpr const char* entry_name = "indium_kernel";
 void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
   using namespace nir;
   read_arguments(c);
-  if (!options.exact_division) NIR_PASS(c.passes, relax_division, c.functions());
   // The SPIR-V writer takes one function, and no image in a variable.
   c.passes.always_optimizing([&] {
     promote_variables(c);
     inline_functions(c, Calls::None);
   });
-  expand_builtins(c);
-  optimize_functions(c);
-  expand_printf(c);
-  expand_images(c);
-  expand_memory_copies(c);
-  optimize_functions(c);
-  place_variables(c);
+  optimize_for_gpu(c, options.exact_division, nullptr);
 }
 
 Parameters lower_for_igc(nir::Compilation& c) {
@@ -79,22 +72,23 @@ void refuse_huge_private_memory(const nir::Function& kernel) {
   if (bytes >= most_bytes) throw nir::Error("the kernel has 16 MiB of private memory or more");
 }
 
-nir::LowerOptions lower_options(const compiler::KernelRequest& request) {
+nir::LowerOptions lower_options(const Target& target, const compiler::KernelRequest& request) {
   return {.builtins = {.native_half = true},
           .known_words = request.known_words,
-          .sub_group_size = default_sub_group_size};
+          .local_size = target.variant.local_size,
+          .sub_group_size = default_sub_group_size,
+          .disjoint_arguments = !target.variant.overlapping_arguments};
 }
 
 nir::PassList passes_for(const compiler::KernelRequest& request) {
-  parse_target(request.target);  // To refuse a wrong one.
-  return list_passes(lower_options(request));
+  return list_passes(lower_options(parse_target(request.target), request));
 }
 
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                     const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   if (output == Output::LlvmIr) throw nir::Error("the intel driver makes no LLVM IR");
   const Target target = parse_target(request.target);
-  nir::Compilation compilation(module, request.kernel, lower_options(request), passes);
+  nir::Compilation compilation(module, request.kernel, lower_options(target, request), passes);
   lower(compilation, options);
   nir::Function& kernel = compilation.kernel;
   const uint32_t block_size = compilation.info.launch_block_size();

@@ -86,7 +86,8 @@ class Library {
       case Fn::Pow: return pow(x, y);
       case Fn::Tgamma: return tgamma(x);
       case Fn::Fmod: return fmod(x, y);
-      case Fn::Remainder: return remainder(x, y);
+      case Fn::Remainder:
+        return remainder_by_fmod(x, y, [&](Expr a, Expr b) { return fmod(a, b); });
       default: return math.operands().size() == 2 ? call(function, {x, y}) : call(function, {x});
     }
   }
@@ -125,43 +126,13 @@ class Library {
     return compose(results);
   }
 
-  // `usual`, but for the lanes where `condition` holds, which is seldom.
-  static Expr unless(Expr condition, Expr usual, const std::function<Expr()>& rare) {
-    return branch(
-        any(condition), [&] { return select(condition, rare(), usual); }, [&] { return usual; });
-  }
-
   std::optional<Expr> with_fused_mad(Fn function, Expr x, Expr y) {
-    const bool is_float = x.type().bits == 32;
     switch (function) {
-      case Fn::Acos: return fused_acos(x);
-      case Fn::Asin: return fused_asin(x);
-      case Fn::Acosh: return fused_acosh(x);
-      case Fn::Asinh: return fused_asinh(x);
       case Fn::Atan: return angle(x, x.like(1));
       case Fn::Atan2: return angle(x, y);
-      case Fn::Atanh: return fused_atanh(x);
-      case Fn::Cbrt: return is_float ? float_cbrt(x) : double_cbrt(x);
       case Fn::Cos:
       case Fn::Sin: return sine(function, x);
-      case Fn::Cosh: return fused_cosh(x);
-      case Fn::CosPi: return fused_cospi(x);
-      case Fn::Erf: return is_float ? float_erf(x) : double_erf(x);
-      case Fn::Erfc: return fused_erfc(x);
-      // inline_math has taken floats for these and the logarithms.
-      case Fn::Exp: return double_exp(x);
-      case Fn::Exp2: return double_exp2(x);
-      case Fn::Exp10: return double_exp10(x);
-      case Fn::Expm1: return fused_expm1(x);
-      case Fn::Log: return double_log(x);
-      case Fn::Log2: return double_log2(x);
-      case Fn::Log10: return double_log10(x);
-      case Fn::Log1p: return fused_log1p(x);
-      case Fn::Pow: return fused_pow(x, y);
-      case Fn::Sinh: return fused_sinh(x);
-      case Fn::SinPi: return fused_sinpi(x);
-      case Fn::Tanh: return is_float ? float_tanh(x) : double_tanh(x);
-      default: return std::nullopt;
+      default: return fused_formula(function, x, y);
     }
   }
 
@@ -230,15 +201,8 @@ class Library {
     });
   }
 
-  // With a fused mad the rest is exact, if the quotient is a whole number and at most one too
-  // large.
   Expr fmod(Expr x, Expr y) {
-    if (!isa_.fused) return any_fmod(x, y);
-    const Expr quotient = trunc(abs(x) / abs(y));
-    const Expr rest = mad(-quotient, abs(y), abs(x));
-    const Expr is_usual = quotient < two_to(FloatFormat(x.type()).fraction_bits) && is_finite(y);
-    return unless(!is_usual, copysign(select(rest < 0, rest + abs(y), rest), x),
-                  [&] { return any_fmod(x, y); });
+    return isa_.fused ? fused_fmod(x, y, [&] { return any_fmod(x, y); }) : any_fmod(x, y);
   }
 
   // SLEEF needs a quotient that does not overflow, so larger ones are first taken by multiples of
@@ -249,16 +213,6 @@ class Library {
       return call(Fn::Fmod, {call(Fn::Fmod, {x, y * step * step}), y * step});
     });
     return call(Fn::Fmod, {near, y});
-  }
-
-  // Past half of y one subtraction is due, and at one and a half, where the quotient is odd, two.
-  Expr remainder(Expr x, Expr y) {
-    const Expr divisor = abs(y);
-    const Expr rest = fmod(abs(x), divisor * 2);
-    const Expr once = rest - divisor;
-    const Expr nearest =
-        select(rest * 2 > divisor, select(once * 2 >= divisor, once - divisor, once), rest);
-    return select(has_sign_bit(x), -nearest, nearest);
   }
 
   nir::Builder& builder_;

@@ -29,22 +29,17 @@ nir::Machine machine(const Target& target, const pipe::CodeOptions& options,
           .gpu = nir::GpuKernel{.calling_convention = ptx_kernel_convention,
                                 .argument_size = parameter_size(kernel)},
           .native_half = true,
+          // It would cut a load of a vector into the lanes that are used, each a memory access.
+          .options = {"-disable-vector-combine"},
           .repairs = {.module = repair_module, .assembly = repair_text}};
 }
 
 void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
   using namespace nir;
   read_arguments(c);
-  if (!options.exact_division) NIR_PASS(c.passes, relax_division, c.functions());
   promote_variables(c);
   inline_functions(c, Calls::Allowed);
-  expand_builtins(c);
-  optimize_functions(c);
-  expand_printf(c);
-  expand_images(c);
-  expand_memory_copies(c);
-  optimize_functions(c);
-  place_variables(c);
+  optimize_for_gpu(c, options.exact_division, fetch_texel);
   check_sub_group_size(c);
   if (uses_sub_groups(c)) {
     NIR_PASS(c.passes, make_reducible, c.kernel);
@@ -55,41 +50,43 @@ void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
   NIR_PASS(c.passes, fence_atomics, c.functions());
   NIR_PASS(c.passes, keep_subnormal_sums, c.functions());
   NIR_PASS(c.passes, pass_context, c.kernel);
-  expand_math(c, special_function, INDIUM_LIBCLC);
+  expand_math(c, special_function, estimate, INDIUM_LIBCLC);
   NIR_PASS(c.passes, use_reductions, c.kernel);
   NIR_PASS(c.passes, pass_launch_block, c.kernel, Space::Private);
   NIR_PASS(c.passes, select_instructions, c.functions());
 }
 
 // Directives that LLVM lacks, or takes differently in each version.
-std::string add_directives(std::string ptx, const abi::KernelInfo& kernel) {
+std::string add_directives(std::string ptx, const abi::KernelInfo& kernel, const Target& target) {
   constexpr uint32_t old_parameter_limit = 4096;
   if (parameter_size(kernel) > old_parameter_limit) {
     const size_t version = ptx.find(".version ");
     ptx.replace(version, ptx.find('\n', version) - version, ".version 8.1");
   }
   // Makes the assembler leave enough registers for the group.
-  if (const auto [x, y, z] = kernel.required_group_size; x != 0)
-    ptx.insert(ptx.find('{', ptx.find(".entry ")), util::concat(".maxntid ", x * y * z, '\n'));
+  const auto [x, y, z] = kernel.required_group_size;
+  if (const uint64_t items = x != 0 ? x * y * z : target.variant.group_items; items != 0)
+    ptx.insert(ptx.find('{', ptx.find(".entry ")), util::concat(".maxntid ", items, '\n'));
   return ptx;
 }
 
-nir::LowerOptions lower_options(const compiler::KernelRequest& request) {
+nir::LowerOptions lower_options(const Target& target, const compiler::KernelRequest& request) {
   return {.builtins = {.native_half = true},
           .known_words = request.known_words,
+          .local_size = target.variant.local_size,
           .sub_group_size = warp_size,
-          .vectors = nir::Vectors::Split};
+          .vectors = nir::Vectors::Split,
+          .disjoint_arguments = !target.variant.overlapping_arguments};
 }
 
 nir::PassList passes_for(const compiler::KernelRequest& request) {
-  parse_target(request.target);  // To refuse a wrong one.
-  return list_passes(lower_options(request));
+  return list_passes(lower_options(parse_target(request.target), request));
 }
 
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                     const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
-  nir::Compilation compilation(module, request.kernel, lower_options(request), passes);
+  nir::Compilation compilation(module, request.kernel, lower_options(target, request), passes);
   lower(compilation, options);
   nir::Function& kernel = compilation.kernel;
   kernel.name = entry_name(request.kernel);
@@ -99,7 +96,7 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   const nir::Machine gpu = machine(target, options, *kernel.kernel);
   if (output == Output::LlvmIr) return nir::generate_code(kernel, gpu, nir::CodeForm::LlvmIr).bytes;
   const util::Bytes ptx = nir::generate_code(kernel, gpu, nir::CodeForm::Assembly).bytes;
-  return util::to_bytes(add_directives(std::string(util::text_of(ptx)), *kernel.kernel));
+  return util::to_bytes(add_directives(std::string(util::text_of(ptx)), *kernel.kernel, target));
 }
 
 }  // namespace

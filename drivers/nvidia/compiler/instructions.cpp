@@ -27,7 +27,8 @@ enum class Effect : uint8_t { None, Ordered };
 Value* ptx(Builder& b, std::string text, Type result, std::vector<Value*> operands,
            Effect effect = Effect::None) {
   std::string constraints;
-  if (!result.is_void()) constraints = {'=', register_class(result), ','};
+  for (unsigned lane = 0; !result.is_void() && lane < result.lanes; ++lane)
+    constraints += {'=', register_class(result.element()), ','};
   for (const Value* operand : operands) constraints += {register_class(operand->type), ','};
   if (effect == Effect::Ordered)
     constraints += "~{memory}";
@@ -36,13 +37,14 @@ Value* ptx(Builder& b, std::string text, Type result, std::vector<Value*> operan
   return call_assembly(b, {std::move(text) + ';', constraints}, result, operands);
 }
 
-Expr approximate(std::string_view name, Expr x) {
-  return x.with(ptx(x.builder(), util::concat(name, ".approx.f32 $0, $1"), f32, {x.value()}));
+Expr approximate(std::string_view name, Expr x, std::string_view modifier = "") {
+  return x.with(
+      ptx(x.builder(),
+          util::concat(name, ".approx", modifier, ".f", unsigned{x.type().bits}, " $0, $1"),
+          x.type(), {x.value()}));
 }
 
 Value* relaxed_division(Builder& b, const Value& division) {
-  if (Value* radicand = inverted_radicand(division))
-    return approximate("rsqrt", {b, radicand}).value();
   Value* divisor = division.operand(1);
   const bool inverts = division.operand(0)->constant_bits() == float_to_bits(1, f32.bits);
   if (!inverts) return ptx(b, "div.full.f32 $0, $1, $2", f32, {division.operand(0), divisor});
@@ -141,6 +143,8 @@ Value* select_instruction(Builder& b, Value* instruction) {
     case Op::FResize: return widen_halves(b, value);
     case Op::Fence: return fence(b, how);
     case Op::IsSpace: return is_space(b, value);
+    case Op::FDiv: return how.relaxed ? relaxed_division(b, value) : nullptr;
+    case Op::InverseSqrt: return approximate("rsqrt", {b, value.operand(0)}).value();
     case Op::Sqrt:
       return how.relaxed ? approximate("sqrt", {b, value.operand(0)}).value() : nullptr;
     default: return nullptr;
@@ -160,6 +164,18 @@ std::optional<Expr> special_function(const Attributes& how, Expr x) {
   }
 }
 
+Expr estimate(Estimated function, Expr x) {
+  constexpr const char* names[] = {"rcp", "rsqrt", "ex2"};
+  return approximate(names[static_cast<unsigned>(function)], x, ".ftz");
+}
+
+Expr fetch_texel(Expr texture, Expr place) {
+  const std::string text = util::concat("tex.2d.v4.f32.", place.type().is_float() ? "f32" : "s32",
+                                        " {$0, $1, $2, $3}, [$4, {$5, $6}]");
+  return place.with(ptx(place.builder(), text, f32.with_lanes(4),
+                        {texture.value(), place[0].value(), place[1].value()}));
+}
+
 // The assembler would do this itself, but not for code that goes through CUDA's linker.
 bool use_reductions(Function& kernel) {
   // A later fence acquires what an atomic has read, and a reduction does not count as reading.
@@ -174,12 +190,6 @@ bool use_reductions(Function& kernel) {
   return changed;
 }
 
-bool select_instructions(Function& function) {
-  // First, while a division can still see that its divisor is a square root.
-  const bool divided = rewrite(function, [](Builder& b, Value* value) {
-    return value->is(Op::FDiv) && value->attributes.relaxed ? relaxed_division(b, *value) : nullptr;
-  });
-  return rewrite(function, select_instruction) || divided;
-}
+bool select_instructions(Function& function) { return rewrite(function, select_instruction); }
 
 }  // namespace indium::nvidia

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nir-lite/builtins/expr.hpp"
+#include "nir-lite/gpu/estimates.hpp"
 #include "nir-lite/passes/contract.hpp"
 
 namespace indium::nvidia {
@@ -9,6 +10,12 @@ namespace indium::nvidia {
 // For nir::use_special_functions.
 std::optional<nir::builtins::Expr> special_function(const nir::Attributes& how,
                                                     nir::builtins::Expr x);
+
+// A nir::Estimate.
+nir::builtins::Expr estimate(nir::Estimated function, nir::builtins::Expr x);
+
+// A nir::TextureFetch.
+nir::builtins::Expr fetch_texel(nir::builtins::Expr texture, nir::builtins::Expr place);
 
 // Atomic updates whose results are unused become reductions, which send no value back.
 bool use_reductions(nir::Function& kernel);

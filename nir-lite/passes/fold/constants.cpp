@@ -10,6 +10,8 @@ namespace {
 bool is_constant(const Value* value) { return value->is(Op::Constant); }
 
 Value* evaluate(Builder& b, const Value& value, std::span<Value* const> operands) {
+  // The device's own answer may differ, and must not depend on what a variant knows.
+  if (value.attributes.relaxed) return nullptr;
   const bool alike =
       std::ranges::all_of(operands, [](Value* x) { return x->literals.size() == 1; });
   std::vector<uint64_t> lanes(alike ? 1 : value.type.lanes);

@@ -1,0 +1,43 @@
+#include "drivers/common/exit_guard.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <thread>
+
+namespace indium::common {
+namespace {
+
+// These hold process IDs, so that a forked child neither waits for its parent's thread nor takes
+// its parent's exit for its own.
+std::atomic<pid_t> working = 0;
+std::atomic<pid_t> exiting = 0;
+
+void nap() { std::this_thread::sleep_for(std::chrono::milliseconds(1)); }
+
+void wait_for_work() {
+  exiting = getpid();
+  while (working == getpid()) nap();
+}
+
+struct Turn {
+  Turn() {
+    while (working.exchange(getpid()) == getpid()) nap();
+  }
+  ~Turn() { working = 0; }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+};
+
+}  // namespace
+
+void unless_exiting(const std::function<void()>& work) {
+  // Handlers run last first, and by now the library has registered its own.
+  static const bool is_guarded = std::atexit(wait_for_work) == 0;
+  if (const Turn turn; is_guarded && exiting != getpid()) return work();
+  for (;;) pause();
+}
+
+}  // namespace indium::common
