@@ -47,8 +47,13 @@ bool LaunchKind::includes(const LaunchKind& shape, const std::byte* block) const
 Specializing specializing_for(const pipe::Program& program, std::string_view setting) {
   for (const pipe::SpirvModule& module : program.modules)
     if (!module.options.optimize) return Specializing::Never;
-  if (setting == "always") return Specializing::Always;
-  return setting == "never" ? Specializing::Never : Specializing::WhenHot;
+  if (setting == "never") return Specializing::Never;
+  // Compilers keep the subnormals that they fold, so such code must not be replaced once it has
+  // run.
+  const bool may_flush = std::ranges::all_of(program.modules, [](const pipe::SpirvModule& module) {
+    return module.options.denormals_may_flush;
+  });
+  return may_flush || setting == "always" ? Specializing::Always : Specializing::WhenHot;
 }
 
 void compile_in_background(std::atomic<bool>& requested, ThreadStarter start,

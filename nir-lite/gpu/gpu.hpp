@@ -39,6 +39,14 @@ void expand_math(Compilation& compilation, SpecialFunction special, Estimate est
 bool relax_division(Function& function);
 NIR_CONTRACT(relax_division, .keeps = Everything);
 
+// Mixes an operand with a zero that no compiler can see.
+void hide_operand(Value* user, size_t index, const abi::KernelInfo& kernel);
+
+// Keeps what only a specialised variant knows out of floating-point arithmetic. It runs before
+// lower_queries.
+bool hide_converted_sizes(Function& function, const abi::KernelInfo& kernel);
+NIR_CONTRACT(hide_converted_sizes, .keeps = Everything, .optional = true);
+
 // Keeps later compilers from computing at build time what the device only approximates.
 bool hide_approximated_operands(Function& function, const abi::KernelInfo& kernel);
 NIR_CONTRACT(hide_approximated_operands, .keeps = Everything, .optional = true);

@@ -1,10 +1,10 @@
 nir_sources += files(
-  'approximations.cpp',
   'context.cpp',
   'early_returns.cpp',
   'estimates.cpp',
   'formulas.cpp',
   'generic_pointers.cpp',
+  'hidden_operands.cpp',
   'libclc.cpp',
   'math.cpp',
   'members.cpp',

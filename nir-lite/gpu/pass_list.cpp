@@ -13,6 +13,7 @@ void list_gpu_passes(PassList& list, const LowerOptions& options) {
       NIR_NAMED_PASS(derive_gamma),
       NIR_NAMED_PASS(fence_atomics),
       NIR_NAMED_PASS(hide_approximated_operands, input.kernel),
+      NIR_NAMED_PASS(hide_converted_sizes, input.kernel),
       NIR_NAMED_PASS(keep_subnormal_sums),
       NIR_NAMED_PASS(lower_linear_ids, sub_group_size_for(input, options)),
       NIR_NAMED_PASS(lower_sub_group_reductions, sub_group_size_for(input, options)),

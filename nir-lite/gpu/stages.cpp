@@ -5,6 +5,7 @@ namespace indium::nir {
 
 void optimize_for_gpu(Compilation& c, bool exact_division, TextureFetch fetch) {
   if (!exact_division) NIR_PASS(c.passes, relax_division, c.functions());
+  NIR_PASS(c.passes, hide_converted_sizes, c.functions(), c.info);
   expand_builtins(c);
   find_objects(c);
   optimize_functions(c);

@@ -332,6 +332,15 @@ TEST_CASE("functions of doubles keep the sign of a zero") {
                 {"fabs((double)(float)x)", 0.0}});
 }
 
+TEST_CASE("sums with zero and powers that underflow give the right zero") {
+  check_values("float", 0.0F,
+               {{"0.0f - x", 0.0F},
+                {"-x + 0.0f", 0.0F},
+                {"fma(x, -1.0f, 0.0f)", 0.0F},
+                {"pow(x - 2, x - 151)", -0.0F},
+                {"pow(x - 2, x - 152)", 0.0F}});
+}
+
 TEST_CASE("functions of halves keep the sign of a zero") {
   SKIP_UNLESS(supports("cl_khr_fp16"));
   check_values(

@@ -20,11 +20,24 @@ TEST_CASE("what the GPU approximates does not change when the group's size is kn
         out[8] = get_local_size(1) / sqrt(x + k), out[9] = tgamma(y), out[10] = exp2(-y);
         out[11] = as_float((int)(y * 1e12f));
       }
+      out[0] = (n - 3) * INFINITY, out[1] = sqrt(-x) * (n - 4);
     })")
         .run("f", {{size}, {size}}, out, Local{4}, 1.7F);
     return out.read();
   };
   CHECK(results("always") == results("never"));
+}
+
+TEST_CASE("a kernel that may flush subnormals starts with the code that it keeps") {
+  const auto result = [](const char* policy) {
+    const Setting setting("INDIUM_GPU_SPECIALIZE", policy);
+    const Buffer<uint32_t> data{1};
+    Program("kernel void f(global float* p) { *p *= get_local_size(0) == 1 ? 1.0f : 2.0f; }",
+            "-cl-denorms-are-zero")
+        .run("f", {{1}, {1}}, data);
+    return data.read();
+  };
+  CHECK(result("") == result("always"));
 }
 
 TEST_CASE("arguments that overlap get code that allows for it") {

@@ -14,8 +14,7 @@ namespace {
 using util::concat;
 
 // The function is one that comes from a math library on every driver.
-constexpr const char* trial_source =
-    "kernel void trial(global float* x) { x[get_global_id(0)] = lgamma(x[get_global_id(0)]); }";
+constexpr const char* trial_source = "kernel void trial(global float* x) { *x = hypot(*x, 1.0f); }";
 
 template <typename Function>
 Function* find(const std::string& library, const char* name) {
@@ -117,7 +116,7 @@ void run_trial(const std::string& library, size_t device_index) {
   check(
       api.clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof value, &value, 0, nullptr, nullptr),
       "read the result");
-  if (!(std::abs(value - std::log(std::tgamma(input))) < 1e-5F))
+  if (!(std::abs(value - std::hypot(input, 1.0F)) < 1e-5F))
     throw std::runtime_error("its result is wrong");
 }
 

@@ -2,6 +2,7 @@
 
 #include "drivers/intel/compiler/adapt.hpp"
 #include "nir-lite/gpu/formulas.hpp"
+#include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/edit.hpp"
 
 namespace indium::intel {
@@ -45,6 +46,11 @@ Value* mend_math(Builder& b, const Value& math) {
       const Expr sine = copy_of(b, math);
       return select(sine == 0, copysign(0, x), sine).value();
     }
+    case Pow: {
+      const Expr y(b, math.operand(1)), power = copy_of(b, math);
+      const Expr is_odd = trunc(y) == y && trunc(y * 0.5) != y * 0.5;
+      return select(is_odd, copysign(power, x), power).value();
+    }
     case Tgamma:
       if (math.type.element() != f64) return nullptr;
       return builtins::gamma_formula(x).value();
@@ -66,6 +72,20 @@ Value* abs_before_widening(Builder& b, const Value& absolute) {
   return abs(Expr(b, operand.operand(0))).to(operand.type).value();
 }
 
+// IGC drops the addition of a zero, which is what turns -0 into 0.
+Value* hide_zero_term(Value* sum, const abi::KernelInfo& kernel) {
+  const bool is_fused = sum->is(Op::Fma) || sum->is(Op::Mad);
+  for (size_t index = is_fused ? 2 : 0; index < sum->operands().size(); ++index) {
+    const Value& term = *sum->operand(index);
+    for (unsigned lane = 0; term.is(Op::Constant) && lane < term.type.lanes; ++lane) {
+      if (bits_to_float(term.lane_bits(lane), term.type.bits) != 0) continue;
+      hide_operand(sum, index, kernel);
+      return sum;
+    }
+  }
+  return nullptr;
+}
+
 // A float is precise enough that rounding twice gives the correctly rounded half.
 Value* in_float(Builder& b, const Value& operation) {
   std::vector<Value*> operands;
@@ -80,6 +100,10 @@ bool adapt_floats(Function& kernel) {
   return rewrite(kernel, [&](Builder& b, Value* value) -> Value* {
     const bool is_half = value->type.element() == f16;
     switch (value->op) {
+      case Op::FAdd:
+      case Op::FSub:
+      case Op::Fma:
+      case Op::Mad: return kernel.kernel ? hide_zero_term(value, *kernel.kernel) : nullptr;
       case Op::FDiv:
         if (is_half) return in_float(b, *value);
         return value->attributes.relaxed ? scale_division(b, value) : nullptr;

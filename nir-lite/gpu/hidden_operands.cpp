@@ -1,6 +1,7 @@
 // A compiler that knows an operand computes the exact result, where the GPU would have given a near
-// one. It knows more operands in a specialised variant, and a kernel's results must not change when
-// that arrives. So an operand that it might come to know is mixed with a zero that it cannot:
+// one, or another NaN. It knows more operands in a specialised variant, and a kernel's results must
+// not change when that arrives. So an operand that it might come to know is mixed with a zero that
+// it cannot:
 //
 //   %r = fdiv f32 %x, %size relaxed    =>    %r = fdiv f32 %x, (%size ^ zero) relaxed
 #include <algorithm>
@@ -88,7 +89,47 @@ std::optional<size_t> first_approximated(const Value& value) {
   }
 }
 
+// Whether a specialised variant may know the value, if it knows those that are marked.
+bool follows_from_sizes(const Value& value, const ValueTable<uint8_t>& marked) {
+  constexpr Op sizes[] = {Op::LocalSize, Op::EnqueuedLocalSize, Op::LocalId, Op::GlobalOffset};
+  const auto is_marked = [&](const Value* operand) { return marked[operand] != 0; };
+  if (std::ranges::count(sizes, value.op) != 0) return true;
+  if (value.is(Op::Phi)) return std::ranges::any_of(value.operands(), is_marked);
+  return value.is(Pure) && !value.type.is_float() &&
+         std::ranges::any_of(value.operands(), is_marked);
+}
+
 }  // namespace
+
+void hide_operand(Value* user, size_t index, const abi::KernelInfo& kernel) {
+  // The upper half of a number from 1 to 3.
+  const size_t zero = kernel.hidden_offset + offsetof(abi::HiddenFields, work_dim) + i32.size();
+  Builder b(user);
+  const builtins::Expr operand(b, user->operand(index)), bits = operand.bits();
+  const builtins::Expr hidden =
+      bits ^ bits.with(b.load_launch(i32, zero)).to(bits.type().element());
+  user->set_operand(index, (operand.type().is_float() ? hidden.as_float() : hidden).value());
+}
+
+bool hide_converted_sizes(Function& function, const abi::KernelInfo& kernel) {
+  ValueTable<uint8_t> marked;
+  const std::vector<Block*> order = reverse_postorder(function);
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (const Block* block : order)
+      for (const Value* value : *block)
+        if (marked[value] == 0 && follows_from_sizes(*value, marked))
+          marked[value] = changed = true;
+  }
+  return rewrite(function, [&](Builder&, Value* value) -> Value* {
+    const bool converts = value->is(Op::SToF) || value->is(Op::UToF) || value->is(Op::Convert);
+    if (!converts || !value->type.is_float() || marked[value->operand(0)] == 0 ||
+        value->operand(0)->type.is_bool())
+      return nullptr;
+    hide_operand(value, 0, kernel);
+    return value;
+  });
+}
 
 bool hide_approximated_operands(Function& function, const abi::KernelInfo& kernel) {
   const UnknownValues unknown(function);
@@ -99,16 +140,7 @@ bool hide_approximated_operands(Function& function, const abi::KernelInfo& kerne
            index < value->operands().size(); ++index)
         if (!unknown.contains(value->operand(index)))
           exposed.push_back({value, static_cast<uint32_t>(index)});
-
-  // The upper half of a number from 1 to 3.
-  const size_t zero = kernel.hidden_offset + offsetof(abi::HiddenFields, work_dim) + i32.size();
-  for (const auto [user, index] : exposed) {
-    Builder b(user);
-    const builtins::Expr bits = builtins::Expr(b, user->operand(index)).bits();
-    user->set_operand(
-        index,
-        (bits ^ bits.with(b.load_launch(i32, zero)).to(bits.type().element())).as_float().value());
-  }
+  for (const auto [user, index] : exposed) hide_operand(user, index, kernel);
   return !exposed.empty();
 }
 
