@@ -43,11 +43,12 @@ Expr magnitude_to_float(const std::vector<Expr>& words, Type type) {
   }
   const Expr zeros = apply(Op::Clz, {high}) & 63;
   const Expr leading = funnel_left(high, low, zeros) | count_of((rest | low << zeros) != 0);
-  const builtins::FloatFormat format(f64);
-  const Expr scale = ((exponent - zeros + format.bias) << format.fraction_bits).as_float();
   // An integer that a half can hold is exact in a float, so nothing is rounded twice.
   const Type rounded = type == f64 ? f64 : f32;
-  return (leading.as_unsigned().to(rounded) * scale.to(rounded)).to(type);
+  const builtins::FloatFormat format(rounded);
+  const Expr biased = min(exponent - zeros + format.bias, 2 * format.bias + 1);
+  const Expr scale = (biased.to(rounded.as_int()) << format.fraction_bits).as_float();
+  return (leading.as_unsigned().to(rounded) * scale).to(type);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@ amdgpu_runs = {
   'gfx900 self-test': ['amdgpu:gfx900', selftest, 'amdgpu'],
   'gfx900 reset': ['amdgpu:gfx900', 'env', 'INDIUM_SIM_HANG=1', gpu_test, '[reset]'],
   'gfx900 private arrays': ['amdgpu:gfx900', shortage_test, '[private],[unmap]'],
+  'gfx900 scalar spills': ['amdgpu:gfx900', 'env', 'GENERATOR_SEEDS=1', family_tests, 'long kernels'],
   'gfx1010 launches': ['amdgpu:gfx1010', gpu_test, '~[large]~[.]'],
   'gfx1030 launches': ['amdgpu:gfx1030', gpu_test, '~[large]~[.]'],
   'gfx1100 launches': ['amdgpu:gfx1100', gpu_test, '~[large]~[.]'],

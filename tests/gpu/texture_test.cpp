@@ -61,9 +61,9 @@ void check_reads(const Kernel& kernel, cl_channel_type type, int width) {
       CAPTURE(type, width, mode, x, y);
       // A filter may be off by one step of the format.
       const double step = 1.0 / std::numeric_limits<Channel>::max();
-      CHECK(read[3 * index] == Approx(picture.at(x, y, mode)).margin(1e-7));
+      CHECK(std::abs(read[3 * index] - picture.at(x, y, mode)) < 2e-7);
       CHECK(read[3 * index + 1] == read[3 * index]);
-      CHECK(read[3 * index + 2] == Approx(picture.filtered(x, y, mode)).margin(step));
+      CHECK(std::abs(read[3 * index + 2] - picture.filtered(x, y, mode)) <= step);
     }
   }
 }

@@ -29,7 +29,7 @@ intel_runs = {
   'tgl features': ['intel:tgl', intel_device_test],
   'tgl arithmetic': ['intel:tgl', gpu_test, '-#', '[#arithmetic_test]'],
   'tgl variants': ['intel:tgl', gpu_test, '-#', '[#variant_test]'],
-  'tgl dialect': ['intel:tgl', dialect_tests, '-#', '[#intel_sub_groups_test]'],
+  'tgl dialect': ['intel:tgl', dialect_tests, '-#', '[#intel_sub_groups_test],[#wide_integer_test]'],
   'tgl soundness': ['intel:tgl', soundness_tests],
   'tgl private arrays': ['intel:tgl', shortage_test, '[private]'],
   'tgl self-test': ['intel:tgl', selftest, 'intel'],

@@ -92,8 +92,13 @@ KernelCode generate_for_best_group(const nir::Function& kernel, const Target& ta
                                abi::Extent3{variant.group_items, 1, 1}})
     if (x != 0)
       return generate(kernel, target, options, std::min<uint64_t>(x * y * z, largest_group));
-  KernelCode code = generate(kernel, target, options, largest_group);
-  if (!is_cramped(code) || has_half_the_registers(*generation_of(target.processor))) return code;
+  try {
+    KernelCode code = generate(kernel, target, options, largest_group);
+    if (!is_cramped(code) || has_half_the_registers(*generation_of(target.processor))) return code;
+  } catch (const nir::Error&) {
+    // With so few vector registers, LLVM may find none to spill scalar ones to. Any other failure
+    // comes again below.
+  }
   return generate(kernel, target, options, roomy_group);
 }
 
