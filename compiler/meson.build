@@ -9,7 +9,8 @@ translator_library = run_command(
 
 # For the compiler halves of the drivers that take their math from it.
 libclc_files = []
-if 'nvidia' in get_option('drivers') or 'amdgpu' in get_option('drivers')
+drivers = get_option('drivers')
+if 'nvidia' in drivers or 'amdgpu' in drivers or 'vulkan' in drivers
   libclc_files += dependency('libclc').get_variable('libexecdir') / 'spirv64-mesa3d-.spv'
   libclc_dep = declare_dependency(compile_args: '-DINDIUM_LIBCLC="@0@"'.format(libclc_files[0]))
 endif

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,12 +10,22 @@
 
 namespace indium::pipe {
 
+using PciAddress = std::array<uint32_t, 4>;  // Domain, bus, device and function.
+
+// The memory that Placement::Host can use.
+enum class HostPages : uint8_t {
+  None,
+  Own,  // Only what its own driver allocates, and no other GPU can use that.
+  Any,
+};
+
 // What a device is and can do. The frontend derives all that it advertises from this.
 struct Caps {
   std::string name;  // Starts with the driver's name.
   bool is_cpu = false;
   uint32_t vendor_id = 0;
   std::array<uint8_t, 16> uuid{};
+  std::optional<PciAddress> pci_address;
 
   uint32_t compute_units = 1;
   uint32_t clock_mhz = 0;
@@ -32,14 +43,17 @@ struct Caps {
   uint32_t cache_line = 0;
   // Kernels can use any host address, coherently, and a resource's address is a host pointer.
   bool shares_host_memory = false;
-  // Resources can have any Placement. Not needed with shares_host_memory.
+  // Resources can have Placement::Mirrored, and Placement::Host as far as `host_pages` allows. Not
+  // needed with shares_host_memory.
   bool shares_addresses = false;
+  HostPages host_pages = HostPages::Any;
   // Its memory is the host's, so Placement::Device may use ResourceDesc::host_memory in place.
   bool wraps_host_memory = false;
 
   bool fp16 = false;
   bool fp64 = false;
   bool fused_multiply_add = false;
+  bool flushes_float_subnormals = false;
   bool int64_atomics = false;
   std::vector<abi::ImageFormat> image_formats;  // Empty without images.
 

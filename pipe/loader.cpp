@@ -13,6 +13,13 @@ namespace {
 
 using util::Debug;
 
+// Not every driver tells a PCI address, and two drivers may make up different UUIDs.
+bool is_same_gpu(const Caps& a, const Caps& b) {
+  if (a.is_cpu || b.is_cpu) return false;
+  if (a.pci_address && b.pci_address) return a.pci_address == b.pci_address;
+  return a.uuid == b.uuid && a.uuid != decltype(a.uuid){};
+}
+
 // Gathers the devices that the entries of INDIUM_ENABLE select, probing each driver at most once.
 class Selection {
  public:
@@ -57,7 +64,13 @@ class Selection {
   }
 
   void select(const std::shared_ptr<Screen>& screen) {
-    if (std::ranges::find(selected_, screen) == selected_.end()) selected_.push_back(screen);
+    for (const auto& earlier : selected_) {
+      if (earlier == screen) return;
+      if (is_same_gpu(earlier->caps(), screen->caps()))
+        return util::debug(Debug::Drivers, screen->caps().name, " is left out, since it is ",
+                           earlier->caps().name);
+    }
+    selected_.push_back(screen);
   }
 
   void report_unknown(std::string_view name) const {

@@ -20,6 +20,7 @@ struct ResourceDesc {
   void* host_memory = nullptr;
   Placement placement = Placement::Device;
   bool mapped_often = false;  // Worth a view in memory that the device copies at full speed.
+  bool is_lent = false;       // Another GPU will get the view as its `host_memory`.
 };
 
 // Linear memory with a stable device address.

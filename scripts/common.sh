@@ -46,7 +46,7 @@ install_build_packages() {
   install_packages g++ ccache meson ninja-build pkg-config python3 catch2 \
     "llvm-$llvm-dev" "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "libllvmspirvlib-$llvm-dev" \
     "libclc-$llvm" spirv-tools spirv-headers libsleef-dev libxxhash-dev opencl-headers \
-    ocl-icd-opencl-dev libdrm-dev libyaml-dev
+    ocl-icd-opencl-dev libdrm-dev libyaml-dev libvulkan-dev nlohmann-json3-dev
 }
 
 # Intel's compiler, assembler and driver, for the Intel simulator. Debian 13 has none of them.
@@ -59,12 +59,55 @@ install_intel_packages() {
   install_packages "${packages[@]}"
 }
 
+fetched_mesa=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/indium-mesa
+
+# The folder with the manifests of the Mesa that scripts/sim uses.
+mesa_manifests() {
+  if [ -d "$fetched_mesa" ]; then echo "$fetched_mesa/icd.d"; else echo /usr/share/vulkan/icd.d; fi
+}
+
+# Unpacks the Vulkan drivers from the release's backports. It changes nothing in the system.
+fetch_mesa() {
+  local release mirror work options
+  release=$(. /etc/os-release && echo "$VERSION_CODENAME")
+  update_package_lists
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' "Codename: $release" 'Origin: Debian' | sed -n 1p)
+  mkdir -p "$(dirname "$fetched_mesa")"
+  work=$(mktemp -d "$fetched_mesa.XXXXXX")
+  mkdir -p "$work/lists/partial" "$work/mesa/icd.d"
+  echo "deb $mirror $release-backports main" >"$work/sources.list"
+  options=(-qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o APT::Sandbox::User="$(id -un)")
+  echo "Fetching mesa-vulkan-drivers from $release-backports into $fetched_mesa" >&2
+  (
+    cd "$work"
+    apt-get "${options[@]}" update
+    apt-get "${options[@]}" download "mesa-vulkan-drivers/$release-backports"
+    dpkg --extract ./*.deb files
+    mv files/usr/lib/*/libvulkan_{lvp,radeon}.so mesa
+    for manifest in files/usr/share/vulkan/icd.d/{lvp,radeon}_icd*; do
+      sed 's#"[^"]*libvulkan_#"../libvulkan_#' "$manifest" >"mesa/icd.d/${manifest##*/}"
+    done
+    mv mesa "$fetched_mesa"
+  ) >&2
+  rm -r "$work"
+}
+
+# Mesa's Vulkan drivers, and the validation layer. Before Mesa 25, lavapipe gets loops wrong.
+install_vulkan_packages() {
+  is_debian || return 0
+  install_packages mesa-vulkan-drivers vulkan-validationlayers
+  dpkg --compare-versions "$(dpkg-query -W -f '${Version}' mesa-vulkan-drivers)" ge 25 ||
+    [ -d "$fetched_mesa" ] || fetch_mesa
+}
+
 # The clients that the tests run.
 install_test_packages() {
   install_intel_packages
   install_packages python3-pyopencl python3-mako libclblast1 gdb csmith libcsmith-dev
   # RADV checks the AMD simulator.
-  install_packages mesa-vulkan-drivers libvulkan-dev glslang-tools
+  install_vulkan_packages
+  install_packages glslang-tools
 }
 
 # Installs the packages after the first argument in the folder that it names, unless that exists.
@@ -83,6 +126,7 @@ Indium needs these, with their development files:
   a C++20 compiler, Meson 1.0, Ninja, pkg-config and Python 3
   LLVM, Clang (libclang-cpp) and SPIRV-LLVM-Translator, all of one version from 15 to 22
   SPIRV-Tools, SPIRV-Headers, SLEEF, libclc, libdrm, libyaml, xxHash and Catch2
+  Vulkan-Headers and nlohmann/json
   the OpenCL headers and an ICD loader
 END
   exit 1

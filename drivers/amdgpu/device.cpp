@@ -72,8 +72,9 @@ class Device::Buffer final : public common::Buffer {
   ~Buffer() override {
     if (device_.owner_.is_inherited()) return;
     if (is_bound_) drm().bo_va_op(object_, 0, size_, address_, 0, AMDGPU_VA_OP_UNMAP);
-    if (object_ != nullptr) drm().bo_free(object_);  // This unmaps it from the host too.
     if (range_ != nullptr) drm().va_range_free(range_);
+    // Last, since this unmaps it from the host too, and the next buffer may get the address.
+    if (object_ != nullptr) drm().bo_free(object_);
   }
 
   uint64_t address() const override { return address_; }
@@ -163,6 +164,7 @@ uint64_t Device::alignment_for(uint64_t size) const {
   return std::max(common::page_size(), size >= fragment ? fragment : 0);
 }
 
+// The kernel walks the host's own pages at every submission, so those are the last resort.
 std::unique_ptr<common::Buffer> Device::allocate(const common::BufferDesc& desc) {
   auto buffer = std::make_unique<Buffer>(*this, desc.size);
   if (desc.heap == common::Heap::Host && desc.pages != nullptr)
@@ -171,7 +173,7 @@ std::unique_ptr<common::Buffer> Device::allocate(const common::BufferDesc& desc)
     buffer->allocate(AMDGPU_GEM_DOMAIN_GTT, 0);
   else
     buffer->allocate(AMDGPU_GEM_DOMAIN_VRAM, AMDGPU_GEM_CREATE_NO_CPU_ACCESS);
-  buffer->bind(address_of(desc.pages));
+  buffer->bind(address_of(desc.at_shared_address ? buffer->host() : desc.pages));
   return buffer;
 }
 

@@ -23,6 +23,7 @@ class Gpu final : public common::Gpu {
   const pipe::Caps& caps() const override { return caps_; }
   Traits traits() const override {
     return {.has_own_memory = device_.has_own_memory(),
+            .finds_host_addresses = true,
             .most_groups = {UINT32_MAX, UINT16_MAX, UINT16_MAX}};
   }
 
@@ -55,6 +56,7 @@ class Gpu final : public common::Gpu {
         .name = util::concat("amdgpu (", device_.marketing_name(), ", ", chip_.name, ')'),
         .vendor_id = vendor_id,
         .uuid = node.uuid,
+        .pci_address = node.pci_address,
         .compute_units = info.cu_active_number,
         .clock_mhz = static_cast<uint32_t>(info.max_engine_clock / 1000),
         .max_group_size = largest_group,

@@ -25,6 +25,8 @@ class ShaderLoader {
   virtual compiler::KernelRequest request(std::string kernel, const Variant& variant) const = 0;
   // Takes the compiler's answer. Throws pipe::Error.
   virtual std::unique_ptr<pipe::Shader> load(const abi::KernelInfo& kernel, util::Bytes code) = 0;
+  // Whether its code may flush subnormals although the program has not allowed that.
+  virtual bool flushes_subnormals() const { return false; }
 };
 
 }  // namespace indium::common

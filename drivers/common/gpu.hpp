@@ -24,6 +24,9 @@ struct BufferDesc {
   // The pages are the application's, of any kind, and other buffers may have them too. So the GPU
   // needs another address for them. Only with Caps::wraps_host_memory.
   bool at_any_address = false;
+  // In place of `pages`: the driver finds an address that the host can have too. There the host has
+  // the buffer's memory in Heap::Host, and pages of its own in Heap::Device.
+  bool at_shared_address = false;
 };
 
 // Page-aligned memory that is bound to a GPU address.
@@ -56,6 +59,9 @@ class Gpu : public ShaderLoader {
  public:
   struct Traits {
     bool has_own_memory = false;  // Otherwise Placement::Mirrored is served by Heap::Host.
+    // It takes BufferDesc::at_shared_address in these heaps.
+    bool finds_host_addresses = false;
+    bool finds_device_addresses = false;
     abi::Extent3 most_groups = {UINT32_MAX, UINT32_MAX, UINT32_MAX};  // In a dispatch.
   };
 

@@ -14,7 +14,7 @@
 namespace indium::common {
 namespace {
 
-using PciAddress = std::array<uint32_t, 4>;  // Domain, bus, device and function.
+using pipe::PciAddress;
 
 struct Libdrm {
   decltype(&drmGetDevices2) get_devices = nullptr;
@@ -48,7 +48,8 @@ std::map<PciAddress, RenderNode> list_nodes(const Libdrm& drm, uint16_t vendor_i
     RenderNode& node = nodes[address] = {.path = device->nodes[DRM_NODE_RENDER],
                                          .vendor_id = chip.vendor_id,
                                          .device_id = chip.device_id,
-                                         .revision = chip.revision_id};
+                                         .revision = chip.revision_id,
+                                         .pci_address = address};
     std::memcpy(node.uuid.data(), address.data(), sizeof address);
   }
   drm.free_devices(devices, count);
@@ -70,6 +71,8 @@ void open_node(const Libdrm& drm, RenderNode& node) {
 }
 
 }  // namespace
+
+bool has_render_node(uint16_t vendor_id) { return !list_nodes(Libdrm(), vendor_id).empty(); }
 
 pipe::Screens probe_render_nodes(
     std::string_view driver, uint16_t vendor_id,

@@ -15,8 +15,12 @@ struct RenderNode {
   uint16_t vendor_id = 0;
   uint16_t device_id = 0;
   uint8_t revision = 0;
+  pipe::PciAddress pci_address{};
   std::array<uint8_t, 16> uuid{};  // Made of the PCI address, as Mesa's radeonsi and RADV do.
 };
+
+// Opens no node. Throws pipe::Error without libdrm.
+bool has_render_node(uint16_t vendor_id);
 
 // Calls `open` for the node of each PCI device of this vendor, in the order of their addresses. A
 // node that cannot be opened, or for which `open` throws pipe::Error, gives no screen, and

@@ -20,12 +20,18 @@ Resource::Resource(Transfers& transfers, const pipe::ResourceDesc& desc)
   place(is_offer ? nullptr : desc.host_memory);
   BufferDesc memory{.size = span_};
   if (desc.placement != Placement::Device) {
-    if (desc.placement == Placement::Host || !gpu.traits().has_own_memory) memory.heap = Heap::Host;
-    auto* given = static_cast<std::byte*>(desc.host_memory);
-    memory.pages = given != nullptr ? given - offset_ : map_pages();
+    const Gpu::Traits traits = gpu.traits();
+    if (desc.placement == Placement::Host || !traits.has_own_memory) memory.heap = Heap::Host;
+    if (auto* given = static_cast<std::byte*>(desc.host_memory))
+      memory.pages = given - offset_;
+    else if (memory.heap == Heap::Host ? traits.finds_host_addresses && !desc.is_lent
+                                       : traits.finds_device_addresses)
+      memory.at_shared_address = is_at_shared_address_ = true;
+    else
+      memory.pages = map_pages();
   }
   buffer_ = gpu.allocate(memory);
-  if (desc.mapped_often && memory.pages == nullptr && buffer_->host() == nullptr)
+  if (desc.mapped_often && desc.placement == Placement::Device && buffer_->host() == nullptr)
     pinned_view_ = gpu.allocate({.size = span_, .heap = Heap::Host});
 }
 
@@ -67,6 +73,7 @@ std::byte* Resource::map_pages() {
 
 std::byte* Resource::map() {
   if (buffer_->host() != nullptr) return buffer_->host() + offset_;
+  if (is_at_shared_address_) return reinterpret_cast<std::byte*>(address());
   return pinned_view_ ? pinned_view_->host() : map_pages();
 }
 

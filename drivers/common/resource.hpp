@@ -33,6 +33,7 @@ class Resource final : public pipe::Resource {
   const uint64_t size_;
   uint64_t offset_ = 0;  // In the buffer, which starts at a page.
   uint64_t span_ = 0;    // The buffer's size.
+  bool is_at_shared_address_ = false;
   std::mutex mutex_;
   std::unique_ptr<std::byte, Unmap> pages_;
   std::unique_ptr<Buffer> buffer_;

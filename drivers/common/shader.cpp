@@ -33,6 +33,12 @@ bool has_images(const abi::KernelInfo& info) {
   return std::ranges::count(info.args, abi::ArgKind::Image, &abi::KernelArg::kind) != 0;
 }
 
+// Compilers keep the subnormals that they fold, so code that flushes is never replaced.
+std::string_view specializing_setting(const ShaderLoader& loader) {
+  const std::string_view setting = util::setting("INDIUM_GPU_SPECIALIZE");
+  return loader.flushes_subnormals() && setting != "never" ? "always" : setting;
+}
+
 uint64_t items_in(const abi::Extent3& size) {
   return GridPart{.group_size = size}.items_per_group();
 }
@@ -53,7 +59,7 @@ Shader::Shader(ShaderLoader& loader, std::shared_ptr<const pipe::Program> progra
       program_(std::move(program)),
       info_(program_->info.kernels.at(kernel)),
       has_images_(has_images(info_)),
-      specializing_(specializing_for(*program_, util::setting("INDIUM_GPU_SPECIALIZE"))),
+      specializing_(specializing_for(*program_, specializing_setting(loader))),
       history_(info_) {}
 
 std::unique_ptr<pipe::Shader> Shader::make_ordinary() {

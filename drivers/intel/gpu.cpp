@@ -47,6 +47,7 @@ pipe::Caps describe(const common::RenderNode& node, const Chip& chip, const Topo
       .name = util::concat("intel (", chip.name, ", ", topology.units, " EUs)"),
       .vendor_id = vendor_id,
       .uuid = node.uuid,
+      .pci_address = node.pci_address,
       .compute_units = topology.units,
       .clock_mhz = clock_mhz(node.path),
       .max_group_size = largest_group(topology),

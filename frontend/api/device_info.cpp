@@ -42,6 +42,11 @@ void extension_info(const Device& device, cl_device_info name, const Reply& repl
                                          CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL |
                                          CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL |
                                          CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
+  auto host_usm = [&](pipe::HostPages needed) {
+    const bool has_pages = device.caps().host_pages >= needed;
+    reply.value<cl_bitfield>(
+        by_sharing(device, all_usm_access, has_pages ? CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL : 0));
+  };
   switch (name) {
     case CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT:
       return fp_atomics("__opencl_c_ext_fp32_global_atomic_add");
@@ -51,9 +56,9 @@ void extension_info(const Device& device, cl_device_info name, const Reply& repl
       return fp_atomics("__opencl_c_ext_fp16_global_atomic_add");
     case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
     case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+      return host_usm(pipe::HostPages::Own);
     case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
-      return reply.value<cl_bitfield>(
-          by_sharing(device, all_usm_access, CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL));
+      return host_usm(pipe::HostPages::Any);
     case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
       return reply.value<cl_bitfield>(by_sharing(
           device, all_usm_access,
@@ -115,6 +120,7 @@ void arithmetic_info(const Device& device, cl_device_info name, const Reply& rep
   // OpenCL 1.x demands these of doubles. Only conversions can ask for them.
   constexpr cl_device_fp_config directed = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
   const cl_device_fp_config fma = caps.fused_multiply_add ? CL_FP_FMA : 0;
+  const cl_device_fp_config single = caps.flushes_float_subnormals ? ieee & ~CL_FP_DENORM : ieee;
   switch (name) {
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return lanes(8);
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT: return lanes(16);
@@ -133,7 +139,7 @@ void arithmetic_info(const Device& device, cl_device_info name, const Reply& rep
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF: return reply.value<cl_uint>(caps.fp16);
     case CL_DEVICE_HALF_FP_CONFIG: return reply.value<cl_device_fp_config>(caps.fp16 ? ieee : 0);
     case CL_DEVICE_SINGLE_FP_CONFIG:
-      return reply.value<cl_device_fp_config>(ieee | fma | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+      return reply.value<cl_device_fp_config>(single | fma | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
     case CL_DEVICE_DOUBLE_FP_CONFIG:
       return reply.value<cl_device_fp_config>(caps.fp64 ? ieee | directed | CL_FP_FMA : 0);
     case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:

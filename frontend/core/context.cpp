@@ -9,17 +9,28 @@
 namespace indium::core {
 namespace {
 
+bool has_own_svm(const Device* root) { return root->has_svm() && !root->shares_host_memory(); }
+
 // Only memory that the host never touches without a command can move. Only one device can have
 // memory of its own at a given address.
-pipe::Placement placement(const Allocation& allocation, std::span<const Device* const> roots) {
-  const auto has_own = [](const Device* root) {
-    return root->has_svm() && !root->shares_host_memory();
-  };
-  if (std::ranges::count_if(roots, has_own) > 1) return pipe::Placement::Host;
+pipe::Placement placement(const Allocation& allocation, bool has_several_gpus) {
+  if (has_several_gpus) return pipe::Placement::Host;
   const bool can_move = allocation.type == Allocation::svm
                             ? !(allocation.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER)
                             : allocation.type == CL_MEM_TYPE_DEVICE_INTEL;
   return can_move ? pipe::Placement::Mirrored : pipe::Placement::Host;
+}
+
+void check_host_pages(const pipe::ResourceDesc& desc, std::span<const Device* const> roots) {
+  if (desc.placement != pipe::Placement::Host) return;
+  for (const Device* root : roots) {
+    if (!has_own_svm(root)) continue;
+    const pipe::HostPages pages = root->caps().host_pages;
+    require(!desc.is_lent || pages == pipe::HostPages::Any, CL_INVALID_OPERATION,
+            "a GPU of the context cannot share addresses with another");
+    require(pages != pipe::HostPages::None, CL_INVALID_OPERATION,
+            "a GPU of the context cannot use host memory at the host's address");
+  }
 }
 
 }  // namespace
@@ -57,8 +68,13 @@ void* Context::allocate_shared(Allocation allocation, uint64_t size, uint64_t al
   require(alignment == 0 || (std::has_single_bit(alignment) && alignment <= limits::alignment),
           CL_INVALID_VALUE, "the alignment is too large or not a power of two");
   check_allocation_size(size);
-  allocation.storage = std::make_shared<Storage>(
-      roots_, pipe::ResourceDesc{size, alignment, nullptr, placement(allocation, roots_)});
+  const bool has_several_gpus = std::ranges::count_if(roots_, has_own_svm) > 1;
+  const pipe::ResourceDesc desc{.size = size,
+                                .alignment = alignment,
+                                .placement = placement(allocation, has_several_gpus),
+                                .is_lent = has_several_gpus};
+  check_host_pages(desc, roots_);
+  allocation.storage = std::make_shared<Storage>(roots_, desc);
   allocation.mappings = std::make_shared<Mappings>();
   void* pointer = allocation.storage->host_memory();
   allocation.address = reinterpret_cast<uintptr_t>(pointer);

@@ -1,5 +1,6 @@
 nir_sources += files(
   'alias.cpp',
+  'alignment.cpp',
   'alloca_uses.cpp',
   'barrier_intervals.cpp',
   'call_graph.cpp',

@@ -31,7 +31,7 @@ void expand_sub_groups(Compilation& compilation);
 
 // Turns math into the device's special functions, formulas, and calls of libclc's routines.
 void expand_math(Compilation& compilation, SpecialFunction special, Estimate estimate,
-                 const std::string& libclc_path);
+                 const char* libclc_path);
 
 // Marks as `relaxed` the float divisions and square roots that the program itself asks for, which
 // OpenCL lets be 2.5 and 3 ulps off, and finds inverse roots. It runs before lower_builtins, whose
@@ -98,6 +98,11 @@ NIR_CONTRACT(pass_launch_block, .needs = IsKernel | Expanded, .keeps = Everythin
 
 // After pass_launch_block, reads one axis of an Extent3 that the driver puts after the block.
 Value* load_driver_field(Builder& b, size_t offset, unsigned axis);
+
+// Puts the kernel's constant variables in a block of the driver's, where they may be of any size
+// and point to each other, unlike in SPIR-V. `base` reads the block's address.
+abi::ProgramGlobals gather_constants(Function& kernel,
+                                     const std::function<Value*(Builder&, Type pointer)>& base);
 
 // Makes every atomic relaxed, between the fences that its order needs.
 bool fence_atomics(Function& function);

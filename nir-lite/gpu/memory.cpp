@@ -3,6 +3,7 @@
 #include "nir-lite/analysis/call_graph.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/edit.hpp"
+#include "nir-lite/passes/layout.hpp"
 
 namespace indium::nir {
 namespace {
@@ -61,6 +62,19 @@ Value* load_driver_field(Builder& b, size_t offset, unsigned axis) {
   const Function& kernel = b.function();
   offset += kernel.kernel->launch_block_size() + axis * sizeof(uint64_t);
   return b.load_invariant(i64, b.ptr_offset(kernel.params().front(), offset));
+}
+
+abi::ProgramGlobals gather_constants(Function& kernel,
+                                     const std::function<Value*(Builder&, Type pointer)>& base) {
+  const std::vector<Global*> variables = CallGraph().reach_of(kernel).globals;
+  ProgramLayout layout = lay_out_variables({variables.begin(), variables.end()});
+  Builder b(kernel.entry()->first());
+  for (Global* variable : variables) {
+    Value* address = kernel.address_of(variable);
+    if (address->uses().empty()) continue;
+    address->replace_uses_with(b.ptr_offset(base(b, address->type), layout.offsets.at(variable)));
+  }
+  return std::move(layout.block);
 }
 
 bool keep_subnormal_sums(Function& function) {

@@ -2,9 +2,18 @@
 
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/gpu/libclc.hpp"
+#include "nir-lite/gpu/structurize.hpp"
 #include "nir-lite/ir/edit.hpp"
 
 namespace indium::nir {
+namespace {
+
+bool run_structurize(const PassInput& input) {
+  Structure structure;
+  return NIR_PASS(input.passes, structurize, input.function, &structure);
+}
+
+}  // namespace
 
 void list_gpu_passes(PassList& list, const LowerOptions& options) {
   const PassList passes = {
@@ -22,6 +31,7 @@ void list_gpu_passes(PassList& list, const LowerOptions& options) {
       NIR_NAMED_PASS(relax_division),
       NIR_NAMED_PASS(split_math),
       NIR_NAMED_PASS(split_shuffles),
+      {"structurize", structurize_contract, run_structurize},
       NIR_NAMED_PASS(swap_float_updates),
       NIR_NAMED_PASS(tag_generic_pointers),
       NIR_NAMED_PASS(track_members),
@@ -29,7 +39,7 @@ void list_gpu_passes(PassList& list, const LowerOptions& options) {
   list.insert(list.end(), passes.begin(), passes.end());
 }
 
-NamedPass named_lower_math(Estimate estimate, const std::string& libclc_path) {
+NamedPass named_lower_math(Estimate estimate, const char* libclc_path) {
   return {"lower_math", lower_math_contract, [=](const PassInput& input) {
             Libclc library(libclc_path, estimate, input.function.module(), input.passes);
             return NIR_PASS(input.passes, lower_math, input.function, estimate, &library);

@@ -34,7 +34,7 @@ void expand_sub_groups(Compilation& c) {
 }
 
 void expand_math(Compilation& c, SpecialFunction special, Estimate estimate,
-                 const std::string& libclc_path) {
+                 const char* libclc_path) {
   const std::vector<Function*> functions = c.functions();
   NIR_PASS(c.passes, split_math, functions);
   NIR_PASS(c.passes, derive_gamma, functions);

@@ -41,7 +41,7 @@ struct GangTarget;
 void list_gang_passes(PassList& list, const GangTarget& target, unsigned gang_width);
 // Without those whose arguments only a driver has.
 void list_gpu_passes(PassList& list, const LowerOptions& options);
-NamedPass named_lower_math(Estimate estimate, const std::string& libclc_path);
+NamedPass named_lower_math(Estimate estimate, const char* libclc_path);
 // Makes a pass that calls load_driver_field refuse a function in which that cannot work.
 NamedPass reading_driver_fields(NamedPass pass);
 

@@ -8,6 +8,7 @@ nir_sources += files(
   'conversions.cpp',
   'decorations.cpp',
   'extended.cpp',
+  'function_writer.cpp',
   'functions.cpp',
   'groups.cpp',
   'images.cpp',

@@ -6,8 +6,6 @@
 namespace indium::nir::spirv {
 namespace {
 
-constexpr uint32_t version = 0x10300;  // The first with ballots and shuffles.
-
 void append(Words& section, const Words& words) {
   section.insert(section.end(), words.begin(), words.end());
 }
@@ -38,10 +36,7 @@ spv::StorageClass storage_class(Space space) {
 
 }  // namespace
 
-Output::Output()
-    : library_(new_id()),
-      kernel_(new_id()),
-      capabilities_{spv::CapabilityAddresses, spv::CapabilityKernel} {}
+Output::Output(const Dialect& dialect) : dialect_(dialect), library_(new_id()), kernel_(new_id()) {}
 
 void Output::require(spv::Capability capability, const char* extension) {
   require(capability);
@@ -52,8 +47,12 @@ Id Output::declare(spv::Op opcode, Id type, const Words& operands) {
   Words key = {opcode, type};
   append(key, operands);
   Id& id = declared_[key];
-  if (id != 0) return id;
-  id = new_id();
+  if (id == 0) id = declare_new(opcode, type, operands);
+  return id;
+}
+
+Id Output::declare_new(spv::Op opcode, Id type, const Words& operands) {
+  const Id id = new_id();
   Words words = type != 0 ? Words{type, id} : Words{id};
   append(words, operands);
   append(declarations_, opcode, words);
@@ -103,15 +102,24 @@ Id Output::constant(Type scalar, uint64_t bits) {
 Id Output::builtin_variable(spv::BuiltIn builtin, Type type) {
   Id& id = builtins_[builtin];
   if (id != 0) return id;
-  const Id pointer = declare(spv::OpTypePointer, 0, {spv::StorageClassInput, this->type(type)});
-  id = new_id();
-  append(declarations_, spv::OpVariable, {pointer, id, spv::StorageClassInput});
-  decorate(id, spv::DecorationBuiltIn, builtin);
+  id = module_variable(spv::StorageClassInput, this->type(type));
+  decorate(id, spv::DecorationBuiltIn, {builtin});
   return id;
 }
 
-void Output::decorate(Id target, spv::Decoration decoration, uint32_t value) {
-  append(decorations_, spv::OpDecorate, {target, decoration, value});
+Id Output::module_variable(spv::StorageClass storage, Id pointee) {
+  const Id pointer = declare(spv::OpTypePointer, 0, {storage, pointee});
+  return variables_.emplace_back(declare_new(spv::OpVariable, pointer, {storage}));
+}
+
+void Output::decorate(Id target, spv::Decoration decoration, Words values) {
+  values.insert(values.begin(), {target, decoration});
+  append(decorations_, spv::OpDecorate, values);
+}
+
+void Output::decorate_member(Id target, uint32_t member, spv::Decoration decoration, Words values) {
+  values.insert(values.begin(), {target, member, decoration});
+  append(decorations_, spv::OpMemberDecorate, values);
 }
 
 void Output::statement(spv::Op opcode, const Words& operands) { append(code_, opcode, operands); }
@@ -141,19 +149,20 @@ void Output::execution_mode(spv::ExecutionMode mode, Words operands) {
 }
 
 Words Output::finish(std::string_view kernel_name) {
-  Words module = {spv::MagicNumber, version, 0, bound_, 0};
+  Words module = {spv::MagicNumber, dialect_.version, 0, bound_, 0};
   for (const spv::Capability capability : capabilities_)
     append(module, spv::OpCapability, {capability});
   for (const std::string_view extension : extensions_)
     append(module, spv::OpExtension, with_text({}, extension));
-  append(module, spv::OpExtInstImport, with_text({library_}, "OpenCL.std"));
-  append(module, spv::OpMemoryModel, {spv::AddressingModelPhysical64, spv::MemoryModelOpenCL});
-  Words entry = with_text({spv::ExecutionModelKernel, kernel_}, kernel_name);
-  for (const auto& [builtin, variable] : builtins_) entry.push_back(variable);
+  append(module, spv::OpExtInstImport, with_text({library_}, dialect_.library));
+  append(module, spv::OpMemoryModel, {dialect_.addressing_model, dialect_.memory_model});
+  Words entry = with_text({dialect_.execution_model, kernel_}, kernel_name);
+  append(entry, variables_);
   append(module, spv::OpEntryPoint, entry);
   append(module, modes_);
   // Consumers offer the functions of this version.
-  append(module, spv::OpSource, {spv::SourceLanguageOpenCL_C, 200000});
+  if (dialect_.execution_model == spv::ExecutionModelKernel)
+    append(module, spv::OpSource, {spv::SourceLanguageOpenCL_C, 200000});
   append(module, spv::OpName, with_text({kernel_}, kernel_name));
   for (const Words* section : {&decorations_, &declarations_, &code_}) append(module, *section);
   append(module, spv::OpFunctionEnd, {});

@@ -79,15 +79,6 @@ std::optional<cl::Entrypoints> library_function(const Value& value) {
   return is_math ? look_up(math, how.math) : look_up(functions, value.op);
 }
 
-// SPIR-V leaves these undefined for some operands, which lets a consumer spoil other results too.
-Id defined_operand(Output& out, const Value& value, Id operand) {
-  const Type type = value.type.element();
-  if (value.is(Op::Shl) || value.is(Op::LShr) || value.is(Op::AShr))
-    return out.emit(spv::OpBitwiseAnd, type, {operand, out.constant(type, type.bits - 1)});
-  if (value.is(Divides)) return out.library_call(cl::UMax, type, {operand, out.constant(type, 1)});
-  return operand;
-}
-
 Id address(Output& out, Id pointer) { return out.emit(spv::OpConvertPtrToU, i64, {pointer}); }
 
 }  // namespace
@@ -104,7 +95,18 @@ Id write_lane(Output& out, const Value& value, Words operands) {
     out.require(spv::CapabilityBitInstructions, "SPV_KHR_bit_instructions");
     return out.emit(spv::OpBitReverse, type, std::move(operands));
   }
-  if (from.is_bool() && (value.is(Op::ZExt) || value.is(Op::SExt))) {
+  if (from.is_pointer() && type.is_bool())
+    for (Id& operand : operands) operand = address(out, operand);
+  if (value.is(Divides))
+    operands[1] = out.library_call(cl::UMax, type, {operands[1], out.constant(type, 1)});
+  return write_core_lane(out, value, std::move(operands));
+}
+
+// SPIR-V leaves a long shift and a division by zero undefined, which lets a consumer spoil other
+// results too.
+Id write_core_lane(Output& out, const Value& value, Words operands) {
+  const Type type = value.type.element();
+  if (value.operand(0)->type.is_bool() && (value.is(Op::ZExt) || value.is(Op::SExt))) {
     const Id if_true = out.constant(type, value.is(Op::ZExt) ? 1 : ~uint64_t{0});
     return out.emit(spv::OpSelect, type, {operands[0], if_true, out.constant(type, 0)});
   }
@@ -113,9 +115,9 @@ Id write_lane(Output& out, const Value& value, Words operands) {
 
   const std::optional<spv::Op> opcode = look_up(instructions, value.op);
   if (!opcode) cannot_write(value);
-  if (from.is_pointer() && type.is_bool())
-    for (Id& operand : operands) operand = address(out, operand);
-  if (operands.size() == 2) operands[1] = defined_operand(out, value, operands[1]);
+  if (value.is(Op::Shl) || value.is(Op::LShr) || value.is(Op::AShr))
+    operands[1] =
+        out.emit(spv::OpBitwiseAnd, type, {operands[1], out.constant(type, type.bits - 1)});
   return out.emit(*opcode, type, std::move(operands));
 }
 

@@ -4,8 +4,11 @@
 
 namespace indium::nir::spirv {
 
-// Writes one lane of a Lanewise instruction, given that lane of each operand.
+// Writes one lane of a Lanewise instruction, given that lane of each operand, for OpenCL.
 Id write_lane(Output& out, const Value& instruction, Words operands);
+// The same for any dialect, if the instruction needs no library and is not on pointers. A divisor
+// is used as it is.
+Id write_core_lane(Output& out, const Value& instruction, Words operands);
 
 [[noreturn]] inline void cannot_write(const Value& value) {
   throw Error(util::concat("cannot write ", name_of(value.op), " as SPIR-V"));

@@ -163,8 +163,8 @@ TEST_CASE("USM allocations know their kind") {
   cl_int code = CL_SUCCESS;
   auto* on_host =
       static_cast<int*>(EXTENSION(clHostMemAllocINTEL)(context(), nullptr, 8, 0, &code));
-  CHECK(code == (supports("cl_intel_unified_shared_memory") ? CL_SUCCESS : CL_INVALID_OPERATION));
-  SKIP_UNLESS(supports("cl_intel_unified_shared_memory"));
+  CHECK(code == (supports("host USM") ? CL_SUCCESS : CL_INVALID_OPERATION));
+  SKIP_UNLESS(supports("host USM"));
   REQUIRE(on_host != nullptr);
   const auto allocate = EXTENSION(clDeviceMemAllocINTEL);
   const auto query = EXTENSION(clGetMemAllocInfoINTEL);

@@ -69,9 +69,9 @@ TEST_CASE("a constant variable has one address in all kernels") {
   CHECK(out.read()[0] == 1);
 }
 
-// GPUs fault on a misaligned access, in any space.
+// GPUs fault on a misaligned access, in any space. On vulkan, private memory is an array of ours.
 TEST_CASE("a misaligned word in private memory") {
-  SKIP_UNLESS(is_cpu());
+  SKIP_UNLESS(is_cpu() || runs_on("vulkan"));
   const auto [type, size] = GENERATE(
       table<std::string, size_t>({{"ushort", 2}, {"uint", 4}, {"ulong", 8}, {"uint2", 8}}));
   const std::string offset = GENERATE("i", "3", "(i * 2 + 1) % 16");

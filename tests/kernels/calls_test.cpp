@@ -30,7 +30,7 @@ uint32_t tree_value(int level, uint32_t x) {
 }
 
 TEST_CASE("a tree of calls too large to inline") {
-  SKIP_UNLESS(!runs_on("intel"));
+  SKIP_UNLESS(!runs_on("intel") && !runs_on("vulkan"));
   const std::string qualifier =
       GENERATE("", "__attribute__((noinline))", "static inline __attribute__((always_inline))");
   const std::string leaf =

@@ -13,7 +13,6 @@ TEST_CASE("OpenCL 1.x atomics hold across work-groups") {
   const Buffer<cl_long> wide({cl_long{1} << 40});
   const Buffer<int> tickets(count);
   Program(R"(
-    #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
     kernel void test(global int* p, global long* wide, global int* tickets) {
       int i = get_global_id(0);
       tickets[atomic_inc(p)] = 1;
@@ -22,13 +21,17 @@ TEST_CASE("OpenCL 1.x atomics hold across work-groups") {
       atomic_and(p + 6, ~(1 << i % 8)); atomic_or(p + 7, 1 << i % 9); atomic_xor(p + 8, i + 1);
       atomic_min((global uint*)p + 9, i + 2);
       for (int seen = 0, old; (old = atomic_cmpxchg(p + 10, seen, seen + 2)) != seen;) seen = old;
+      #ifdef cl_khr_int64_base_atomics
+      #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
       atom_sub(wide, 1L << 24);
+      #endif
     })")
       .run("test", {{count}, {16}}, cells, wide, tickets);
   CHECK(cells.read() == std::vector{count, -count, 3 * count, -count / 2, 10 - count, count - 10,
                                     -256, 511, count, 2, 2 * count});
-  CHECK(wide.read()[0] == 0);
   CHECK(std::ranges::count(tickets.read(), 1) == count);
+  SKIP_UNLESS(supports("cl_khr_int64_base_atomics"));
+  CHECK(wide.read()[0] == 0);
 }
 
 TEST_CASE("a kernel with very many barriers") {

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <CL/cl_ext.h>
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -121,6 +122,11 @@ bool supports(const std::string& name) {
     return std::ranges::any_of(info_list<cl_name_version>(clGetDeviceInfo, device(), query),
                                [&](const cl_name_version& entry) { return name == entry.name; });
   };
+  const auto bits = [](cl_device_info query) {
+    return info<cl_bitfield>(clGetDeviceInfo, device(), query);
+  };
+  if (name == "CL_FP_DENORM") return (bits(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) != 0;
+  if (name == "host USM") return bits(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL) != 0;
   return lists(CL_DEVICE_EXTENSIONS_WITH_VERSION) || lists(CL_DEVICE_OPENCL_C_FEATURES);
 }
 

@@ -221,8 +221,16 @@ std::vector<Check> arithmetic_checks() {
                    }),
       kernel_check("float", "out[i] = as_uint(sqrt(f) / (i + 1));",
                    [](uint32_t i) { return bits(std::sqrt(real(i)) / static_cast<float>(i + 1)); }),
-      kernel_check("subnormals", "out[i] = as_uint(f * 0x1p-140f);",
-                   [](uint32_t i) { return bits(real(i) * 0x1p-140F); }),
+      kernel_check(
+          "subnormals", "out[i] = as_uint(f * 0x1p-140f);",
+          [](uint32_t i) { return bits(real(i) * 0x1p-140F); }, "CL_FP_DENORM"),
+      kernel_check(
+          "fused multiply-add", "out[i] = as_uint(fma(f, f, -(f * f)));",
+          [](uint32_t i) { return bits(std::fma(real(i), real(i), -(real(i) * real(i)))); }),
+      kernel_check(
+          "exp2", "out[i] = as_uint(exp2(f * 9));",
+          [](uint32_t i) { return bits(static_cast<float>(std::exp2(double{real(i) * 9}))); }, "",
+          3),
       kernel_check(
           "math functions", "out[i] = as_uint(exp(f) + sin(f) + atan(f) + pow(f, f));",
           [](uint32_t i) {
@@ -234,6 +242,14 @@ std::vector<Check> arithmetic_checks() {
       kernel_check(
           "double", "out[i] = as_ulong(sqrt((double)f) / (i + 1));",
           [](uint32_t i) { return std::bit_cast<uint64_t>(std::sqrt(double{real(i)}) / (i + 1)); },
+          "cl_khr_fp64"),
+      kernel_check(
+          "double fma and subnormals",
+          "double d = (x | 1) * 0x1p-500; out[i] = as_ulong(fma(d, d, -(d * d)) * 0x1p-70);",
+          [](uint32_t i) {
+            const double d = (noise(i) | 1) * 0x1p-500;
+            return std::bit_cast<uint64_t>(std::fma(d, d, -(d * d)) * 0x1p-70);
+          },
           "cl_khr_fp64"),
       kernel_check(
           "half", "half2 h = (half2)(x % 32, i % 32); h = h * h.yx + h; out[i] = h.x + 2.0f * h.y;",
@@ -290,7 +306,7 @@ std::vector<Check> all_checks() {
                                {"printf", print},
                                {"profiling", profile},
                                {"coarse SVM", coarse_svm, "cl_intel_unified_shared_memory"},
-                               {"host USM", host_usm, "cl_intel_unified_shared_memory"}});
+                               {"host USM", host_usm, "host USM"}});
   return checks;
 }
 

@@ -10,7 +10,7 @@ namespace indium::selftest {
 struct Check {
   std::string name;
   std::function<void()> run;  // Throws what went wrong.
-  std::string needs = {};     // An extension or a feature.
+  std::string needs = {};     // As test::supports takes it.
 };
 
 // Each leans on little more than those before it, so the first failure tells most.

@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include "drivers/intel/compiler/adapt.hpp"
+#include "nir-lite/gpu/float_repairs.hpp"
 #include "nir-lite/gpu/formulas.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/edit.hpp"
@@ -10,16 +11,6 @@ namespace {
 
 using namespace nir;
 using builtins::Expr;
-
-// The hardware multiplies by a reciprocal, which must be neither subnormal nor infinite.
-Value* scale_division(Builder& b, Value* division) {
-  const Expr divisor(b, division->operand(1));
-  const Expr size = abs(divisor);
-  const Expr scale = select(size > 0x1p96, 0x1p-32, select(size < 0x1p-96, 0x1p32, size.like(1)));
-  for (const size_t index : {0, 1})
-    division->set_operand(index, (size.with(division->operand(index)) * scale).value());
-  return division;
-}
 
 // IGC takes a signed and an unsigned conversion of one float for the same instruction.
 Value* through_signed(Builder& b, const Value& conversion) {
@@ -72,28 +63,6 @@ Value* abs_before_widening(Builder& b, const Value& absolute) {
   return abs(Expr(b, operand.operand(0))).to(operand.type).value();
 }
 
-// IGC drops the addition of a zero, which is what turns -0 into 0.
-Value* hide_zero_term(Value* sum, const abi::KernelInfo& kernel) {
-  const bool is_fused = sum->is(Op::Fma) || sum->is(Op::Mad);
-  for (size_t index = is_fused ? 2 : 0; index < sum->operands().size(); ++index) {
-    const Value& term = *sum->operand(index);
-    for (unsigned lane = 0; term.is(Op::Constant) && lane < term.type.lanes; ++lane) {
-      if (bits_to_float(term.lane_bits(lane), term.type.bits) != 0) continue;
-      hide_operand(sum, index, kernel);
-      return sum;
-    }
-  }
-  return nullptr;
-}
-
-// A float is precise enough that rounding twice gives the correctly rounded half.
-Value* in_float(Builder& b, const Value& operation) {
-  std::vector<Value*> operands;
-  for (Value* operand : operation.operands())
-    operands.push_back(b.convert(Op::FResize, operand, f32));
-  return b.convert(Op::FResize, b.emit(operation.op, operands[0]->type, operands), f16);
-}
-
 }  // namespace
 
 bool adapt_floats(Function& kernel) {
@@ -103,7 +72,10 @@ bool adapt_floats(Function& kernel) {
       case Op::FAdd:
       case Op::FSub:
       case Op::Fma:
-      case Op::Mad: return kernel.kernel ? hide_zero_term(value, *kernel.kernel) : nullptr;
+      case Op::Mad:  // IGC drops the addition of a zero, which is what turns -0 into 0.
+        return kernel.kernel ? hide_zero_operands(value, value->operands().size() == 3 ? 2 : 0,
+                                                  *kernel.kernel)
+                             : nullptr;
       case Op::FDiv:
         if (is_half) return in_float(b, *value);
         return value->attributes.relaxed ? scale_division(b, value) : nullptr;

@@ -4,8 +4,8 @@
 
 #include "drivers/intel/abi.hpp"
 #include "nir-lite/analysis/evaluate.hpp"
+#include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/edit.hpp"
-#include "nir-lite/passes/layout.hpp"
 #include "nir-lite/passes/optimize.hpp"
 
 namespace indium::intel {
@@ -24,7 +24,9 @@ class Passer {
   void run() {
     rewrite(kernel_, [&](Builder& b, Value* value) { return push_load(b, value); });
     remove_dead_code(kernel_);
-    gather_constants();
+    result_.constants = gather_constants(kernel_, [&](Builder& b, Type pointer) {
+      return read_field(b, offsetof(DispatchFields, constants), pointer);
+    });
     rewrite(kernel_, [&](Builder& b, Value* value) { return answer(b, value); });
   }
 
@@ -59,20 +61,6 @@ class Passer {
     for (uint64_t lane = 0; lane < type.lanes; ++lane)
       lanes.push_back(read(b, offset + lane * type.element_size(), type.element()));
     return b.compose(lanes);
-  }
-
-  // In a block of the driver's they may be of any size and point to each other, unlike in SPIR-V.
-  void gather_constants() {
-    const std::vector<Global*> variables = CallGraph().reach_of(kernel_).globals;
-    ProgramLayout layout = lay_out_variables({variables.begin(), variables.end()});
-    result_.constants = std::move(layout.block);
-    Builder b(kernel_.entry()->first());
-    for (Global* variable : variables) {
-      Value* address = kernel_.address_of(variable);
-      if (address->uses().empty()) continue;
-      Value* base = read_field(b, offsetof(DispatchFields, constants), address->type);
-      address->replace_uses_with(b.ptr_offset(base, layout.offsets.at(variable)));
-    }
   }
 
   Value* answer(Builder& b, Value* query) {

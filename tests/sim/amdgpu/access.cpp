@@ -113,8 +113,10 @@ class Access {
     for_each_lane(wave.exec(), [&](unsigned lane) { run_lane(wave, lane, buffer); });
 
     const bool counts_as_vector = result_.kind != Operand::Kind::None || chip().generation == 9;
-    if (unit_ != Unit::Lds && counts_as_vector) wave.loads.issue(PendingLoads::Vector, result_);
-    if (unit_ == Unit::Lds || unit_ == Unit::Flat) wave.loads.issue(PendingLoads::Lds, result_);
+    if (unit_ != Unit::Lds && counts_as_vector)
+      wave.loads.issue(PendingLoads::Vector, result_, wave.exec());
+    if (unit_ == Unit::Lds || unit_ == Unit::Flat)
+      wave.loads.issue(PendingLoads::Lds, result_, wave.exec());
   }
 
  private:
@@ -272,9 +274,26 @@ Action decode_scalar_load(Syntax& syntax) {
   };
 }
 
+// Adds or subtracts the number of active lanes, which all get the old value.
+Action decode_counter(Syntax& syntax) {
+  const u32 step = syntax.name == "ds_append" ? 1 : -1;
+  syntax.expect_operands(1);
+  syntax.operands[0].is_loaded = true;
+  return [=, result = syntax.operands[0], offset = syntax.take_number("offset")](Wave& wave) {
+    const Location counter{Space::Lds, static_cast<u64>(offset)};
+    u32 old = 0;
+    load(wave, counter, Path::Coherent, &old, sizeof old);
+    const u32 updated = old + step * std::popcount(wave.exec());
+    store(wave, counter, Path::Coherent, &updated, sizeof updated);
+    for_each_lane(wave.exec(), [&](unsigned lane) { wave.vgpr(result.index)[lane] = old; });
+    wave.loads.issue(PendingLoads::Lds, result, wave.exec());
+  };
+}
+
 }  // namespace
 
 Action decode_access(Syntax& syntax) {
+  if (syntax.name == "ds_append" || syntax.name == "ds_consume") return decode_counter(syntax);
   for (const auto& [prefix, unit] : units)
     if (syntax.name.starts_with(prefix))
       if (auto access = Access::decode(syntax, unit, syntax.name.substr(prefix.size())))

@@ -19,6 +19,7 @@ struct Instruction {
   std::vector<Operand> used;
   std::string text;
   bool loads_through_gl0 = false;
+  bool crosses_lanes = false;
 };
 
 namespace {
@@ -52,6 +53,8 @@ Instruction decode(std::span<const uint32_t> words, unsigned lanes) {
   Instruction instruction{.size = parts[0].size, .text = text};
   for (const char* prefix : {"global_load", "flat_load", "buffer_load"})
     instruction.loads_through_gl0 |= text.starts_with(prefix);
+  for (const char* mark : {"lane", "dpp"})
+    instruction.crosses_lanes |= text.find(mark) != std::string::npos;
   try {
     if (parts.size() > 1 && lanes == 64) fail("dual issue needs wave32");
     instruction.run = decode_parts(parts);
@@ -85,8 +88,9 @@ void check_registers(const Wave& wave, const Instruction& instruction) {
   if (instruction.sgprs > wave.sgpr_count) fail("PGM_RSRC1 gives only ", wave.sgpr_count, " SGPRs");
   if (wave.gl0_is_stale && instruction.loads_through_gl0)
     fail("GL0 may hold stale data: it was not invalidated after GL1");
-  if (wave.loads.any())
-    for (const Operand& operand : instruction.used) wave.loads.check_ready(operand);
+  if (!wave.loads.any()) return;
+  const uint64_t lanes = instruction.crosses_lanes ? ~uint64_t{0} : wave.exec();
+  for (const Operand& operand : instruction.used) wave.loads.check_ready(operand, lanes);
 }
 
 }  // namespace

@@ -52,6 +52,10 @@ unsigned addressed_lane(Wave& wave, const Operand& address, u32 offset, unsigned
 }
 
 unsigned swizzled_lane(u32 pattern, unsigned lane) {
+  if (field(pattern, 14, 2) == 3) {
+    const u32 kept = field(pattern, 0, 5) | 32, distance = field(pattern, 5, 5);
+    return (lane & kept) | ((field(pattern, 10) ? lane - distance : lane + distance) & 31 & ~kept);
+  }
   if (field(pattern, 15)) return (lane & ~3U) + field(pattern, lane % 4 * 2, 2);
   return (lane & 32) |
          (((lane & field(pattern, 0, 5)) | field(pattern, 5, 5)) ^ field(pattern, 10, 5));
@@ -61,7 +65,7 @@ Action decode_lds_exchange(Syntax& syntax) {
   const bool swizzles = syntax.name == "ds_swizzle_b32", pulls = syntax.name == "ds_bpermute_b32";
   if (!swizzles && !pulls && syntax.name != "ds_permute_b32") return {};
   const u32 offset = syntax.take_immediate();
-  if (swizzles && offset >= 0xc000) fail("unknown instruction: a rotating or FFT swizzle");
+  if (swizzles && offset >= 0xe000) fail("unknown instruction: an FFT swizzle");
   syntax.operands[0].is_loaded = true;
   return [=, o = syntax.operands](Wave& wave) {
     u32 pushed[most_lanes] = {};
@@ -73,7 +77,7 @@ Action decode_lds_exchange(Syntax& syntax) {
       if (swizzles) return if_active(wave, o[1], swizzled_lane(offset, lane));
       return pulls ? if_active(wave, o[2], addressed_lane(wave, o[1], offset, lane)) : pushed[lane];
     });
-    wave.loads.issue(PendingLoads::Lds, o[0]);
+    wave.loads.issue(PendingLoads::Lds, o[0], wave.exec());
   };
 }
 

@@ -81,8 +81,10 @@ void Caches::note_scratch(uint64_t ring, uint64_t wave_size) {
 bool Caches::races(Use earlier, Path path, uint32_t bytes) const {
   if (earlier.step <= finished_ || (earlier.bytes & bytes) == 0 || earlier.by_packet) return false;
   if (path == Path::Packet) return true;
-  const bool shared =
-      earlier.step >= program_since_ && (earlier.coherent || path == Path::Coherent);
+  // Its parts may have different programs, but those agree on which accesses are atomic.
+  const bool is_coherent = path == Path::Coherent;
+  const bool shared = earlier.step >= program_since_ ? earlier.coherent || is_coherent
+                                                     : earlier.coherent && is_coherent;
   return earlier.step != step_ && !shared;
 }
 

@@ -146,6 +146,7 @@ struct ScalarInstruction {
   Operand destination = {};
   Operand sources[2] = {};
   Operand saved_exec = {};
+  bool saves_new_exec = false;
 
   u64 read(const Wave& wave, const Operand& source) const {
     const u64 value = wave.scalar(source);
@@ -159,7 +160,7 @@ struct ScalarInstruction {
     const u64 old = wave.scalar(destination);
     const u64 result =
         run({read(wave, sources[0]), read(wave, sources[1]), old, bits_of(type), wave.scc});
-    wave.set_scalar(saved_exec, old);
+    wave.set_scalar(saved_exec, saves_new_exec ? result : old);
     wave.set_scalar(destination, result);
   }
 };
@@ -198,7 +199,8 @@ Action decode_scalar(Syntax& syntax) {
   if (!remove_prefix(name, "s_")) return {};
   if (Action action = decode_relative_move(syntax)) return action;
   for (const auto& [renamed, old] : old_names) replace(name, renamed, old);
-  const bool saves_exec = replace(name, "_saveexec", "");
+  const bool writes_exec = replace(name, "_wrexec", "");
+  const bool saves_exec = writes_exec || replace(name, "_saveexec", "");
   std::vector<Operand> operands = syntax.operands;
   expand_constant_form(name, syntax, operands);
   const ScalarOperation* operation = find_operation(name);
@@ -214,6 +216,7 @@ Action decode_scalar(Syntax& syntax) {
     instruction.sources[i - 1] = operands[i].as(instruction.type);
   }
   if (saves_exec) {
+    instruction.saves_new_exec = writes_exec;
     instruction.saved_exec = instruction.destination;
     instruction.destination =
         instruction.sources[1] = {.kind = Operand::Kind::Scalar,

@@ -4,11 +4,14 @@
 
 namespace indium::sim::amdgpu {
 
-void PendingLoads::issue(Counter counter, const Operand& destination) {
+void PendingLoads::issue(Counter counter, const Operand& destination, uint64_t lanes) {
   Queue& queue = queues_[counter];
   ++queue.issued;
   if (destination.kind != Operand::Kind::Vector) return;
-  std::fill_n(&queue.ready_at[destination.index], destination.count, queue.issued);
+  for (unsigned index = destination.index; index < destination.index + destination.count; ++index) {
+    queue.lanes[index] = lanes | (queue.ready_at[index] > queue.finished ? queue.lanes[index] : 0);
+    queue.ready_at[index] = queue.issued;
+  }
   queue.last_load = queue.issued;
   any_ = true;
 }
@@ -27,10 +30,12 @@ void PendingLoads::wait(Counter counter, uint32_t outstanding) {
          std::ranges::any_of(queues_, [](const Queue& q) { return q.last_load > q.finished; });
 }
 
-void PendingLoads::check_ready(const Operand& operand) const {
+void PendingLoads::check_ready(const Operand& operand, uint64_t lanes) const {
   const bool is_vector = operand.kind == Operand::Kind::Vector;
   for (unsigned index = operand.index; index < operand.index + operand.count; ++index) {
-    const auto awaits = [&](const Queue& queue) { return queue.ready_at[index] > queue.finished; };
+    const auto awaits = [&](const Queue& queue) {
+      return queue.ready_at[index] > queue.finished && (queue.lanes[index] & lanes) != 0;
+    };
     if (is_vector ? awaits(queues_[Vector]) || awaits(queues_[Lds]) : scalars_[index])
       fail(is_vector ? "v" : "s", index, " is used without waiting for its load");
   }

@@ -22,16 +22,18 @@ class PendingLoads {
   // Vector and LDS accesses each finish in order. Scalar loads finish in any.
   enum Counter { Vector, Lds };
 
-  void issue(Counter counter, const Operand& destination);
+  void issue(Counter counter, const Operand& destination, uint64_t lanes);
   void issue_scalar(const Operand& destination);
   void wait(Counter counter, uint32_t outstanding);
   bool any() const { return any_; }
-  void check_ready(const Operand& operand) const;
+  // The lanes that a load leaves alone are free meanwhile.
+  void check_ready(const Operand& operand, uint64_t lanes) const;
 
  private:
   struct Queue {
     uint32_t issued = 0, finished = 0, last_load = 0;
     std::array<uint32_t, vector_register_count> ready_at{};
+    std::array<uint64_t, vector_register_count> lanes{};
   };
   Queue queues_[2];
   std::bitset<scalar_register_count> scalars_;
