@@ -30,6 +30,8 @@ class Channel {
   struct Traits {
     // Something ends a submission that runs for some seconds.
     bool has_watchdog = false;
+    // Even a submission that is not `timed` has an interval, which may be somewhat too long.
+    bool always_times = false;
     uint32_t compute_units = 1;
     abi::Extent3 most_groups{};  // In a dispatch.
   };

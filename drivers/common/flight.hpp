@@ -10,7 +10,10 @@ namespace indium::common {
 // Dispatches on their way through a ring, in order. Very many become several submissions.
 class Flight final : public Submission {
  public:
-  explicit Flight(Gpu& gpu, bool timed = false) : gpu_(gpu), timed_(timed) {}
+  enum class Timing : uint8_t { None, Rough, Exact };
+
+  explicit Flight(Gpu& gpu, Timing timing = Timing::None)
+      : gpu_(gpu), timed_(timing != Timing::None), work_{.is_profiled = timing == Timing::Exact} {}
   // Waits for what was submitted, and drops the rest.
   ~Flight() override;
   Flight(const Flight&) = delete;

@@ -51,6 +51,7 @@ struct Dispatch {
 struct Work {
   std::vector<Dispatch> dispatches;
   std::vector<const Buffer*> buffers;  // All that the kernels may touch, each once.
+  bool is_profiled = false;            // Otherwise its time may be one that is somewhat too long.
 };
 
 // Every method is thread-safe, and fails by throwing pipe::Error. Once used, it lives as long as

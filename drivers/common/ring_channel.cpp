@@ -11,6 +11,7 @@ class RingChannel final : public Channel {
 
   Traits traits() const override {
     return {.has_watchdog = true,
+            .always_times = true,
             .compute_units = gpu_.caps().compute_units,
             .most_groups = gpu_.traits().most_groups};
   }
@@ -36,7 +37,7 @@ class RingChannel final : public Channel {
   }
 
   void begin(bool timed, bool /*is_idle*/) override {
-    flight_ = std::make_unique<Flight>(gpu_, timed);
+    flight_ = std::make_unique<Flight>(gpu_, timed ? Flight::Timing::Exact : Flight::Timing::Rough);
   }
 
   void add_transfer(const pipe::Command& command) override {

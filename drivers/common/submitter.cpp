@@ -77,7 +77,7 @@ Submitter::Packet& Submitter::packet_for(uint64_t batch, bool timed, uint64_t ex
   while (!is_open() && !has_room(expected_ns)) wait_for_oldest();
   if (result.status != pipe::Status::Ok) throw pipe::Error(result.status, result.reason);
   if (!is_open()) {
-    channel_.begin(timed || traits_.has_watchdog, packets_.empty());
+    channel_.begin(timed || (traits_.has_watchdog && !traits_.always_times), packets_.empty());
     const std::lock_guard lock(mutex_);
     packets_.push_back({.first_batch = batch, .is_profiled = timed});
   }

@@ -24,12 +24,15 @@ struct Target {
   uint32_t nearest_even = 0;
 
   bool fused_fma = false;
-  bool halves = false;       // Otherwise they are computed as floats, and converted by formulas.
-  bool doubles = false;      // Formulas may use them, even where programs may not.
-  bool exact_64 = false;     // Double division, double roots and conversions of longs are IEEE's.
-  bool close_exp2 = false;   // It is within 2 ulps.
-  bool typed_local = false;  // VK_KHR_workgroup_memory_explicit_layout.
-  bool reconverges = false;  // VK_KHR_shader_maximal_reconvergence.
+  bool halves = false;        // Otherwise they are computed as floats, and converted by formulas.
+  bool doubles = false;       // Formulas may use them, even where programs may not.
+  bool exact_64 = false;      // Double division, double roots and conversions of longs are IEEE's.
+  bool close_exp2 = false;    // It is within 2 ulps.
+  bool quiet_min = false;     // Minima and maxima ignore a signalling NaN too.
+  bool unrolls = true;        // Unrolling loops of unknown length pays.
+  bool idiom_faults = false;  // It needs hide_faulty_idioms.
+  bool typed_local = false;   // VK_KHR_workgroup_memory_explicit_layout.
+  bool reconverges = false;   // VK_KHR_shader_maximal_reconvergence.
   bool high_addresses = false;
   bool barriers_wait_for_ended = false;
   common::Variant variant = {};

@@ -19,6 +19,10 @@ struct Habits {
   bool keeps_double_subnormals = false;
   bool exact_64 = false;
   bool close_exp2 = false;
+  bool quiet_min = false;
+  bool needs_rounding_mode = true;  // For floats to round to nearest.
+  bool unrolls = true;
+  bool idiom_faults = false;
   bool barriers_ignore_ended = false;
   uint32_t sub_group_size = 32;  // The best, where there is a choice.
   uint32_t private_size = Target().private_size;
@@ -32,6 +36,10 @@ Habits habits_of(const Adapter& adapter) {
               .keeps_double_subnormals = true,
               .exact_64 = true,
               .close_exp2 = true,
+              .quiet_min = true,
+              // With the mode, even a relaxed division or root becomes a slow, exact one.
+              .needs_rounding_mode = false,
+              .idiom_faults = true,
               .barriers_ignore_ended = true};
     case VK_DRIVER_ID_MESA_RADV:
       // It splits a float's fma before RDNA2, which is the first to have this extension.
@@ -42,8 +50,8 @@ Habits habits_of(const Adapter& adapter) {
     case VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA:
       return {.fuses_floats = true, .fuses_doubles = true, .sub_group_size = 16};
     case VK_DRIVER_ID_MESA_LLVMPIPE:
-      // It takes seconds to compile a larger array.
-      return {.private_size = 512};
+      // It compiles slowly, and takes seconds over a large array.
+      return {.unrolls = false, .private_size = 512};
     default: return {};
   }
 }
@@ -134,12 +142,16 @@ Target target_of(const Adapter& adapter) {
       .doubles = used.core.features.shaderFloat64 != VK_FALSE,
       .exact_64 = habits.exact_64,
       .close_exp2 = habits.close_exp2,
+      .quiet_min = habits.quiet_min,
+      .unrolls = habits.unrolls,
+      .idiom_faults = habits.idiom_faults,
       .typed_local = (used.local_layout.workgroupMemoryExplicitLayout &
                       used.local_layout.workgroupMemoryExplicitLayout8BitAccess &
                       used.local_layout.workgroupMemoryExplicitLayout16BitAccess) != VK_FALSE,
       .reconverges = used.reconvergence.shaderMaximalReconvergence != VK_FALSE,
       .barriers_wait_for_ended = !habits.barriers_ignore_ended,
   };
+  if (!habits.needs_rounding_mode) target.nearest_even &= ~32U;
   target.halves = used.v12.shaderFloat16 != VK_FALSE && target.fused_fma &&
                   (target.signed_zeros & target.subnormals & target.nearest_even & 16) != 0;
   if (target.sub_group_sizes != 0 && (target.sub_group_sizes & target.sub_group_size) == 0)

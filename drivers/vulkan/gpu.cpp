@@ -137,6 +137,7 @@ void add_screens(const Instance& instance, std::string_view origin, pipe::Screen
 }
 
 pipe::Screens probe() {
+  prepare_for_exit();
   pipe::Screens screens;
   if (util::count_setting("INDIUM_VULKAN_LOADER") == 1U) {
     add_screens(Instance::of_loader(), "the loader", screens);

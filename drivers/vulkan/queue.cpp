@@ -13,8 +13,8 @@ using util::now_ns;
 
 constexpr VkPipelineStageFlags compute = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
 constexpr VkAccessFlags any_access = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT;
-// Waking from a wait in the kernel takes about as long.
-constexpr uint64_t spin_ns = 100'000;
+// Waking from a wait in the kernel takes some tens of microseconds.
+constexpr uint64_t spin_ns = 1'000'000;
 
 VkPipelineLayout create_layout(Device& device, uint32_t push_size) {
   const VkPushConstantRange range{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT, .size = push_size};
@@ -92,11 +92,8 @@ class Queue::Submission final : public common::Submission {
     }
     if (result == VK_TIMEOUT) return false;
     device_.check(result, "finish the GPU's work");
-    // Some drivers tell of a reset only here.
-    result = device_.vkGetQueryPoolResults(device_.handle, frame.front().timestamps, 0,
-                                           ticks_.size(), sizeof ticks_, ticks_.data(),
-                                           sizeof ticks_[0], VK_QUERY_RESULT_64_BIT);
-    device_.check(result == VK_NOT_READY ? VK_ERROR_DEVICE_LOST : result, "finish the GPU's work");
+    if (has_timestamps) read_timestamps();
+    if (queue_.seen_ended_ < number) queue_.seen_ended_ = number;
     seen_ns_ = now_ns();
     return true;
   }
@@ -104,6 +101,7 @@ class Queue::Submission final : public common::Submission {
   // The work ran between its submission and the moment when its end was seen. Within those bounds
   // the time is counted on from the last submission's, so the two clocks cannot drift apart.
   common::Interval interval() override {
+    if (!has_timestamps) return {submitted_ns, seen_ns_};
     const std::lock_guard lock(queue_.mutex_);
     const uint64_t duration = std::min(nanoseconds(ticks_[1] - ticks_[0]), seen_ns_ - submitted_ns);
     const uint64_t start_ns =
@@ -117,9 +115,18 @@ class Queue::Submission final : public common::Submission {
   std::list<Frame> frame;
   uint64_t number = 0;
   uint64_t submitted_ns = 0;
+  bool has_timestamps = false;
   std::vector<std::shared_ptr<common::Buffer>> buffers;
 
  private:
+  // Some drivers tell of a reset only here.
+  void read_timestamps() {
+    const VkResult result = device_.vkGetQueryPoolResults(
+        device_.handle, frame.front().timestamps, 0, ticks_.size(), sizeof ticks_, ticks_.data(),
+        sizeof ticks_[0], VK_QUERY_RESULT_64_BIT);
+    device_.check(result == VK_NOT_READY ? VK_ERROR_DEVICE_LOST : result, "finish the GPU's work");
+  }
+
   uint64_t nanoseconds(uint64_t ticks) const {
     constexpr double longest = 0x1p62;
     const unsigned unused_bits = 64 - device_.adapter.timestamp_bits;
@@ -220,14 +227,18 @@ void Queue::barrier(const Frame& frame, VkPipelineStageFlags stage, VkAccessFlag
                                nullptr);
 }
 
-// Vulkan does not order the memory accesses of two submissions, so each starts with a barrier.
-void Queue::record(const Frame& frame, const std::vector<Step>& steps) const {
+// Vulkan does not order the memory accesses of two submissions, so each ends with a barrier.
+void Queue::record(const Frame& frame, const std::vector<Step>& steps, bool timed) const {
   VkCommandBuffer commands = frame.commands;
   const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                        .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
   device_.check(device_.vkBeginCommandBuffer(commands, &begin), "record commands");
-  device_.vkCmdResetQueryPool(commands, frame.timestamps, 0, 2);
-  barrier(frame, compute, any_access);
+  const auto write_time = [&](uint32_t query) {
+    if (timed)
+      device_.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, frame.timestamps,
+                                  query);
+  };
+  if (timed) device_.vkCmdResetQueryPool(commands, frame.timestamps, 0, 2);
   VkPipeline bound = VK_NULL_HANDLE;
   for (const Step& step : steps) {
     const bool is_first = bound == VK_NULL_HANDLE;
@@ -238,13 +249,12 @@ void Queue::record(const Frame& frame, const std::vector<Step>& steps) const {
       device_.vkCmdPushConstants(commands, layout_, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                                  std::span(step.push_constants).size_bytes(),
                                  step.push_constants.data());
-    if (is_first)
-      device_.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, frame.timestamps,
-                                  0);
+    if (is_first) write_time(0);
     device_.vkCmdDispatch(commands, step.groups[0], step.groups[1], step.groups[2]);
   }
-  device_.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, frame.timestamps, 1);
-  barrier(frame, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
+  write_time(1);
+  barrier(frame, compute | VK_PIPELINE_STAGE_HOST_BIT,
+          any_access | VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
   device_.check(device_.vkEndCommandBuffer(commands), "record commands");
 }
 
@@ -256,7 +266,9 @@ std::unique_ptr<common::Submission> Queue::submit(const common::Work& work) {
 
   const std::lock_guard lock(mutex_);
   make_idle_frame();
-  record(idle_frames_.front(), steps);
+  // Timestamps cost microseconds. On an idle queue, the host's clock is good enough for pacing.
+  submission->has_timestamps = work.is_profiled || seen_ended_ != submitted_;
+  record(idle_frames_.front(), steps, submission->has_timestamps);
   submission->number = submitted_ + 1;
   const VkTimelineSemaphoreSubmitInfo value{
       .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,

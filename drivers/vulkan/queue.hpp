@@ -26,7 +26,7 @@ class Queue {
   void plan(const common::Dispatch& dispatch, Submission& submission, std::vector<Step>& steps);
   std::shared_ptr<common::Buffer> scratch_buffer(uint64_t size);
   void make_idle_frame();
-  void record(const Frame& frame, const std::vector<Step>& steps) const;
+  void record(const Frame& frame, const std::vector<Step>& steps, bool timed) const;
   void barrier(const Frame& frame, VkPipelineStageFlags stage, VkAccessFlags access) const;
 
   Device& device_;
@@ -36,6 +36,7 @@ class Queue {
   VkCommandPool pool_;
   VkSemaphore ended_;  // It counts the submissions that have.
 
+  std::atomic<uint64_t> seen_ended_ = 0;
   std::mutex mutex_;
   uint64_t submitted_ = 0;
   std::list<Frame> idle_frames_;

@@ -12,6 +12,7 @@ nir_sources += files(
   'memory.cpp',
   'pass_list.cpp',
   'read_only.cpp',
+  'runtime_unrolling.cpp',
   'soft_float.cpp',
   'stages.cpp',
   'structurize.cpp',

@@ -2,6 +2,7 @@
 
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/gpu/libclc.hpp"
+#include "nir-lite/gpu/runtime_unrolling.hpp"
 #include "nir-lite/gpu/structurize.hpp"
 #include "nir-lite/ir/edit.hpp"
 
@@ -29,12 +30,14 @@ void list_gpu_passes(PassList& list, const LowerOptions& options) {
       NIR_NAMED_PASS(mark_read_only),
       NIR_NAMED_PASS(pass_context),
       NIR_NAMED_PASS(relax_division),
+      NIR_NAMED_PASS(share_addresses),
       NIR_NAMED_PASS(split_math),
       NIR_NAMED_PASS(split_shuffles),
       {"structurize", structurize_contract, run_structurize},
       NIR_NAMED_PASS(swap_float_updates),
       NIR_NAMED_PASS(tag_generic_pointers),
       NIR_NAMED_PASS(track_members),
+      NIR_NAMED_PASS(unroll_at_run_time),
   };
   list.insert(list.end(), passes.begin(), passes.end());
 }

@@ -126,6 +126,33 @@ Expr soft_fma(Expr a, Expr b, Expr c) {
   return select(is_ordinary(a) && is_ordinary(b) && is_ordinary(c), ordinary_fma(a, b, c), special);
 }
 
+// It counts in halves of y's last place, and brings down six bits of x at a time.
+Expr soft_remainder(Expr x, Expr y, bool nearest) {
+  constexpr int step = 6;
+  Builder& b = x.builder();
+  const Parts top = take_apart(x), bottom = take_apart(y);
+  const Expr divisor = bottom.significand << 1, modulus = nearest ? divisor << 1 : divisor;
+  const Expr distance = top.exponent - bottom.exponent + 1, bits = max(distance, 0);
+  Value* variable = b.alloca_bytes(i32.size(), i32.size());
+  const auto rest = [&] { return divisor.with(b.load(i32, variable)); };
+  b.store(variable, apply(Op::URem, {top.significand, modulus}).value());
+  b.for_range(b.constant(i32, 0), bits.value(), b.constant(i32, step), [&](Value* done) {
+    b.store(variable,
+            apply(Op::URem, {rest() << min(bits - bits.with(done), step), modulus}).value());
+  });
+  Expr left = rest().as_signed();
+  if (nearest) {
+    const Expr whole = divisor.as_signed(), once = left - whole;
+    left = select(left * 2 > whole, select(once * 2 >= whole, once - whole, once), left);
+  }
+  const Expr size = abs(left).as_unsigned(), shift = leading_zeros(size) - 1;
+  const Expr magnitude = round_to(f32, size << shift, bottom.exponent + 6 - shift.as_signed());
+  const Expr sign = sign_bit(x) ^ (left.as_unsigned() & FloatFormat(f32).sign_mask);
+  const Expr result = (select(size == 0, 0, magnitude) | sign).as_float();
+  return select(is_ordinary(y) && is_finite(x), select(is_ordinary(x) && distance >= 0, result, x),
+                not_a_number);
+}
+
 Expr soft_narrow(Expr x) {
   const Expr bits = magnitude_bits(x);
   const Expr rounded = round_to(f16, (bits << 9 >> 2) | 1 << 30, (bits >> 23).as_signed() - 112);

@@ -57,6 +57,12 @@ size_t count_loaded(const char* part) {
 // NVIDIA's library has a thread of its own, and shuts down in an exit handler of its own.
 bool uses_cuda() { return count_loaded("libcuda.so") != 0; }
 
+// So may a Vulkan driver. Mesa's also bring LLVM, and descriptors of their own.
+bool uses_mesa() { return count_loaded("libvulkan_") != 0; }
+bool uses_vendor_library() {
+  return uses_cuda() || uses_mesa() || count_loaded("libGLX_nvidia") != 0;
+}
+
 // The lines that start with one of `keys`, from the status of each of the library's threads.
 Strings library_threads(const Strings& keys) {
   Strings found;
@@ -106,13 +112,14 @@ TEST_CASE("listing devices starts no thread or process") {
     const Strings threads = list_folder("/proc/self/task");
     for (const cl_device_info name : {CL_DEVICE_NAME, CL_DRIVER_VERSION, CL_DEVICE_EXTENSIONS})
       info_string(clGetDeviceInfo, device(), name);
-    EXPECT(list_folder("/proc/self/task") == threads || uses_cuda());
+    EXPECT(list_folder("/proc/self/task") == threads || uses_vendor_library());
     EXPECT(library_threads({"Name:"}).empty());
     EXPECT(has_no_child());
   }));
 }
 
 TEST_CASE("the library adds no LLVM to the process") {
+  SKIP_UNLESS(holds_in_child([] { return device() != nullptr && !uses_mesa(); }));
   CHECK(passes_in_child([] {
     forbid_cache();
     const auto load_code = [] {
@@ -220,7 +227,7 @@ TEST_CASE("the library shares no descriptor with the application's children or t
     const std::set<int> before = inheritable_descriptors();
     forbid_cache();
     use_library();
-    EXPECT(inheritable_descriptors() == before);
+    EXPECT(inheritable_descriptors() == before || uses_mesa());
     close(ends[1]);
     char byte = 0;
     EXPECT(read(ends[0], &byte, 1) == 0);  // No process has kept the other end.
@@ -305,7 +312,7 @@ TEST_CASE("an exit handler from before the library was loaded may still build an
     static cl_context own;
     static cl_device_id first;
     std::atexit([] {
-      works_or_is_refused(!uses_cuda(), [] {
+      works_or_is_refused(!uses_vendor_library(), [] {
         const auto last = create(clCreateCommandQueue, own, first, 0);
         const auto program = unbuilt_program("kernel void set(global int* p) { *p = 7; }", own);
         check(clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr));

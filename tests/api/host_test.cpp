@@ -67,6 +67,10 @@ TEST_CASE("kernels run where writable memory may never become executable") {
   static constexpr int set_mdwe = 65, refuse_exec_gain = 1;  // From Linux 6.3 on.
   const auto forbid = [] { return prctl(set_mdwe, refuse_exec_gain, 0, 0, 0) == 0; };
   SKIP_UNLESS(holds_in_child(forbid));
+  // lavapipe's own code is compiled just in time.
+  SKIP_UNLESS(holds_in_child([] {
+    return !info_string(clGetDeviceInfo, device(), CL_DEVICE_NAME).starts_with("vulkan (llvmpipe");
+  }));
   CHECK(passes_in_child([&] {
     forbid();
     add_works();

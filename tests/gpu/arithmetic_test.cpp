@@ -366,7 +366,10 @@ TEST_CASE("square roots are correctly rounded") {
         .run("root", {{values.size()}}, buffer);
     return count_wrong(buffer.read(), [&](size_t index) { return std::sqrt(values[index]); });
   };
-  CHECK(wrong_roots(awkward_values<float, uint32_t>(), "float") == 0);
+  std::vector<float> floats = awkward_values<float, uint32_t>();
+  if (!supports("CL_FP_DENORM"))
+    std::erase_if(floats, [](float x) { return std::fpclassify(x) == FP_SUBNORMAL; });
+  CHECK(wrong_roots(floats, "float") == 0);
   if (supports("cl_khr_fp64"))
     CHECK(wrong_roots(awkward_values<double, uint64_t>(), "double") == 0);
 }

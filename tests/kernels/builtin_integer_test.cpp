@@ -144,7 +144,11 @@ TEST_CASE("conversions round and saturate as asked") {
         expressions.push_back(
             concat("convert_", to.name, saturate ? "_sat" : "", suffixes[mode], "(x)"));
       }
-    const std::vector<Operands> operands = conversion_samples(from);
+    std::vector<Operands> operands = conversion_samples(from);
+    if (from.is_float() && from.bits == 32 && !test::supports("CL_FP_DENORM"))
+      std::erase_if(operands, [](const Operands& each) {
+        return std::fpclassify(static_cast<float>(each.x)) == FP_SUBNORMAL;
+      });
     const auto results = evaluate(from, 1, expressions, operands);
     for (size_t index = 0; index < conversions.size(); ++index) {
       const Conversion& conversion = conversions[index];

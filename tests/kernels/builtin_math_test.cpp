@@ -7,6 +7,7 @@
 
 #include "tests/kernels/formulas.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/opencl.hpp"
 
 namespace indium::test {
 namespace {
@@ -193,6 +194,23 @@ bool is_close(const Scalar& type, const Formula& formula, Real got, Real exact) 
   return std::fabs(got - exact) <= formula.ulps * type.ulp(exact);
 }
 
+// Without CL_FP_DENORM, a subnormal float that is an operand or a result may become a zero.
+bool is_close_if_flushed(const Formula& formula, const Scalar& type, const Operands& operands,
+                         Real got) {
+  if (type.bits != 32 || test::supports("CL_FP_DENORM")) return false;
+  const auto flushed = [](Real x) { return std::fabs(x) < 0x1p-126L ? std::copysign(0.0L, x) : x; };
+  for (unsigned chosen = 0; chosen < 8; ++chosen) {
+    const auto operand = [&](unsigned bit, Real x) {
+      return (chosen >> bit & 1) != 0 ? flushed(x) : x;
+    };
+    const Real exact = formula.reference(operand(0, operands.x), operand(1, operands.y),
+                                         operand(2, operands.z), operands.n);
+    if (is_close(type, formula, got, exact) || (flushed(got) == 0 && flushed(exact) == 0))
+      return true;
+  }
+  return false;
+}
+
 void check_formulas(const Scalar& type, unsigned lanes, const std::vector<Formula>& formulas,
                     const std::vector<Operands>& operands, const std::string& options = "") {
   std::vector<std::string> expressions;
@@ -206,7 +224,9 @@ void check_formulas(const Scalar& type, unsigned lanes, const std::vector<Formul
       const auto [x, y, z, n] = operands[at];
       const Real got = result_type.value(results[index][at]);
       const Real exact = formula.reference(x, y, z, n);
-      if (!is_close(type, formula, got, exact)) failure = describe(operands[at], got, exact);
+      if (!is_close(type, formula, got, exact) &&
+          !is_close_if_flushed(formula, type, operands[at], got))
+        failure = describe(operands[at], got, exact);
     }
     INFO(type.name << " x " << lanes << ": " << formula.expression << ": " << failure);
     CHECK(failure.empty());

@@ -82,6 +82,9 @@ class Splitter {
       return Type::integer(8 * std::min(aligned, word_size));
     if (space_ == Space::Local)
       return aligned == widest_piece ? i32.with_lanes(4) : Type::integer(8 * aligned);
+    // Otherwise NVIDIA's compiler may fetch the halves of a 32-byte sector far apart, each with the
+    // other.
+    if (aligned == widest_piece && left >= 2 * widest_piece) return i64.with_lanes(4);
     const Type unit = aligned >= 8 && accessed_type(&access_).bits == 64 ? i64 : i32;
     return unit.with_lanes(std::min(left, widest_piece) / unit.size());
   }

@@ -9,6 +9,7 @@
 #include "drivers/vulkan/compiler/pass_list.hpp"
 #include "drivers/vulkan/compiler/passes.hpp"
 #include "drivers/vulkan/compiler/writer.hpp"
+#include "nir-lite/gpu/runtime_unrolling.hpp"
 #include "nir-lite/ir/text.hpp"
 #include "nir-lite/passes/calls.hpp"
 #include "util/debug.hpp"
@@ -49,14 +50,33 @@ void lower_groups(Compilation& c, const Target& target, KernelCode& code) {
 
 void lower_arithmetic(Compilation& c, const Target& target) {
   if (!target.fused_fma) NIR_PASS(c.passes, split_mads, c.kernel);
+  if ((target.subnormals & f32.bits) == 0) NIR_PASS(c.passes, guard_tiny_divisors, c.kernel);
   expand_math(c, special_functions_for(target), estimates_for(target), INDIUM_LIBCLC);
   NIR_PASS(c.passes, inline_calls, c.kernel);
+  NIR_PASS(c.passes, promote_allocas, c.kernel);
   NIR_PASS(c.passes, fence_atomics, c.kernel);
   NIR_PASS(c.passes, swap_float_updates, c.kernel);
   NIR_PASS(c.passes, expand_floats, c.kernel, target);
   NIR_PASS(c.passes, tag_generic_pointers, c.kernel);
   clean_up(c.kernel, c.passes);
+}
+
+void shape_loops(Compilation& c, const Target& target) {
+  if (target.unrolls && c.passes.optimizing) {
+    NIR_PASS(c.passes, make_reducible, c.kernel);
+    NIR_PASS(c.passes, canonicalize_loops, c.kernel);
+    NIR_PASS(c.passes, unroll_at_run_time, c.kernel);
+    clean_up(c.kernel, c.passes);
+  }
+  NIR_PASS(c.passes, share_addresses, c.kernel);
+}
+
+// These read a zero from the launch block, so they come before that is pushed.
+void steer_round_compilers(Compilation& c, const Target& target) {
   NIR_PASS(c.passes, hide_foldable_floats, c.kernel);
+  if (!target.idiom_faults) return;
+  NIR_PASS(c.passes, expand_integers, c.kernel);
+  NIR_PASS(c.passes, hide_faulty_idioms, c.kernel);
 }
 
 void lower_memory(Compilation& c, const Target& target, KernelCode& code) {
@@ -116,6 +136,8 @@ util::Bytes compile(Module& module, const compiler::KernelRequest& request,
   optimize_kernel(compilation, options);
   lower_groups(compilation, target, code);
   lower_arithmetic(compilation, target);
+  shape_loops(compilation, target);
+  steer_round_compilers(compilation, target);
   lower_memory(compilation, target, code);
   const Structure structure = finish(compilation);
 

@@ -1,6 +1,7 @@
 // Vulkan promises 2.5 ulps of a quotient, and only for some divisors; about as little of a root;
 // and nothing of fma, or of a double beyond a float's precision.
 #include <algorithm>
+#include <cmath>
 
 #include "drivers/vulkan/compiler/passes.hpp"
 #include "drivers/vulkan/compiler/retype.hpp"
@@ -172,6 +173,19 @@ class Expansion {
   const Target& target_;
 };
 
+// AMD's instructions return a NaN for a signalling one. Arithmetic never makes those.
+Value* replace_signalling_nans(Builder& b, Value* extremum) {
+  for (const size_t index : {0, 1}) {
+    const Expr operand(b, extremum->operand(index)), other(b, extremum->operand(1 - index));
+    const Value& source = *operand.value();
+    const bool is_number = source.constant_bits() &&
+                           !std::isnan(bits_to_float(*source.constant_bits(), source.type.bits));
+    if (!is_number && !source.is(MakesNan))
+      extremum->set_operand(index, select(is_nan(operand), other, operand).value());
+  }
+  return extremum;
+}
+
 // Whether the device's compiler may find that it is the result of a conversion that rounds.
 bool may_be_rounded(const Value& value) {
   switch (value.op) {
@@ -211,6 +225,23 @@ bool split_mads(Function& kernel) {
   });
 }
 
+bool guard_tiny_divisors(Function& kernel) {
+  return rewrite(kernel, [](Builder& b, Value* value) -> Value* {
+    const MathFunction function = value->attributes.math;
+    if (!value->is(Op::Math) || value->type.element() != f32 ||
+        (function != MathFunction::Fmod && function != MathFunction::Remainder))
+      return nullptr;
+    return for_each_lane(b, *value, [&](std::span<const Expr> x) {
+      return branch(
+          abs(x[1]) < 0x1p-100,
+          [&] { return soft_remainder(x[0], x[1], function == MathFunction::Remainder); },
+          [&] {
+            return apply(Op::Math, {x[0], x[1]}, value->attributes);
+          });
+    });
+  });
+}
+
 // Each step may leave work for the later ones.
 bool expand_floats(Function& kernel, const Target& target) {
   const Expansion expansion(target);
@@ -222,6 +253,8 @@ bool expand_floats(Function& kernel, const Target& target) {
       const Expr size(b, value->operand(0)), source(b, value->operand(1));
       return ((size.bits() & ~sign) | (source.bits() & sign)).as_float().value();
     }
+    if (value->is(Op::FMin) || value->is(Op::FMax))
+      return target.quiet_min ? nullptr : replace_signalling_nans(b, value);
     Value* fused = expansion.fuse(b, *value);
     return fused != nullptr ? fused : expansion.convert(b, *value);
   });

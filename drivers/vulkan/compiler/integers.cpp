@@ -45,7 +45,10 @@ std::optional<Expr> expand(Op op, Expr x, Expr y) {
     case Op::Ctz:
     case Op::Popcount:
     case Op::BitReverse: return width != 32 ? std::optional(by_words(op, ux)) : std::nullopt;
-    case Op::RotateLeft: return ux << (uy & (width - 1)) | ux >> (-uy & (width - 1));
+    case Op::RotateLeft:
+      if (const std::optional<uint64_t> count = y.value()->constant_bits())
+        return ux << *count % width | ux >> -*count % width;
+      return ux << (uy & (width - 1)) | ux >> (-uy & (width - 1));
     case Op::SAddSat: return saturated(x, x + y, ((x + y) ^ x) & ((x + y) ^ y));
     case Op::SSubSat: return saturated(x, x - y, ((x - y) ^ x) & (x ^ y));
     case Op::UAddSat: return min(ux, ~uy) + uy;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "drivers/vulkan/compiler/passes.hpp"
+#include "nir-lite/analysis/call_graph.hpp"
 #include "nir-lite/analysis/evaluate.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "nir-lite/ir/reinterpret.hpp"
@@ -127,6 +128,9 @@ Value* push_address(Builder& b, size_t field, KernelCode& code) {
 
 bool push_arguments(Function& kernel, const Target& target, KernelCode* code) {
   constexpr uint32_t kept_free = 2 * sizeof(uint64_t);  // For launch_block and scratch.
+  // Programs read tables of bytes as vectors, and so does libclc.
+  for (Global* variable : CallGraph().reach_of(kernel).globals)
+    variable->align = std::max(variable->align, 16U);
   code->constants = gather_constants(kernel, [](Builder& b, Type pointer) {
     return b.load_launch(pointer, place_of(b, offsetof(DispatchFields, constants)));
   });

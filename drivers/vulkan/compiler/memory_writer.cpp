@@ -17,12 +17,6 @@ constexpr spirv::Dialect dialect{.version = 0x10500,  // That of Vulkan 1.2.
 
 bool is_synchronization(const Value& value) { return value.is(Op::Barrier) || value.is(Op::Fence); }
 
-bool is_read_only(const Value& access) {
-  const Attributes& how = access.attributes;
-  return access.is(Op::Load) && !how.is_volatile &&
-         (how.invariant || how.read_only || access.operand(0)->type.space == Space::Constant);
-}
-
 // The instructions that index_arrays puts before an access are written with that.
 bool is_part_of_address(const Value& value) {
   if (value.type.is_pointer()) return true;
@@ -37,7 +31,8 @@ bool is_part_of_address(const Value& value) {
 MemoryWriter::MemoryWriter(const Function& kernel, std::vector<Block*> order, const Target& target)
     : FunctionWriter(kernel, std::move(order), dialect),
       target_(target),
-      synchronizes_(any_instruction(kernel, is_synchronization)) {
+      synchronizes_(any_instruction(kernel, is_synchronization)),
+      global_synchronization_(find_global_synchronization(kernel)) {
   out_.require(spv::CapabilityShader);
   out_.require(spv::CapabilityPhysicalStorageBufferAddresses);
   out_.require(spv::CapabilityVulkanMemoryModel);
@@ -146,7 +141,8 @@ MemoryWriter::Words MemoryWriter::memory_operands(const Value& access) {
                    (access.is(Op::Load) ? spv::MemoryAccessMakePointerVisibleMask
                                         : spv::MemoryAccessMakePointerAvailableMask);
     operands.push_back(scope(space == Space::Local ? Scope::WorkGroup : Scope::Device));
-  } else if (synchronizes_ && !is_read_only(access)) {
+  } else if (space == Space::Local ? synchronizes_
+                                   : !global_synchronization_.empty() && !is_read_only(access)) {
     operands[0] |= spv::MemoryAccessNonPrivatePointerMask;
   }
   return operands;
@@ -161,15 +157,18 @@ MemoryWriter::Id MemoryWriter::scope(Scope scope) {
 }
 
 // Vulkan has no sequentially consistent order.
-MemoryWriter::Id MemoryWriter::semantics(Order order) {
+MemoryWriter::Id MemoryWriter::semantics(const Value& value) {
+  const Order order = value.is(Op::Barrier) ? Order::AcquireRelease : value.attributes.order;
+  const uint32_t global = global_synchronization_.contains(&value)
+                              ? uint32_t{spv::MemorySemanticsUniformMemoryMask}
+                              : 0;
   constexpr uint32_t available = spv::MemorySemanticsMakeAvailableMask;
   constexpr uint32_t visible = spv::MemorySemanticsMakeVisibleMask;
   const uint32_t how = order == Order::Acquire ? spv::MemorySemanticsAcquireMask | visible
                        : order == Order::Release
                            ? spv::MemorySemanticsReleaseMask | available
                            : spv::MemorySemanticsAcquireReleaseMask | available | visible;
-  return out_.constant(
-      i32, how | spv::MemorySemanticsUniformMemoryMask | spv::MemorySemanticsWorkgroupMemoryMask);
+  return out_.constant(i32, how | global | spv::MemorySemanticsWorkgroupMemoryMask);
 }
 
 // They are relaxed, between fences.
@@ -200,9 +199,9 @@ MemoryWriter::Lanes MemoryWriter::synchronize(const Value& value) {
   const Attributes& how = value.attributes;
   if (value.is(Op::Barrier))
     out_.statement(spv::OpControlBarrier, {scope(std::min(how.scope, Scope::WorkGroup)),
-                                           scope(how.scope), semantics(Order::AcquireRelease)});
+                                           scope(how.scope), semantics(value)});
   else if (how.scope != Scope::WorkItem && how.order != Order::Relaxed)
-    out_.statement(spv::OpMemoryBarrier, {scope(how.scope), semantics(how.order)});
+    out_.statement(spv::OpMemoryBarrier, {scope(how.scope), semantics(value)});
   return {};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "drivers/vulkan/abi.hpp"
+#include "drivers/vulkan/compiler/sharing.hpp"
 #include "nir-lite/spirv/function_writer.hpp"
 
 namespace indium::vulkan {
@@ -27,11 +28,12 @@ class MemoryWriter : public nir::spirv::FunctionWriter {
   Id pointer_to(const nir::Value& access, nir::Type type);
   Words memory_operands(const nir::Value& access);
   Id scope(nir::Scope scope);
-  Id semantics(nir::Order order);
+  Id semantics(const nir::Value& value);
   Lanes atomic(const nir::Value& value);
   Lanes synchronize(const nir::Value& value);
 
   const bool synchronizes_;  // Without that, no work-item may learn of another's plain accesses.
+  const std::unordered_set<const nir::Value*> global_synchronization_;
   std::map<SpecConstant, Id> spec_constants_;
   std::map<Id, Id> local_arrays_;      // By their element's type.
   std::map<Id, Id> read_only_blocks_;  // By their member's type.

@@ -20,6 +20,10 @@ nir::Estimate estimates_for(const Target& target);
 bool split_mads(nir::Function& kernel);
 NIR_CONTRACT(split_mads, .keeps = nir::Everything);
 
+// For a device that may flush the subnormals that fmod and remainder of floats would pass through.
+bool guard_tiny_divisors(nir::Function& kernel);
+NIR_CONTRACT(guard_tiny_divisors, .keeps = nir::AllButLoopForm & ~nir::NoAllocas);
+
 // Makes divisions, roots, fma and conversions as exact as nir-lite defines them. Afterwards fdiv
 // and sqrt stand for Vulkan's instructions, and there are halves only if the target has them.
 bool expand_floats(nir::Function& kernel, const Target& target);
@@ -32,6 +36,10 @@ NIR_CONTRACT(hide_foldable_floats, .needs = nir::IsKernel, .keeps = nir::Everyth
 // Replaces the integer operations that Vulkan lacks, at some widths or at all.
 bool expand_integers(nir::Function& kernel);
 NIR_CONTRACT(expand_integers, .keeps = nir::Everything);
+
+// Steers round the faults of NVIDIA's compiler.
+bool hide_faulty_idioms(nir::Function& kernel);
+NIR_CONTRACT(hide_faulty_idioms, .needs = nir::IsKernel, .keeps = nir::Everything);
 
 // Derives the local IDs from the place in a group that is one row. Afterwards local_linear_id,
 // sub_group_id, group_id and group_count are the dispatch's own, and enqueued_local_size is the

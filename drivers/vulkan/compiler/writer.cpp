@@ -41,6 +41,13 @@ bool takes_pairs(const Value& value) {
           value.is(Op::Mad));
 }
 
+// A change of sign is left free to become part of its user.
+bool must_stay_exact(const Value& value) {
+  if (value.attributes.relaxed || value.is(Op::Select) || value.is(Op::FNeg) || value.is(Op::FAbs))
+    return false;
+  return value.type.is_float() || value.operand(0)->type.is_float();
+}
+
 class Writer final : MemoryWriter {
  public:
   Writer(const Function& kernel, const Structure& structure, const Target& target)
@@ -135,7 +142,7 @@ class Writer final : MemoryWriter {
     if (const auto function = look_up(native_functions, static_cast<Native>(name - native_names)))
       return out_.library_call(*function, call.type, {x});
     const Id one = out_.constant(call.type, float_to_bits(1, call.type.bits));
-    return exact(out_.emit(spv::OpFDiv, call.type, {one, x}));
+    return out_.emit(spv::OpFDiv, call.type, {one, x});
   }
 
   Id exact(Id result) {
@@ -162,11 +169,9 @@ class Writer final : MemoryWriter {
 
   Id write_lane(const Value& value, Words operands) override {
     const Type type = value.type.element();
-    const bool computes_floats =
-        value.operand(0)->type.is_float() || (type.is_float() && !value.is(Op::Select));
     if (const auto function = look_up(functions, value.op)) {
       const Id result = out_.library_call(*function, type, std::move(operands));
-      return computes_floats ? exact(result) : result;
+      return must_stay_exact(value) ? exact(result) : result;
     }
     switch (value.op) {
       case Op::Popcount: return out_.emit(spv::OpBitCount, type, std::move(operands));
@@ -184,7 +189,7 @@ class Writer final : MemoryWriter {
       default: break;
     }
     const Id result = spirv::write_core_lane(out_, value, std::move(operands));
-    return computes_floats ? exact(result) : result;
+    return must_stay_exact(value) ? exact(result) : result;
   }
 
   Id high_product(spv::Op opcode, Type type, Words operands) {

@@ -17,6 +17,8 @@ struct Instruction {
   unsigned vgprs = 0, sgprs = 0;
   // The registers for which no load may be pending.
   std::vector<Operand> used;
+  // A selection uses its second source only in the lanes of its mask.
+  Operand selected, selector;
   std::string text;
   bool loads_through_gl0 = false;
   bool crosses_lanes = false;
@@ -44,7 +46,13 @@ void note_registers(Instruction& instruction, const Syntax& part) {
       continue;
     else if (operand.index < general_sgpr_count)
       instruction.sgprs = std::max(instruction.sgprs, end);
-    if (!operand.is_loaded) instruction.used.push_back(operand);
+    if (part.name.starts_with("v_cndmask_b32") && part.operands.size() == 4 &&
+        &operand == &part.operands[2]) {
+      instruction.selected = operand;
+      instruction.selector = part.operands[3];
+    } else if (!operand.is_loaded) {
+      instruction.used.push_back(operand);
+    }
   }
 }
 
@@ -91,6 +99,10 @@ void check_registers(const Wave& wave, const Instruction& instruction) {
   if (!wave.loads.any()) return;
   const uint64_t lanes = instruction.crosses_lanes ? ~uint64_t{0} : wave.exec();
   for (const Operand& operand : instruction.used) wave.loads.check_ready(operand, lanes);
+  if (instruction.selected.kind != Operand::Kind::None)
+    wave.loads.check_ready(instruction.selected, instruction.crosses_lanes
+                                                     ? lanes
+                                                     : lanes & wave.scalar(instruction.selector));
 }
 
 }  // namespace

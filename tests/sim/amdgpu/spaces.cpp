@@ -71,7 +71,11 @@ BufferDescriptor::BufferDescriptor(const Wave& wave, const Operand& registers)
       records_(wave.sgprs[registers.index + 2]),
       word3_(wave.sgprs[registers.index + 3]) {}
 
-bool BufferDescriptor::is_swizzled() const { return field(word1_, 30, 2) != 0; }
+// RADV describes a shader's constants by a whole program counter, whose upper bits are ones.
+bool BufferDescriptor::is_swizzled() const {
+  const bool is_address = field(word1_, 16, 16) == 0xffff && !field(word3_, 23);
+  return field(word1_, 30, 2) != 0 && !is_address;
+}
 
 void BufferDescriptor::check_for_vector_access(unsigned lanes) const {
   const unsigned generation = chip().generation;

@@ -191,9 +191,15 @@ Disassembly disassemble(std::span<const uint32_t> words, unsigned lanes) {
       llvm_function<size_t(void*, const void*, uint64_t, uint64_t, char*, size_t)>(
           "LLVMDisasmInstruction");
 
+  // RADV loads into s[104:107], whose upper half is vcc. LLVM has no name for that, so it gets s0.
+  constexpr uint32_t smem = 0x3d, last_quad = 104;
+  const bool spans_vcc = words[0] >> 26 == smem && (words[0] >> 6 & 0x7f) == last_quad;
+  std::vector<uint32_t> shown(words.begin(), words.end());
+  if (spans_vcc) shown[0] -= last_quad << 6;
+
   char printed[256];
   const size_t size =
-      decode(disassembler, words.data(), words.size_bytes(), 0, printed, sizeof printed);
+      decode(disassembler, shown.data(), words.size_bytes(), 0, printed, sizeof printed);
   if (size == 0) fail("unknown instruction ", hex(words[0]));
   Disassembly result{.text = printed + (printed[0] == '\t')};
   // A decoding that LLVM tried and gave up can leave a comment behind.
@@ -204,6 +210,7 @@ Disassembly disassemble(std::span<const uint32_t> words, unsigned lanes) {
   const std::string_view text = result.text;
   const size_t joint = text.find("::");
   result.parts.push_back(parse(text.substr(0, joint), words.first(size / 4)));
+  if (spans_vcc) result.parts[0].operands.at(0).index = last_quad;
   if (joint != std::string_view::npos)
     result.parts.push_back(parse(text.substr(joint + 2), words.first(size / 4)));
   return result;

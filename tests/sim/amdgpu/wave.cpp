@@ -1,6 +1,7 @@
 #include "tests/sim/amdgpu/wave.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace indium::sim::amdgpu {
 
@@ -9,8 +10,9 @@ void PendingLoads::issue(Counter counter, const Operand& destination, uint64_t l
   ++queue.issued;
   if (destination.kind != Operand::Kind::Vector) return;
   for (unsigned index = destination.index; index < destination.index + destination.count; ++index) {
-    queue.lanes[index] = lanes | (queue.ready_at[index] > queue.finished ? queue.lanes[index] : 0);
-    queue.ready_at[index] = queue.issued;
+    const Load last = std::exchange(queue.last[index], {queue.issued, lanes});
+    Load& earlier = queue.earlier[index];
+    earlier = {last.number, last.lanes | (earlier.number > queue.finished ? earlier.lanes : 0)};
   }
   queue.last_load = queue.issued;
   any_ = true;
@@ -34,7 +36,9 @@ void PendingLoads::check_ready(const Operand& operand, uint64_t lanes) const {
   const bool is_vector = operand.kind == Operand::Kind::Vector;
   for (unsigned index = operand.index; index < operand.index + operand.count; ++index) {
     const auto awaits = [&](const Queue& queue) {
-      return queue.ready_at[index] > queue.finished && (queue.lanes[index] & lanes) != 0;
+      return std::ranges::any_of(
+          std::array{queue.last[index], queue.earlier[index]},
+          [&](Load load) { return load.number > queue.finished && (load.lanes & lanes) != 0; });
     };
     if (is_vector ? awaits(queues_[Vector]) || awaits(queues_[Lds]) : scalars_[index])
       fail(is_vector ? "v" : "s", index, " is used without waiting for its load");

@@ -30,10 +30,14 @@ class PendingLoads {
   void check_ready(const Operand& operand, uint64_t lanes) const;
 
  private:
+  struct Load {
+    uint32_t number = 0;
+    uint64_t lanes = 0;
+  };
   struct Queue {
     uint32_t issued = 0, finished = 0, last_load = 0;
-    std::array<uint32_t, vector_register_count> ready_at{};
-    std::array<uint64_t, vector_register_count> lanes{};
+    // For each register, the last load into it, and all earlier ones as one.
+    std::array<Load, vector_register_count> last{}, earlier{};
   };
   Queue queues_[2];
   std::bitset<scalar_register_count> scalars_;

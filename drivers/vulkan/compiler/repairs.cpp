@@ -1,0 +1,80 @@
+// NVIDIA's compiler gets some integer idioms wrong, as docs/nvidia.md lists for CUDA's assembler.
+// We cannot choose its instructions, so we hide from it what would lead to those.
+#include <algorithm>
+
+#include "drivers/vulkan/compiler/passes.hpp"
+#include "nir-lite/ir/edit.hpp"
+
+namespace indium::vulkan {
+namespace {
+
+using namespace nir;
+using builtins::Expr;
+
+bool is_narrow(Type type) { return type.is_int() && type.bits < 32; }
+
+Value* with_hidden(Value* user, size_t operand) {
+  hide_operand(user, operand, *user->block()->function().kernel);
+  return user;
+}
+
+Value* hidden_result(Builder& b, const Value& value) {
+  Value* copy = b.emit(value.op, value.type, value.operands(), value.attributes);
+  return with_hidden(b.binary_with(Op::Or, copy, 0), 1);
+}
+
+// Whether its register may have other bits above it than the compiler thinks.
+bool is_computed(const Value& value) {
+  if (value.is(Op::Extract) || value.is(Op::Splat)) return is_computed(*value.operand(0));
+  return value.block() != nullptr && !value.is(Op::Load);
+}
+
+Value* widened(Builder& b, Value* narrow, bool is_signed) {
+  if (!is_computed(*narrow)) return b.resize(narrow, i32, is_signed);
+  Value* up = with_hidden(b.binary_with(Op::Shl, b.resize(narrow, i32), 32 - narrow->type.bits), 1);
+  return b.binary(is_signed ? Op::AShr : Op::LShr, up, up->operand(1));
+}
+
+// Only the operations that never look above a narrow integer's bits stay narrow.
+Value* in_words(Builder& b, const Value& value) {
+  constexpr Op of_signed[] = {Op::SExt, Op::SToF, Op::AShr, Op::SMin,
+                              Op::SMax, Op::Abs,  Op::SLt,  Op::SLe};
+  constexpr Op of_unsigned[] = {Op::ZExt, Op::UToF, Op::LShr, Op::UMin, Op::UMax,
+                                Op::ULt,  Op::ULe,  Op::IEq,  Op::INe};
+  const bool is_signed = std::ranges::count(of_signed, value.op) != 0;
+  if (!is_signed && std::ranges::count(of_unsigned, value.op) == 0) return nullptr;
+  std::vector<Value*> operands;
+  for (Value* operand : value.operands()) operands.push_back(widened(b, operand, is_signed));
+  if (value.is(Op::SExt) || value.is(Op::ZExt)) return b.resize(operands[0], value.type, is_signed);
+  if (!value.type.is_int()) return b.emit(value.op, value.type, operands);
+  return b.resize(b.emit(value.op, operands[0]->type, operands), value.type);
+}
+
+Value* repair(Builder& b, Value* value) {
+  if (!value->is(Lanewise)) return nullptr;
+  if (is_narrow(value->operand(0)->type)) return in_words(b, *value);
+  if (!value->type.is_int()) return nullptr;
+  const bool is_long = value->type.bits == 64;
+  const std::optional<uint64_t> right = value->operands().back()->constant_bits();
+  switch (value->op) {
+    case Op::Abs: return hidden_result(b, *value);
+    case Op::Sub:
+      return !right && value->operand(0)->is(Op::Constant) ? hidden_result(b, *value) : nullptr;
+    case Op::Mul:
+      if (right == truncate_bits(~uint64_t{0}, value->type.bits)) return hidden_result(b, *value);
+      return right == uint64_t{1} << (value->type.bits / 2 - 1) ? with_hidden(value, 1) : nullptr;
+    case Op::Shl:
+      return right == value->type.bits / 2U - 1 && value->operand(0)->is(Op::SExt)
+                 ? with_hidden(value, 1)
+                 : nullptr;
+    case Op::And:  // It loses a carry into the only bit that is kept.
+      return is_long && right == 1U ? with_hidden(value, 1) : nullptr;
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+bool hide_faulty_idioms(Function& kernel) { return rewrite(kernel, repair); }
+
+}  // namespace indium::vulkan
