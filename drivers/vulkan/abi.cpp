@@ -7,25 +7,16 @@ namespace {
 
 util::TargetFields fields_of(Target& target) {
   std::vector<util::TargetSetting> settings = {
-      {"subgroup", &target.sub_group_size},
-      {"subgroups", &target.sub_group_sizes},
-      {"push", &target.push_size},
-      {"private", &target.private_size},
-      {"zeros", &target.signed_zeros},
-      {"subnormals", &target.subnormals},
-      {"nearest", &target.nearest_even},
-      {"fma", &target.fused_fma},
-      {"halves", &target.halves},
-      {"doubles", &target.doubles},
-      {"exact64", &target.exact_64},
-      {"exp2", &target.close_exp2},
-      {"quiet", &target.quiet_min},
-      {"unroll", &target.unrolls},
-      {"idioms", &target.idiom_faults},
-      {"typed", &target.typed_local},
-      {"reconverges", &target.reconverges},
-      {"high", &target.high_addresses},
-      {"attend", &target.barriers_wait_for_ended},
+      {"subgroup", &target.sub_group_size}, {"subgroups", &target.sub_group_sizes},
+      {"push", &target.push_size},          {"private", &target.private_size},
+      {"zeros", &target.signed_zeros},      {"subnormals", &target.subnormals},
+      {"nearest", &target.nearest_even},    {"fma", &target.fused_fma},
+      {"halves", &target.halves},           {"doubles", &target.doubles},
+      {"exact64", &target.exact_64},        {"exp2", &target.close_exp2},
+      {"quiet", &target.quiet_min},         {"unroll", &target.unrolls},
+      {"idioms", &target.idiom_faults},     {"lanes", &target.lane_faults},
+      {"typed", &target.typed_local},       {"reconverges", &target.reconverges},
+      {"high", &target.high_addresses},     {"attend", &target.barriers_wait_for_ended},
   };
   for (const util::TargetSetting& setting : target.variant.settings()) settings.push_back(setting);
   return {.driver = "vulkan", .settings = settings};

@@ -31,6 +31,7 @@ struct Target {
   bool quiet_min = false;     // Minima and maxima ignore a signalling NaN too.
   bool unrolls = true;        // Unrolling loops of unknown length pays.
   bool idiom_faults = false;  // It needs hide_faulty_idioms.
+  bool lane_faults = false;   // It needs hide_lane_numbers.
   bool typed_local = false;   // VK_KHR_workgroup_memory_explicit_layout.
   bool reconverges = false;   // VK_KHR_shader_maximal_reconvergence.
   bool high_addresses = false;

@@ -23,6 +23,7 @@ struct Habits {
   bool needs_rounding_mode = true;  // For floats to round to nearest.
   bool unrolls = true;
   bool idiom_faults = false;
+  bool lane_faults = false;
   bool barriers_ignore_ended = false;
   uint32_t sub_group_size = 32;  // The best, where there is a choice.
   uint32_t private_size = Target().private_size;
@@ -46,6 +47,7 @@ Habits habits_of(const Adapter& adapter) {
       return {.fuses_floats = adapter.has(VK_KHR_FRAGMENT_SHADING_RATE_EXTENSION_NAME),
               .fuses_doubles = true,
               .close_exp2 = true,
+              .lane_faults = true,
               .barriers_ignore_ended = true};
     case VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA:
       return {.fuses_floats = true, .fuses_doubles = true, .sub_group_size = 16};
@@ -145,6 +147,7 @@ Target target_of(const Adapter& adapter) {
       .quiet_min = habits.quiet_min,
       .unrolls = habits.unrolls,
       .idiom_faults = habits.idiom_faults,
+      .lane_faults = habits.lane_faults,
       .typed_local = (used.local_layout.workgroupMemoryExplicitLayout &
                       used.local_layout.workgroupMemoryExplicitLayout8BitAccess &
                       used.local_layout.workgroupMemoryExplicitLayout16BitAccess) != VK_FALSE,

@@ -74,6 +74,7 @@ void shape_loops(Compilation& c, const Target& target) {
 // These read a zero from the launch block, so they come before that is pushed.
 void steer_round_compilers(Compilation& c, const Target& target) {
   NIR_PASS(c.passes, hide_foldable_floats, c.kernel);
+  if (target.lane_faults) NIR_PASS(c.passes, hide_lane_numbers, c.kernel);
   if (!target.idiom_faults) return;
   NIR_PASS(c.passes, expand_integers, c.kernel);
   NIR_PASS(c.passes, hide_faulty_idioms, c.kernel);

@@ -14,6 +14,7 @@ nir::PassList list_passes(const Target& target, const nir::LowerOptions& options
       NIR_NAMED_PASS(guard_tiny_divisors),
       NIR_NAMED_PASS(hide_faulty_idioms),
       NIR_NAMED_PASS(hide_foldable_floats),
+      NIR_NAMED_PASS(hide_lane_numbers),
       NIR_NAMED_PASS(index_arrays),
       NIR_NAMED_PASS(lower_pointers, target),
       NIR_NAMED_PASS(push_arguments, target, code.get()),

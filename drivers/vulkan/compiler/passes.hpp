@@ -41,6 +41,10 @@ NIR_CONTRACT(expand_integers, .keeps = nir::Everything);
 bool hide_faulty_idioms(nir::Function& kernel);
 NIR_CONTRACT(hide_faulty_idioms, .needs = nir::IsKernel, .keeps = nir::Everything);
 
+// RADV 25.0 makes a constant mask of a test of the lane's number, and then subtracts that wrongly.
+bool hide_lane_numbers(nir::Function& kernel);
+NIR_CONTRACT(hide_lane_numbers, .needs = nir::IsKernel, .keeps = nir::Everything);
+
 // Derives the local IDs from the place in a group that is one row. Afterwards local_linear_id,
 // sub_group_id, group_id and group_count are the dispatch's own, and enqueued_local_size is the
 // pipeline's. It goes by `uses_sub_groups` and `group_size` of the code, and sets `skips_surplus`.

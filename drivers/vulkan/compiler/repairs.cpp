@@ -1,5 +1,5 @@
-// NVIDIA's compiler gets some integer idioms wrong, as docs/nvidia.md lists for CUDA's assembler.
-// We cannot choose its instructions, so we hide from it what would lead to those.
+// We cannot choose a device's instructions, so we hide from its compiler what it would get wrong.
+// NVIDIA's faults are those that docs/nvidia.md lists for CUDA's assembler, and their like.
 #include <algorithm>
 
 #include "drivers/vulkan/compiler/passes.hpp"
@@ -76,5 +76,12 @@ Value* repair(Builder& b, Value* value) {
 }  // namespace
 
 bool hide_faulty_idioms(Function& kernel) { return rewrite(kernel, repair); }
+
+bool hide_lane_numbers(Function& kernel) {
+  return rewrite(kernel, [](Builder& b, Value* value) {
+    return value->is(Op::LocalLinearId) || value->is(Op::SubGroupLocalId) ? hidden_result(b, *value)
+                                                                          : nullptr;
+  });
+}
 
 }  // namespace indium::vulkan

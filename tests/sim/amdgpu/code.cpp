@@ -45,7 +45,7 @@ void note_registers(Instruction& instruction, const Syntax& part) {
     else if (operand.kind != Operand::Kind::Scalar)
       continue;
     else if (operand.index < general_sgpr_count)
-      instruction.sgprs = std::max(instruction.sgprs, end);
+      instruction.sgprs = std::max(instruction.sgprs, std::min<unsigned>(end, general_sgpr_count));
     if (part.name.starts_with("v_cndmask_b32") && part.operands.size() == 4 &&
         &operand == &part.operands[2]) {
       instruction.selected = operand;

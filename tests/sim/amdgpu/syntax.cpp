@@ -191,11 +191,14 @@ Disassembly disassemble(std::span<const uint32_t> words, unsigned lanes) {
       llvm_function<size_t(void*, const void*, uint64_t, uint64_t, char*, size_t)>(
           "LLVMDisasmInstruction");
 
-  // RADV loads into s[104:107], whose upper half is vcc. LLVM has no name for that, so it gets s0.
-  constexpr uint32_t smem = 0x3d, last_quad = 104;
-  const bool spans_vcc = words[0] >> 26 == smem && (words[0] >> 6 & 0x7f) == last_quad;
+  // RADV loads into rows of registers that end with vcc. LLVM has no names for those, so it gets
+  // s0.
+  constexpr uint32_t smem = 0x3d, past_vcc = 108;
+  const uint32_t first = words[0] >> 6 & 0x7f, log2_count = words[0] >> 18 & 7;
+  const bool ends_with_vcc =
+      words[0] >> 26 == smem && log2_count >= 2 && first + (1U << log2_count) == past_vcc;
   std::vector<uint32_t> shown(words.begin(), words.end());
-  if (spans_vcc) shown[0] -= last_quad << 6;
+  if (ends_with_vcc) shown[0] -= first << 6;
 
   char printed[256];
   const size_t size =
@@ -210,7 +213,7 @@ Disassembly disassemble(std::span<const uint32_t> words, unsigned lanes) {
   const std::string_view text = result.text;
   const size_t joint = text.find("::");
   result.parts.push_back(parse(text.substr(0, joint), words.first(size / 4)));
-  if (spans_vcc) result.parts[0].operands.at(0).index = last_quad;
+  if (ends_with_vcc) result.parts[0].operands.at(0).index = first;
   if (joint != std::string_view::npos)
     result.parts.push_back(parse(text.substr(joint + 2), words.first(size / 4)));
   return result;
