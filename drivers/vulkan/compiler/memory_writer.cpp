@@ -51,9 +51,9 @@ void MemoryWriter::start_block(const Block& block) {
   if (&block != kernel_.entry()) return;
   for (const Value* value : block) {
     if (!value->is(Op::Alloca)) continue;
-    const Id array =
-        out_.declare(spv::OpTypeArray, 0,
-                     {out_.type(i32), out_.constant(i32, value->attributes.size / i32.size())});
+    // Mesa 25.0 gets a copy of a whole array wrong. With a spare word there is none.
+    const uint64_t words = value->attributes.size / i32.size() + 1;
+    const Id array = out_.declare(spv::OpTypeArray, 0, {out_.type(i32), out_.constant(i32, words)});
     values_[value] = {out_.emit(spv::OpVariable, out_.pointer_type(Space::Private, array),
                                 {spv::StorageClassFunction})};
   }
