@@ -21,11 +21,11 @@ void transfer(auto& archive, VariablePlace& place) {
 
 void transfer(auto& archive, KernelInfo& kernel) {
   auto& [name, args, hidden_offset, local_size, required_group_size, group_size_hint,
-         required_sub_group_size, required_sub_group_count, vector_type_hint, uses_printf,
-         is_initializer, variables] = kernel;
+         required_sub_group_size, required_sub_group_count, assumed_sub_group_size,
+         vector_type_hint, uses_printf, is_initializer, variables] = kernel;
   archive(name, args, hidden_offset, local_size, required_group_size, group_size_hint,
-          required_sub_group_size, required_sub_group_count, vector_type_hint, uses_printf,
-          is_initializer, variables);
+          required_sub_group_size, required_sub_group_count, assumed_sub_group_size,
+          vector_type_hint, uses_printf, is_initializer, variables);
 }
 
 void transfer(auto& archive, ProgramGlobals& globals) {

@@ -94,11 +94,19 @@ fetch_mesa() {
 }
 
 # Mesa's Vulkan drivers, and the validation layer. Before Mesa 25, lavapipe gets loops wrong.
+has_recent_mesa() {
+  [ -d "$fetched_mesa" ] ||
+    dpkg --compare-versions "$(dpkg-query -W -f '${Version}' mesa-vulkan-drivers)" ge 25
+}
+
+has_vulkan_packages() {
+  [ -f /usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json ] && has_recent_mesa
+}
+
 install_vulkan_packages() {
   is_debian || return 0
   install_packages mesa-vulkan-drivers vulkan-validationlayers
-  dpkg --compare-versions "$(dpkg-query -W -f '${Version}' mesa-vulkan-drivers)" ge 25 ||
-    [ -d "$fetched_mesa" ] || fetch_mesa
+  has_recent_mesa || fetch_mesa
 }
 
 # The clients that the tests run.

@@ -61,6 +61,9 @@ endif
 if 'intel' in get_option('drivers')
   subdir('intel')
 endif
+if 'vulkan' in get_option('drivers')
+  subdir('vulkan')
+endif
 subdir('clients')
 subdir('install')
 subdir('structure')

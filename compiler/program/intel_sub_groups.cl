@@ -21,7 +21,7 @@ __shuffles(double)
 #endif
 #ifdef cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
-__shuffles(half)
+__vector_shuffles(half)  // The extension has only the scalar, but CLBlast shuffles vectors.
 #pragma OPENCL EXTENSION cl_khr_fp16 : disable
 #endif
 

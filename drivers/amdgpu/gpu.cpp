@@ -38,9 +38,9 @@ class Gpu final : public common::Gpu {
     return {std::move(kernel), "amdgpu", to_text({std::string(chip_.processor), variant})};
   }
 
-  std::unique_ptr<pipe::Shader> load(const abi::KernelInfo& /*kernel*/, util::Bytes code) override {
-    return std::make_unique<Shader>(device_, util::decode<KernelCode>(code),
-                                    wave_size(generation_));
+  std::unique_ptr<pipe::Shader> load(const abi::KernelInfo& kernel, util::Bytes code) override {
+    return std::make_unique<Shader>(device_, util::decode<KernelCode>(code), wave_size(generation_),
+                                    kernel.sub_group_size(wave_size(generation_)));
   }
 
   std::unique_ptr<common::Submission> submit(const common::Work& work) override {
@@ -60,7 +60,7 @@ class Gpu final : public common::Gpu {
         .compute_units = info.cu_active_number,
         .clock_mhz = static_cast<uint32_t>(info.max_engine_clock / 1000),
         .max_group_size = largest_group,
-        .sub_group_sizes = {wave_size(generation_)},
+        .sub_group_sizes = common::sub_group_sizes(wave_size(generation_)),
         .sub_groups_progress_independently = true,
         .global_memory = device_.heap().usable_heap_size,
         .max_allocation = device_.heap().max_allocation,

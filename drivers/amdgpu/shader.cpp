@@ -5,9 +5,10 @@
 
 namespace indium::amdgpu {
 
-Shader::Shader(Device& device, KernelCode code, uint32_t wave_size)
+Shader::Shader(Device& device, KernelCode code, uint32_t wave_size, uint32_t sub_group_size)
     : code_(std::move(code)),
       wave_size_(wave_size),
+      sub_group_size_(sub_group_size),
       buffer_(device.allocate_code(code_.image.size())) {
   // The host is slow to read the GPU's memory, so the image is relocated first.
   util::Bytes image = std::exchange(code_.image, {});

@@ -8,12 +8,12 @@ namespace indium::amdgpu {
 // A kernel's code, loaded into the GPU's memory.
 class Shader final : public pipe::Shader {
  public:
-  Shader(Device& device, KernelCode code, uint32_t wave_size);
+  Shader(Device& device, KernelCode code, uint32_t wave_size, uint32_t sub_group_size);
 
   pipe::ShaderLimits limits() const override {
     return {.max_group_size = code_.max_group_size,
             .preferred_group_multiple = wave_size_,
-            .sub_group_size = wave_size_,
+            .sub_group_size = sub_group_size_,
             .private_size = code_.private_size};
   }
 
@@ -23,6 +23,7 @@ class Shader final : public pipe::Shader {
  private:
   KernelCode code_;
   uint32_t wave_size_;
+  uint32_t sub_group_size_;
   std::unique_ptr<common::Buffer> buffer_;
 };
 

@@ -1,4 +1,5 @@
 #include "drivers/common/grid.hpp"
+#include "nir-lite/abi/program_info.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -31,6 +32,12 @@ struct Cutter {
 };
 
 }  // namespace
+
+std::vector<uint32_t> sub_group_sizes(uint32_t width) {
+  std::vector<uint32_t> sizes = {width};
+  for (uint32_t size = abi::least_gpu_sub_group; size < width; size *= 2) sizes.push_back(size);
+  return sizes;
+}
 
 abi::HiddenFields hidden_fields(util::ByteView launch_block) {
   abi::HiddenFields fields{};

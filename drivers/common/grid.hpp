@@ -24,6 +24,9 @@ struct GridPart {
   uint64_t groups() const { return group_count[0] * group_count[1] * group_count[2]; }
 };
 
+// For Caps: the hardware's size, and the smaller ones that the compiler makes of it.
+std::vector<uint32_t> sub_group_sizes(uint32_t width);
+
 abi::HiddenFields hidden_fields(util::ByteView launch_block);
 
 inline GroupBox all_groups(const abi::HiddenFields& grid) { return {{}, grid.group_count}; }

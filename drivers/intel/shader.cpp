@@ -44,6 +44,7 @@ pipe::ShaderLimits Shader::limits() const {
   return {.max_group_size = max_group_size_,
           .preferred_group_multiple = code_.simd_width,
           .sub_group_size = code_.sub_group_size,
+          .added_local_size = static_cast<uint32_t>(local_offset(code_) + code_.added_local_size),
           .private_size = (code_.scratch_size + code_.private_size) / code_.simd_width};
 }
 
@@ -57,12 +58,7 @@ uint32_t Shader::threads(const common::GridPart& part) const {
 }
 
 uint32_t Shader::local_size(const common::Dispatch& dispatch) const {
-  const uint64_t size = local_offset(code_) + code_.added_local_size + dispatch.local_size;
-  if (size > local_memory_size)
-    throw pipe::Error(pipe::Status::OutOfResources,
-                      util::concat("the kernel's code takes ", local_offset(code_),
-                                   " bytes of local memory for itself, and too little is left"));
-  return static_cast<uint32_t>(size);
+  return static_cast<uint32_t>(limits().added_local_size + dispatch.local_size);
 }
 
 // The hardware loads at least one register, and IGC leaves room for it.

@@ -37,7 +37,7 @@ pipe::Caps describe(const Gpu& gpu) {
       .clock_mhz = gpu.attribute(DeviceAttribute::ClockKilohertz) / 1000,
       .max_group_size = gpu.attribute(DeviceAttribute::MaxThreads),
       .max_group_depth = gpu.attribute(DeviceAttribute::MaxBlockDepth),
-      .sub_group_sizes = {warp_size},
+      .sub_group_sizes = common::sub_group_sizes(warp_size),
       .sub_groups_progress_independently = true,
       .global_memory = memory,
       .max_allocation = largest_allocation(memory),
@@ -91,7 +91,7 @@ class Screen final : public pipe::Screen, private common::ShaderLoader {
   }
 
   std::unique_ptr<pipe::Shader> load(const abi::KernelInfo& kernel, util::Bytes code) override {
-    return std::make_unique<Shader>(gpu_, kernel.name, code);
+    return std::make_unique<Shader>(gpu_, kernel, code);
   }
 
   Gpu gpu_;

@@ -49,14 +49,14 @@ util::Bytes machine_code(const util::Bytes& ptx, const std::string& kernel, uint
 
 }  // namespace
 
-Shader::Shader(Gpu& gpu, const std::string& name, const util::Bytes& ptx) : gpu_(gpu) {
+Shader::Shader(Gpu& gpu, const abi::KernelInfo& kernel, const util::Bytes& ptx) : gpu_(gpu) {
   const util::ForeignCall call;
   const Current current(gpu);
   cuda::Module loaded = nullptr;
-  check(api().load_module(&loaded, machine_code(ptx, name, gpu.architecture()).data()),
+  check(api().load_module(&loaded, machine_code(ptx, kernel.name, gpu.architecture()).data()),
         "load a kernel");
   Owned<cuda::Module> module(loaded);
-  check(api().find_function(&function_, loaded, entry_name(name).c_str()), "find a kernel");
+  check(api().find_function(&function_, loaded, entry_name(kernel.name).c_str()), "find a kernel");
   check(api().set_function_attribute(
             function_, cuda::FunctionAttribute::MaxDynamicSharedSize,
             static_cast<int>(gpu.attribute(cuda::DeviceAttribute::MaxSharedMemory))),
@@ -68,7 +68,7 @@ Shader::Shader(Gpu& gpu, const std::string& name, const util::Bytes& ptx) : gpu_
   };
   limits_ = {.max_group_size = attribute(cuda::FunctionAttribute::MaxThreads),
              .preferred_group_multiple = warp_size,
-             .sub_group_size = warp_size,
+             .sub_group_size = kernel.sub_group_size(warp_size),
              .private_size = attribute(cuda::FunctionAttribute::LocalSize)};
   module_ = std::move(module);
 }

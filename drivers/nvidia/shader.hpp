@@ -2,13 +2,14 @@
 
 #include "drivers/common/grid.hpp"
 #include "drivers/nvidia/gpu.hpp"
+#include "nir-lite/abi/program_info.hpp"
 
 namespace indium::nvidia {
 
 class Shader final : public pipe::Shader {
  public:
   // Throws pipe::Error.
-  Shader(Gpu& gpu, const std::string& name, const util::Bytes& ptx);
+  Shader(Gpu& gpu, const abi::KernelInfo& kernel, const util::Bytes& ptx);
   ~Shader() override;
 
   pipe::ShaderLimits limits() const override { return limits_; }

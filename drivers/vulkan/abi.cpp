@@ -15,6 +15,7 @@ util::TargetFields fields_of(Target& target) {
       {"exact64", &target.exact_64},        {"exp2", &target.close_exp2},
       {"quiet", &target.quiet_min},         {"unroll", &target.unrolls},
       {"idioms", &target.idiom_faults},     {"lanes", &target.lane_faults},
+      {"signs", &target.zero_faults},       {"lockstep", &target.lockstep},
       {"typed", &target.typed_local},       {"reconverges", &target.reconverges},
       {"high", &target.high_addresses},     {"attend", &target.barriers_wait_for_ended},
   };

@@ -14,7 +14,7 @@ namespace indium::vulkan {
 // describe the least device that the driver takes, with sub-groups of 32.
 struct Target {
   uint32_t sub_group_size = 32;
-  uint32_t sub_group_sizes = 32;  // The sum of all that a kernel may require.
+  uint32_t sub_group_sizes = 32;  // The sum of all that the device has.
   uint32_t push_size = 128;       // Bytes of push constants.
   uint32_t private_size = 2048;   // Bytes of arrays that the device's own compiler is given.
 
@@ -32,6 +32,8 @@ struct Target {
   bool unrolls = true;        // Unrolling loops of unknown length pays.
   bool idiom_faults = false;  // It needs hide_faulty_idioms.
   bool lane_faults = false;   // It needs hide_lane_numbers.
+  bool zero_faults = false;   // It needs hide_zero_signs.
+  bool lockstep = false;      // A sub-group's barrier is a mere fence.
   bool typed_local = false;   // VK_KHR_workgroup_memory_explicit_layout.
   bool reconverges = false;   // VK_KHR_shader_maximal_reconvergence.
   bool high_addresses = false;
@@ -72,6 +74,7 @@ struct KernelCode {
   bool skips_surplus = false;
   bool uses_sub_groups = false;
   uint32_t sub_group_size = 0;
+  uint32_t lanes = 0;             // Of Vulkan's subgroup, which may hold several of the kernel's.
   uint32_t added_local_size = 0;  // Before the program's own.
   uint64_t private_size = 0;      // Bytes for each work-item, and of those:
   uint64_t scratch_size = 0;      // the ones in global memory.
@@ -80,8 +83,8 @@ struct KernelCode {
 void transfer(auto& archive, KernelCode& code) {
   archive(code.spirv, code.pushed_words, code.reads_launch_block, code.constants.size,
           code.constants.initial, code.constants.relocations, code.group_size, code.skips_surplus,
-          code.uses_sub_groups, code.sub_group_size, code.added_local_size, code.private_size,
-          code.scratch_size);
+          code.uses_sub_groups, code.sub_group_size, code.lanes, code.added_local_size,
+          code.private_size, code.scratch_size);
 }
 
 }  // namespace indium::vulkan

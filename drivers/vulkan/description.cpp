@@ -24,6 +24,8 @@ struct Habits {
   bool unrolls = true;
   bool idiom_faults = false;
   bool lane_faults = false;
+  bool zero_faults = true;
+  bool lockstep = false;
   bool barriers_ignore_ended = false;
   uint32_t sub_group_size = 32;  // The best, where there is a choice.
   uint32_t private_size = Target().private_size;
@@ -41,6 +43,7 @@ Habits habits_of(const Adapter& adapter) {
               // With the mode, even a relaxed division or root becomes a slow, exact one.
               .needs_rounding_mode = false,
               .idiom_faults = true,
+              .zero_faults = false,
               .barriers_ignore_ended = true};
     case VK_DRIVER_ID_MESA_RADV:
       // It splits a float's fma before RDNA2, which is the first to have this extension.
@@ -52,8 +55,9 @@ Habits habits_of(const Adapter& adapter) {
     case VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA:
       return {.fuses_floats = true, .fuses_doubles = true, .sub_group_size = 16};
     case VK_DRIVER_ID_MESA_LLVMPIPE:
-      // It compiles slowly, and takes seconds over a large array.
-      return {.unrolls = false, .private_size = 512};
+      // It compiles slowly, takes seconds over a large array, and takes a sub-group's barrier for
+      // the whole group's.
+      return {.unrolls = false, .lockstep = true, .private_size = 512};
     default: return {};
   }
 }
@@ -104,9 +108,9 @@ bool has_doubles(const Adapter& adapter, const Target& target) {
 
 std::vector<uint32_t> listed_sub_group_sizes(const Target& target) {
   if (target.sub_group_sizes == 0) return {};
-  std::vector<uint32_t> sizes = {target.sub_group_size};
-  for (uint32_t size = 1; size <= target.sub_group_sizes; size *= 2)
-    if ((target.sub_group_sizes & size) != 0 && size != sizes[0]) sizes.push_back(size);
+  std::vector<uint32_t> sizes = common::sub_group_sizes(target.sub_group_size);
+  for (uint32_t size = 2 * target.sub_group_size; size <= target.sub_group_sizes; size *= 2)
+    sizes.push_back(size);
   return sizes;
 }
 
@@ -148,6 +152,8 @@ Target target_of(const Adapter& adapter) {
       .unrolls = habits.unrolls,
       .idiom_faults = habits.idiom_faults,
       .lane_faults = habits.lane_faults,
+      .zero_faults = habits.zero_faults,
+      .lockstep = habits.lockstep,
       .typed_local = (used.local_layout.workgroupMemoryExplicitLayout &
                       used.local_layout.workgroupMemoryExplicitLayout8BitAccess &
                       used.local_layout.workgroupMemoryExplicitLayout16BitAccess) != VK_FALSE,

@@ -3,22 +3,21 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "util/debug.hpp"
 #include "util/file.hpp"
+#include "util/system.hpp"
 
 namespace indium::vulkan {
 namespace {
 
 namespace fs = std::filesystem;
 
-// These name code to load, so a privileged process ignores them.
 std::string variable(const char* name, const std::string& otherwise = "") {
-  const char* value = secure_getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
+  const std::string_view value = util::setting(name);
+  return value.empty() ? otherwise : std::string(value);
 }
 
 std::string chosen_places() { return variable("VK_DRIVER_FILES", variable("VK_ICD_FILENAMES")); }

@@ -249,6 +249,9 @@ void Queue::record(const Frame& frame, const std::vector<Step>& steps, bool time
       device_.vkCmdPushConstants(commands, layout_, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                                  std::span(step.push_constants).size_bytes(),
                                  step.push_constants.data());
+    // lavapipe compiles a pipeline at its first dispatch, which is not the kernel's time.
+    if (is_first && timed && device_.adapter.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE)
+      device_.vkCmdDispatch(commands, 0, 0, 0);
     if (is_first) write_time(0);
     device_.vkCmdDispatch(commands, step.groups[0], step.groups[1], step.groups[2]);
   }

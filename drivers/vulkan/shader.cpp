@@ -41,11 +41,12 @@ void Shader::upload_constants(Memory& memory) {
 pipe::ShaderLimits Shader::limits() const {
   uint32_t items = device_.owner.caps().max_group_size;
   if (code_.uses_sub_groups && has_sub_group_choice(device_.adapter))
-    items = std::min(
-        items, device_.adapter.size_control.maxComputeWorkgroupSubgroups * code_.sub_group_size);
+    items =
+        std::min(items, device_.adapter.size_control.maxComputeWorkgroupSubgroups * code_.lanes);
   return {.max_group_size = items,
-          .preferred_group_multiple = code_.sub_group_size,
+          .preferred_group_multiple = code_.lanes,
           .sub_group_size = code_.sub_group_size,
+          .added_local_size = code_.added_local_size,
           .private_size = code_.private_size};
 }
 
@@ -53,10 +54,6 @@ VkPipeline Shader::pipeline(const abi::Extent3& group_size, uint64_t local_size)
   constexpr uint64_t local_step = 1024;  // Keeps the pipelines few.
   const uint64_t most_local = device_.owner.caps().local_memory;
   local_size += code_.added_local_size;
-  if (local_size > most_local)
-    throw pipe::Error(pipe::Status::OutOfResources,
-                      util::concat("the kernel's code takes ", code_.added_local_size,
-                                   " bytes of local memory for itself, and too little is left"));
   SpecValues values{};
   std::ranges::copy(group_size, values.begin());
   values[GroupItems] = values[GroupWidth] * values[GroupHeight] * values[GroupDepth];
@@ -86,9 +83,9 @@ Owned<VkPipeline> Shader::compile(const SpecValues& values, VkPipelineCache cach
       .layout = layout_};
   VkPipelineShaderStageRequiredSubgroupSizeCreateInfo size{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
-      .requiredSubgroupSize = code_.sub_group_size};
+      .requiredSubgroupSize = code_.lanes};
   if (code_.uses_sub_groups && has_sub_group_choice(device_.adapter)) extend(info.stage, size);
-  if (code_.uses_sub_groups && values[GroupItems] % code_.sub_group_size == 0 &&
+  if (code_.uses_sub_groups && values[GroupItems] % code_.lanes == 0 &&
       device_.adapter.used.size_control.computeFullSubgroups != VK_FALSE)
     info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   VkPipeline pipeline = VK_NULL_HANDLE;
@@ -104,7 +101,7 @@ Owned<VkPipeline> Shader::compile_through_cache(const SpecValues& values) const 
   const VkPhysicalDeviceProperties& properties = device_.adapter.properties;
   const util::Digest key = util::hash(
       util::encode(std::string_view("pipeline"), std::to_array(properties.pipelineCacheUUID),
-                   properties.deviceID, digest_, values, code_.sub_group_size));
+                   properties.deviceID, digest_, values, code_.lanes));
   util::Bytes data = disk.load(key).value_or(util::Bytes());
   util::debug(util::Debug::Cache, data.empty() ? "cache miss" : "cache hit", ": a pipeline");
   const VkPipelineCacheCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,

@@ -96,7 +96,8 @@ void work_group_info(const Kernel& kernel, const KernelCode& code, cl_kernel_wor
   switch (name) {
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return reply.list(code.info().required_group_size);
     case CL_KERNEL_LOCAL_MEM_SIZE:
-      return reply.value<cl_ulong>(local_memory_size(code.info(), kernel.arguments));
+      return reply.value<cl_ulong>(local_memory_size(code.info(), kernel.arguments) +
+                                   code.limits().added_local_size);
     case CL_KERNEL_WORK_GROUP_SIZE: return reply.value<size_t>(code.limits().max_group_size);
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
       return reply.value<size_t>(code.limits().preferred_group_multiple);

@@ -56,7 +56,8 @@ class LaunchBuilder {
   Command finish(const Grid& grid) && {
     const abi::KernelInfo& info = code_.info();
     const abi::Extent3 local = settle_local_size(grid, code_, device_);
-    require(launch_.local_size <= device_.caps().local_memory, CL_OUT_OF_RESOURCES,
+    require(launch_.local_size <= device_.caps().local_memory - code_.limits().added_local_size,
+            CL_OUT_OF_RESOURCES,
             "the kernel needs more local memory than CL_DEVICE_LOCAL_MEM_SIZE");
     if (grid.empty()) return std::move(command_);
 

@@ -43,6 +43,9 @@ struct VariablePlace {
   uint64_t offset = 0;
 };
 
+// A GPU offers every power of two from this up to its own size of sub-group.
+constexpr uint32_t least_gpu_sub_group = 8;
+
 struct KernelInfo {
   std::string name;
   std::vector<KernelArg> args;
@@ -52,13 +55,19 @@ struct KernelInfo {
   Extent3 group_size_hint{};
   uint32_t required_sub_group_size = 0;
   uint32_t required_sub_group_count = 0;
-  std::string vector_type_hint;  // "float4", or empty.
+  uint32_t assumed_sub_group_size = 0;  // It may be written for no larger ones, without saying so.
+  std::string vector_type_hint;         // "float4", or empty.
   bool uses_printf = false;
   // It constructs program-scope variables: the host runs it once, before any other, and hides it.
   bool is_initializer = false;
   std::vector<VariablePlace> variables;  // Those that it reaches, for the code generator.
 
   uint32_t launch_block_size() const { return hidden_offset + sizeof(HiddenFields); }
+  uint32_t sub_group_size(uint32_t usual) const {
+    if (required_sub_group_size != 0) return required_sub_group_size;
+    return assumed_sub_group_size != 0 && assumed_sub_group_size < usual ? assumed_sub_group_size
+                                                                         : usual;
+  }
 };
 
 // The block of program-scope variables, which the host makes once per program and device.

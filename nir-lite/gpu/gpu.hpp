@@ -23,11 +23,12 @@ using TextureFetch = builtins::Expr (*)(builtins::Expr texture, builtins::Expr p
 // `fetch` is null for a device whose driver makes no textures.
 void optimize_for_gpu(Compilation& compilation, bool exact_division, TextureFetch fetch);
 
-// Throws Error for a kernel that uses sub-groups, and requires another size than the device's one.
-void check_sub_group_size(const Compilation& compilation);
+// For a kernel that uses sub-groups, and hardware that has them of `width` lanes: makes smaller
+// ones of those if the kernel is to have them. Throws Error for a size that cannot be made.
+void fit_sub_groups(Compilation& compilation, uint32_t width);
 
 // Leaves ballots and shuffles of i32, and of the IDs only local_id and sub_group_local_id.
-void expand_sub_groups(Compilation& compilation);
+void expand_sub_groups(Compilation& compilation, uint32_t width);
 
 // Turns math into the device's special functions, formulas, and calls of libclc's routines.
 void expand_math(Compilation& compilation, SpecialFunction special, Estimate estimate,
@@ -120,6 +121,11 @@ NIR_CONTRACT(swap_float_updates, .keeps = AllButLoopForm);
 // Turns sub_group_reduce into ballots and shuffles, for sub-groups of `width` lanes.
 bool lower_sub_group_reductions(Function& function, unsigned width);
 NIR_CONTRACT(lower_sub_group_reductions, .keeps = AllButLoopForm);
+
+// Makes sub-groups of `size` lanes, side by side in the hardware's of `width`. It follows
+// lower_sub_group_reductions.
+bool divide_sub_groups(Function& function, unsigned size, unsigned width);
+NIR_CONTRACT(divide_sub_groups, .keeps = Everything);
 
 // Makes every sub_group_shuffle one of an i32.
 bool split_shuffles(Function& function);

@@ -104,7 +104,7 @@ bool follows_from_sizes(const Value& value, const ValueTable<uint8_t>& marked) {
 void hide_operand(Value* user, size_t index, const abi::KernelInfo& kernel) {
   // The upper half of a number from 1 to 3.
   const size_t zero = kernel.hidden_offset + offsetof(abi::HiddenFields, work_dim) + i32.size();
-  Builder b(user);
+  Builder b(user->is(Op::Phi) ? user->blocks()[index]->terminator() : user);
   const builtins::Expr operand(b, user->operand(index)), bits = operand.bits();
   const builtins::Expr hidden =
       bits ^ bits.with(b.load_launch(i32, zero)).to(bits.type().element());

@@ -142,7 +142,7 @@ bool unroll_at_run_time(Function& function) {
   return changed;
 }
 
-bool share_addresses(Function& function) {
+bool anchor_addresses(Function& function) {
   constexpr int64_t farthest = 1 << 20;
   struct Anchor {
     Value* pointer;

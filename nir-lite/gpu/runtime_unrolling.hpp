@@ -12,7 +12,7 @@ NIR_CONTRACT(unroll_at_run_time, .needs = CanonicalLoops, .keeps = AllButLoopFor
 
 // Gives global accesses of one block that are a constant apart one address, plus that constant.
 // Objects must be smaller than 4 GiB.
-bool share_addresses(Function& function);
-NIR_CONTRACT(share_addresses, .keeps = Everything, .optional = true);
+bool anchor_addresses(Function& function);
+NIR_CONTRACT(anchor_addresses, .keeps = Everything, .optional = true);
 
 }  // namespace indium::nir

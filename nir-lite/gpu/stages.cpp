@@ -21,16 +21,20 @@ void optimize_for_gpu(Compilation& c, bool exact_division, TextureFetch fetch) {
   place_variables(c);
 }
 
-void check_sub_group_size(const Compilation& c) {
-  if (c.sub_group_size() != c.options.sub_group_size && uses_sub_groups(c))
-    throw Error(util::concat("the kernel requires sub-groups of ", c.sub_group_size(),
-                             ", but the device's have ", c.options.sub_group_size, " work-items"));
+void fit_sub_groups(Compilation& c, uint32_t width) {
+  const uint32_t size = c.sub_group_size();
+  if (size == width || !uses_sub_groups(c)) return;
+  if (size > width || size < abi::least_gpu_sub_group)
+    throw Error(util::concat("the kernel requires sub-groups of ", size, ", but the device's have ",
+                             abi::least_gpu_sub_group, " to ", width, " work-items"));
+  NIR_PASS(c.passes, lower_sub_group_reductions, c.kernel, size);
+  NIR_PASS(c.passes, divide_sub_groups, c.functions(), size, width);
 }
 
-void expand_sub_groups(Compilation& c) {
-  NIR_PASS(c.passes, lower_sub_group_reductions, c.kernel, c.sub_group_size());
+void expand_sub_groups(Compilation& c, uint32_t width) {
+  NIR_PASS(c.passes, lower_sub_group_reductions, c.kernel, width);
   NIR_PASS(c.passes, split_shuffles, c.kernel);
-  NIR_PASS(c.passes, lower_linear_ids, c.functions(), c.sub_group_size());
+  NIR_PASS(c.passes, lower_linear_ids, c.functions(), width);
 }
 
 void expand_math(Compilation& c, SpecialFunction special, Estimate estimate,

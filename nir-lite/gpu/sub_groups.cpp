@@ -105,6 +105,27 @@ bool lower_sub_group_reductions(Function& function, unsigned width) {
   });
 }
 
+bool divide_sub_groups(Function& function, unsigned size, unsigned width) {
+  return rewrite(function, [&](Builder& b, Value* value) -> Value* {
+    const auto query = [&](Op op) { return Expr(b, b.query(op)).as_unsigned().to(i32); };
+    const auto first_lane = [&] { return query(Op::SubGroupLocalId) & (width - size); };
+    switch (value->op) {
+      case Op::SubGroupLocalId: return (query(value->op) & (size - 1)).to(i64).value();
+      case Op::SubGroupId:
+        return (query(value->op) * (width / size) + first_lane() / size).to(i64).value();
+      case Op::SubGroupBallot: {
+        const Expr all(b, b.emit(value->op, i64, value->operands()));
+        return (all.as_unsigned() >> first_lane().to(i64) & truncate_bits(~uint64_t{0}, size))
+            .value();
+      }
+      case Op::SubGroupShuffle:
+        value->set_operand(1, (first_lane() | (Expr(b, value->operand(1)) & (size - 1))).value());
+        return value;
+      default: return nullptr;
+    }
+  });
+}
+
 bool split_shuffles(Function& function) {
   return rewrite(function, [](Builder& b, Value* value) -> Value* {
     if (!value->is(Op::SubGroupShuffle) || value->type == i32) return nullptr;

@@ -238,6 +238,7 @@ Fields fields_of(abi::KernelInfo& kernel) {
       field("group_size_hint", kernel.group_size_hint),
       field("required_sub_group_size", kernel.required_sub_group_size),
       field("required_sub_group_count", kernel.required_sub_group_count),
+      field("assumed_sub_group_size", kernel.assumed_sub_group_size),
       field("vector_type_hint", kernel.vector_type_hint),
       field("uses_printf", kernel.uses_printf),
       field("is_initializer", kernel.is_initializer),

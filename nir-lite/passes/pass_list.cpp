@@ -7,8 +7,7 @@
 namespace indium::nir {
 
 uint32_t sub_group_size_for(const PassInput& input, const LowerOptions& options) {
-  const uint32_t required = input.kernel.required_sub_group_size;
-  return required != 0 ? required : options.sub_group_size;
+  return input.kernel.sub_group_size(options.sub_group_size);
 }
 
 void list_shared_passes(PassList& list, const LowerOptions& options) {

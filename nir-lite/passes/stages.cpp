@@ -90,9 +90,7 @@ Compilation::Compilation(Module& module, std::string_view kernel_name, const Low
 
 std::vector<Function*> Compilation::functions() const { return defined_functions(kernel); }
 
-uint32_t Compilation::sub_group_size() const {
-  return info.required_sub_group_size != 0 ? info.required_sub_group_size : options.sub_group_size;
-}
+uint32_t Compilation::sub_group_size() const { return info.sub_group_size(options.sub_group_size); }
 
 void read_arguments(Compilation& c) { NIR_PASS(c.passes, lower_arguments, c.kernel); }
 

@@ -160,6 +160,19 @@ void apply_mode(Source& source, abi::KernelInfo& kernel, const Instruction& in) 
   }
 }
 
+// Code with Intel's shuffles is written for sub-groups of 8 or 16. Some of it, CLBlast's for one,
+// takes a row of its group for a sub-group and requires no size.
+uint32_t assumed_sub_group_size(const abi::KernelInfo& kernel,
+                                std::span<const Instruction> declarations) {
+  const auto [row, height, depth] = kernel.required_group_size;
+  const auto is_for_shuffles = [](const Instruction& in) {
+    return in.opcode == spv::OpCapability && in[0] == spv::CapabilitySubgroupShuffleINTEL;
+  };
+  const bool may_assume = (row == 8 || row == 16) && (height > 1 || depth > 1) &&
+                          std::ranges::any_of(declarations, is_for_shuffles);
+  return may_assume ? static_cast<uint32_t>(row) : 0;
+}
+
 // For a function that is the entry point of more than one kernel.
 Function* add_wrapper(Function& wrapped) {
   Function* wrapper = wrapped.module().add_function(wrapped.name, void_type);
@@ -207,6 +220,7 @@ void read_kernels(Source& source, std::span<const Instruction> declarations, siz
   }
   for (const auto& [id, kernel] : kernels) {
     apply_source_types(*kernel, strings);
+    kernel->assumed_sub_group_size = assumed_sub_group_size(*kernel, declarations);
     // Clang names it after the source file, which is the same for all modules.
     if (kernel->is_initializer && module_number != 0)
       kernel->name += util::concat('.', module_number);

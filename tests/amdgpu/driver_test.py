@@ -20,7 +20,7 @@ def report_with(setting: str) -> str:
     run = subprocess.run(
         [*command, "amdgpu"], env=environment, capture_output=True, text=True, check=False
     )
-    return f"{run.stdout}status {run.returncode}"
+    return f"{run.stdout}{run.stderr}status {run.returncode}"
 
 
 def assembly(target: str, kernel: str, *build_options: str) -> str:
@@ -41,6 +41,13 @@ class Driver(unittest.TestCase):
             report = report_with(setting)
             for text in ["amdgpu: no device", reason, "status 1"]:
                 self.assertIn(text, report)
+
+    def test_shared_addresses_need_no_pinned_pages(self) -> None:
+        report = report_with("INDIUM_SIM_TRACE=ioctl")
+        self.assertRegex(report, r"host USM \.+ ok")
+        create, wrap = "ioctl 0x40\n", "ioctl 0x51\n"  # AMDGPU_GEM_CREATE and _USERPTR.
+        self.assertIn(create, report)
+        self.assertNotIn(wrap, report)
 
     def test_features_get_their_instructions(self) -> None:
         for target, kernel, patterns in [

@@ -404,4 +404,70 @@ TEST_CASE("where subnormals may be flushed, quotients of large and small floats 
   CHECK((out[4] == 0 || out[4] == in[4]));
 }
 
+TEST_CASE("a choice between constants keeps the sign of its zero") {
+  check_values<float>("float", 1,
+                      {{"x < 0 ? -1.f : 0.f", 0.F},
+                       {"x > 0 ? 0.f : -1.f", 0.F},
+                       {"x < 0 ? 1.f : -0.f", -0.F},
+                       {"(float)-(x < 0)", 0.F},
+                       {"0.f - (float)(x < 1)", 0.F},
+                       {"as_float(x < 0 ? 0xbf800000 : 0)", 0.F},
+                       {"x > 2 ? 1.f : x < 0 ? -1.f : 0.f", 0.F}});
+  check_values<float>("float", 0, {{"(float)(x < x) - x", 0.F}});
+}
+
+TEST_CASE("a NaN is neither above nor below zero") {
+  check_values<float>("float", NAN,
+                      {{"(x > 0) - (x < 0)", 0.F}, {"(float)(x > 0) - (float)(x < 0)", 0.F}});
+}
+
+TEST_CASE("floats of every size become longs, and back") {
+  std::vector<float> values = {0, 0.5F, -0.5F, -0x1p63F};
+  for (int exponent = 0; exponent < 63; ++exponent)
+    for (const float fraction : {1.F, -1.F, 0x1.fffffep0F, -0x1.234566p0F})
+      values.push_back(std::ldexp(fraction, exponent));
+  const Buffer<int64_t> out(3 * values.size());
+  Program(R"(kernel void convert(global const float* in, global long* out) {
+    float x = in[get_global_id(0)];
+    out += 3 * get_global_id(0);
+    out[0] = (long)x;
+    out[1] = (ulong)fabs(x);
+    out[2] = as_uint((float)((long)x | get_global_id(0)));
+  })")
+      .run("convert", {{values.size()}}, Buffer<float>(values), out);
+  std::vector<int64_t> expected;
+  for (uint64_t index = 0; const float x : values) {
+    const auto whole = static_cast<int64_t>(x);
+    expected.insert(expected.end(),
+                    {whole, static_cast<int64_t>(static_cast<uint64_t>(std::abs(x))),
+                     std::bit_cast<uint32_t>(static_cast<float>(whole | index++))});
+  }
+  CHECK(out.read() == expected);
+}
+
+TEST_CASE("exact quotients and fused sums of floats are correctly rounded") {
+  std::vector<float> in = awkward_values<float, uint32_t>();
+  const auto flushed = [keeps = supports("CL_FP_DENORM")](float x) {
+    return !keeps && std::fpclassify(x) == FP_SUBNORMAL;
+  };
+  std::erase_if(in, flushed);
+  const size_t count = in.size() - 1;
+  const Buffer<float> quotients(count), sums(count);
+  Program(R"(kernel void k(global const float* in, global float* quotients, global float* sums) {
+    size_t i = get_global_id(0);
+    quotients[i] = in[i] / in[i + 1];
+    sums[i] = fma(in[i], in[i + 1], -(in[i] * in[i + 1]));
+  })",
+          "-cl-fp32-correctly-rounded-divide-sqrt")
+      .run("k", {{count}}, Buffer<float>(in), quotients, sums);
+  const auto check = [&](const std::vector<float>& found, const auto& formula) {
+    CHECK(count_wrong(found, [&](size_t i) {
+            const float right = formula(in[i], in[i + 1]);
+            return flushed(right) || flushed(in[i] * in[i + 1]) ? found[i] : right;
+          }) == 0);
+  };
+  check(quotients.read(), [](float a, float b) { return a / b; });
+  check(sums.read(), [](float a, float b) { return std::fma(a, b, -(a * b)); });
+}
+
 }  // namespace indium::test

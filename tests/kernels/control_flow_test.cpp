@@ -43,6 +43,39 @@ TEST_CASE("a sum in memory, in a cycle with two entries") {
                     [](int i) { return 3 * (i % 2 != 0 ? 1 + 3 + 18 : 2 + 6 + 36); }}});
 }
 
+TEST_CASE("conditions nest 120 deep") {
+  std::string source = "kernel void test(global volatile int* out) { out[I] = 0;";
+  for (int depth = 0; depth < 120; ++depth)
+    source += "if (I > " + std::to_string(depth) + ") { out[I] += 1;";
+  for (int depth = 0; depth < 120; ++depth) source += "out[I] += 1000; }";
+  source += "}";
+  check_each_item(
+      {{"each with work after it", source.c_str(), [](int i) { return 1001 * std::min(i, 120); }}});
+}
+
+TEST_CASE("a counted loop makes its trips near the ends of its counter's range") {
+  check_each_item({{"up to the largest int", R"(kernel void test(global int* out) {
+      int sum = 0;
+      for (int k = INT_MAX - I; k < INT_MAX; ++k) sum += k & 3;
+      out[I] = sum;
+    })",
+                    [](int i) {
+                      return i / 4 * 6 + std::array{0, 2, 3, 3}[i % 4];
+                    }},
+                   {"down to zero without sign", R"(kernel void test(global int* out) {
+      int sum = 0;
+      for (uint k = I; k > 0; --k) sum += k;
+      out[I] = sum;
+    })",
+                    [](int i) { return i * (i + 1) / 2; }},
+                   {"from beyond its bound", R"(kernel void test(global int* out) {
+      int sum = 0;
+      for (int k = I; k < 100; k += 3) sum += k % 3 + 1;
+      out[I] = sum;
+    })",
+                    [](int i) { return std::max(102 - i, 0) / 3 * (i % 3 + 1); }}});
+}
+
 // Work-items leave the inner loop after different numbers of trips.
 TEST_CASE("an inner loop decides whether the outer one ends") {
   const auto rounds = [](int item) {

@@ -55,6 +55,49 @@ TEST_CASE("Intel's shuffles reach into the next and the previous sub-group's val
   }
 }
 
+TEST_CASE("sub-groups of each size go their own ways") {
+  SKIP_UNLESS(supports("cl_intel_subgroups"));
+  for (const size_t offered : offered_sizes()) {
+    const Kernel kernel = kernel_of(offered, "global int* out", R"(
+      int sum = 0;
+      for (int round = 0; round <= get_sub_group_id(); ++round) {
+        out[i] = round + lane;
+        sub_group_barrier(CLK_GLOBAL_MEM_FENCE);
+        sum += sub_group_reduce_add(out[i ^ 1]) + sub_group_any(i == 9);
+        sub_group_barrier(CLK_GLOBAL_MEM_FENCE);
+      }
+      out[i] = sum + 100000 * get_num_sub_groups();)");
+    const Buffer<int> out(items);
+    kernel.run({{items}, {64}}, out);
+    const int size = static_cast<int>(offered);
+    std::vector<int> expected(items, 100000 * (64 / size));
+    for (int i = 0; i < items; ++i)
+      for (int round = 0; round <= i % 64 / size; ++round)
+        expected[i] += size * round + size * (size - 1) / 2 + (i / size == 9 / size ? 1 : 0);
+    CHECK(out.read() == expected);
+  }
+}
+
+TEST_CASE("a kernel with Intel's shuffles has sub-groups no longer than its required rows") {
+  SKIP_UNLESS(supports("cl_intel_subgroups") && supports("cl_khr_fp16"));
+  const Kernel kernel = Program(R"(#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    __attribute__((reqd_work_group_size(8, 8, 1))) kernel void k(global int* out) {
+      int i = get_local_id(0) + 8 * get_local_id(1);
+      out[i] = intel_sub_group_shuffle((half4)(0, 0, i, 0), 3).z;
+    })")
+                            .kernel("k");
+  const Buffer<int> out(64);
+  kernel.run({{8, 8}, {8, 8}}, out);
+  const std::array<size_t, 2> local = {8, 8};
+  const auto size =
+      info<size_t>(clGetKernelSubGroupInfo, kernel, device(),
+                   CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, sizeof local, local.data());
+  CHECK(size <= 8);
+  std::vector<int> expected;
+  for (size_t i = 0; i < 64; ++i) expected.push_back(static_cast<int>(i / size * size + 3));
+  CHECK(out.read() == expected);
+}
+
 TEST_CASE("a block of a buffer has a row for each component") {
   SKIP_UNLESS(supports("cl_intel_subgroups"));
   const auto [type, suffix] = GENERATE(table<std::string, std::string>(

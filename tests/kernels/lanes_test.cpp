@@ -272,6 +272,29 @@ TEST_CASE("work-items that have returned are excused from later barriers") {
   CHECK(out.read() == expected);
 }
 
+TEST_CASE("the local memory that a kernel reports decides whether it can be launched") {
+  const Kernel kernel = Program(R"(
+    kernel void f(global int* out, local int* shared, int last) {
+      int i = get_local_id(0);
+      if (i >= 21) return;
+      shared[last - i] = i;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      out[i] = shared[last - 20 + i];
+    })")
+                            .kernel("f");
+  const auto most = info<cl_ulong>(clGetDeviceInfo, device(), CL_DEVICE_LOCAL_MEM_SIZE);
+  const Buffer<int> out(64);
+  kernel.set_args(out, Local{most}, 20);
+  const auto added =
+      info<cl_ulong>(clGetKernelWorkGroupInfo, kernel, device(), CL_KERNEL_LOCAL_MEM_SIZE) - most;
+  const size_t items = 64;
+  CHECK(clEnqueueNDRangeKernel(queue(), kernel, 1, nullptr, &items, &items, 0, nullptr, nullptr) ==
+        (added != 0 ? CL_OUT_OF_RESOURCES : CL_SUCCESS));
+  kernel.run({{items}, {items}}, out, Local{most - added},
+             static_cast<int>((most - added) / 4 - 1));
+  CHECK(out.read()[3] == 17);
+}
+
 TEST_CASE("work-items may return between barriers, each in a round of its own") {
   const Program program(R"(
     kernel void f(global int* out, local int* shared) {

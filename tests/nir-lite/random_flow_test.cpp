@@ -4,6 +4,8 @@
 
 #include "nir-lite/analysis/evaluate.hpp"
 #include "nir-lite/analysis/loops.hpp"
+#include "nir-lite/gpu/runtime_unrolling.hpp"
+#include "nir-lite/gpu/structurize.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "nir-lite/passes/optimize.hpp"
 #include "tests/nir-lite/expect_pass.hpp"
@@ -226,6 +228,36 @@ TEST_CASE("every pass keeps the behaviour of arbitrary control flow") {
     optimize(function, passes);
     REQUIRE(is_reducible(function));
     REQUIRE(print(*parse(print(module))) == print(module));
+  }
+}
+
+TEST_CASE("structured control flow behaves as the arbitrary one did") {
+  for (unsigned seed = 0; seed < seed_count; ++seed) {
+    Module module;
+    Function& function = Generator(module, seed, 2 + seed % 30).function();
+    INFO("seed " << seed);
+    const std::vector<Trace> expected = behaviour(function);
+    PassRunner passes;
+    passes.validating = true;
+    const auto shape_loops = [&] {
+      NIR_PASS(passes, make_reducible, function);
+      NIR_PASS(passes, canonicalize_loops, function);
+    };
+    optimize(function, passes);
+    shape_loops();
+    NIR_PASS(passes, unroll_at_run_time, function);
+    shape_loops();
+    Structure structure;
+    NIR_PASS(passes, structurize, function, &structure);
+    REQUIRE(behaviour(function) == expected);
+
+    const Dominance dominance(function);
+    for (const Block* block : reverse_postorder(function)) {
+      const Block* merge = structure.merge[block];
+      if (block->successors().size() > 1) REQUIRE(merge != nullptr);
+      if (merge != nullptr && reaches(function.entry(), merge, nullptr))
+        REQUIRE(dominance.dominates(block, merge));
+    }
   }
 }
 

@@ -92,7 +92,8 @@ std::string info_string(Function function, Args&&... args) {
   return info_list<char>(function, args...).data();
 }
 
-// Whether the device has an extension ("cl_khr_fp64") or a feature ("__opencl_c_images").
+// Whether the device has an extension ("cl_khr_fp64"), a feature ("__opencl_c_images"),
+// subnormal floats ("CL_FP_DENORM") or "host USM".
 bool supports(const std::string& name);
 bool is_cpu();
 bool runs_on(const std::string& driver);

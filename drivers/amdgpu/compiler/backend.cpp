@@ -54,8 +54,8 @@ void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
   promote_variables(c);
   inline_functions(c, Calls::Allowed);
   optimize_for_gpu(c, options.exact_division, nullptr);
-  check_sub_group_size(c);
-  expand_sub_groups(c);
+  fit_sub_groups(c, c.options.sub_group_size);
+  expand_sub_groups(c, c.options.sub_group_size);
   NIR_PASS(c.passes, make_reducible, c.functions());
   NIR_PASS(c.passes, pass_context, c.kernel);
   expand_math(c, special_function, estimate, INDIUM_LIBCLC);

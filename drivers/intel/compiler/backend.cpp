@@ -39,7 +39,7 @@ Parameters lower_for_igc(nir::Compilation& c) {
   using namespace nir;
   Function& kernel = c.kernel;
   PassRunner& passes = c.passes;
-  expand_sub_groups(c);
+  expand_sub_groups(c, c.sub_group_size());
   NIR_PASS(passes, swap_float_updates, kernel);
   NIR_PASS(passes, adapt_integers, kernel, c.sub_group_size());
   NIR_PASS(passes, adapt_floats, kernel);

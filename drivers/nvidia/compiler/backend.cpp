@@ -40,13 +40,13 @@ void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
   promote_variables(c);
   inline_functions(c, Calls::Allowed);
   optimize_for_gpu(c, options.exact_division, fetch_texel);
-  check_sub_group_size(c);
+  fit_sub_groups(c, c.options.sub_group_size);
   if (uses_sub_groups(c)) {
     NIR_PASS(c.passes, make_reducible, c.kernel);
     NIR_PASS(c.passes, canonicalize_loops, c.kernel);
     NIR_PASS(c.passes, track_members, c.kernel);
   }
-  expand_sub_groups(c);
+  expand_sub_groups(c, c.options.sub_group_size);
   NIR_PASS(c.passes, fence_atomics, c.functions());
   NIR_PASS(c.passes, keep_subnormal_sums, c.functions());
   NIR_PASS(c.passes, pass_context, c.kernel);

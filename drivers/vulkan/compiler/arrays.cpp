@@ -35,7 +35,9 @@ class Indices {
 
  private:
   Value* divide(Value* offset, unsigned shift) {
-    Builder b(offset->is(Op::Phi) ? offset->block()->first_non_phi() : offset->next());
+    Builder b(offset->is(Op::Param) ? kernel_.entry()->first()
+              : offset->is(Op::Phi) ? offset->block()->first_non_phi()
+                                    : offset->next());
     const std::optional<uint64_t> right =
         offset->operands().size() == 2 ? offset->operand(1)->constant_bits() : std::nullopt;
     if (right && (offset->is(Op::Mul) || (offset->is(Op::Shl) && *right < 64))) {

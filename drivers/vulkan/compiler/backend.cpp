@@ -1,7 +1,5 @@
 // vulkan's compiler half: a kernel becomes a compute shader, which the device's own driver
 // compiles.
-#include <bit>
-
 #include "compiler/backend.hpp"
 
 #include <spirv-tools/libspirv.hpp>
@@ -36,14 +34,15 @@ void lower_groups(Compilation& c, const Target& target, KernelCode& code) {
   code.uses_sub_groups = uses_sub_groups(c);
   code.sub_group_size = c.sub_group_size();
   code.group_size = target.variant.local_size;
-  if (code.uses_sub_groups &&
-      ((code.sub_group_size & target.sub_group_sizes) != code.sub_group_size ||
-       !std::has_single_bit(code.sub_group_size)))
-    throw Error(util::concat("the device has no sub-groups of ", code.sub_group_size));
+  const bool is_native = (code.sub_group_size & target.sub_group_sizes) != 0;
+  code.lanes = is_native ? code.sub_group_size : target.sub_group_size;
+  if (code.uses_sub_groups && target.sub_group_sizes == 0)
+    throw Error("the device has no sub-groups");
+  fit_sub_groups(c, code.lanes);
   if (target.barriers_wait_for_ended &&
       NIR_PASS(c.passes, attend_barriers_after_returning, c.kernel))
     code.added_local_size = return_counter_size;
-  NIR_PASS(c.passes, lower_sub_group_reductions, c.kernel, code.sub_group_size);
+  NIR_PASS(c.passes, lower_sub_group_reductions, c.kernel, code.lanes);
   NIR_PASS(c.passes, split_shuffles, c.kernel);
   NIR_PASS(c.passes, flatten_groups, c.kernel, &code);
 }
@@ -68,12 +67,13 @@ void shape_loops(Compilation& c, const Target& target) {
     NIR_PASS(c.passes, unroll_at_run_time, c.kernel);
     clean_up(c.kernel, c.passes);
   }
-  NIR_PASS(c.passes, share_addresses, c.kernel);
+  NIR_PASS(c.passes, anchor_addresses, c.kernel);
 }
 
 // These read a zero from the launch block, so they come before that is pushed.
 void steer_round_compilers(Compilation& c, const Target& target) {
   NIR_PASS(c.passes, hide_foldable_floats, c.kernel);
+  if (target.zero_faults) NIR_PASS(c.passes, hide_zero_signs, c.kernel);
   if (target.lane_faults) NIR_PASS(c.passes, hide_lane_numbers, c.kernel);
   if (!target.idiom_faults) return;
   NIR_PASS(c.passes, expand_integers, c.kernel);

@@ -92,6 +92,16 @@ Expr refined_root(Expr x) {
   return select(x > 0 && x < infinity, root, select(x < 0, not_a_number, x));
 }
 
+// RADV 22.3 gets its own conversion wrong. Both words are exact.
+Expr float_to_long(Expr x) {
+  const Expr size = abs(x), high = apply(Op::RoundToZero, {size * 0x1p-32});
+  const auto word = [](Expr part) {
+    return part.with(part.builder().convert(Op::FToU, part.value(), i32)).as_unsigned().to(i64);
+  };
+  const Expr whole = word(high) << 32 | word(size - high * 0x1p32);
+  return select(x < 0, -whole, whole);
+}
+
 class Expansion {
  public:
   explicit Expansion(const Target& target) : target_(target) {}
@@ -134,6 +144,8 @@ class Expansion {
       return for_each_lane(b, value, [&](std::span<const Expr> x) {
         return soft_long_to_float(x[0].as_signed(value.is(Op::SToF)));
       });
+    if (!target_.exact_64 && from == f32 && to == i64)
+      return for_each_lane(b, value, [](std::span<const Expr> x) { return float_to_long(x[0]); });
     if (target_.halves || (from != f16 && to != f16)) return nullptr;
     return for_each_lane(b, value, [&](std::span<const Expr> x) {
       return to == f16 ? soft_narrow(x[0]).as_float() : soft_widen(x[0].bits());

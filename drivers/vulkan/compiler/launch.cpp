@@ -38,7 +38,7 @@ struct Place {
 // Vulkan ties sub-groups to no layout, so a kernel that has them goes by their IDs.
 Expr place_in_row(Builder& b, const KernelCode& code) {
   if (!code.uses_sub_groups) return query(b, Op::LocalLinearId);
-  return query(b, Op::SubGroupId) * code.sub_group_size + query(b, Op::SubGroupLocalId);
+  return query(b, Op::SubGroupId) * code.lanes + query(b, Op::SubGroupLocalId);
 }
 
 Place place_in_group(Builder& b, Expr index, const KernelCode& code) {

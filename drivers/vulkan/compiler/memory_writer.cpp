@@ -197,10 +197,10 @@ MemoryWriter::Lanes MemoryWriter::atomic(const Value& value) {
 
 MemoryWriter::Lanes MemoryWriter::synchronize(const Value& value) {
   const Attributes& how = value.attributes;
-  if (value.is(Op::Barrier))
+  if (target_.lockstep ? is_group_barrier(value) : value.is(Op::Barrier))
     out_.statement(spv::OpControlBarrier, {scope(std::min(how.scope, Scope::WorkGroup)),
                                            scope(how.scope), semantics(value)});
-  else if (how.scope != Scope::WorkItem && how.order != Order::Relaxed)
+  else if (how.scope != Scope::WorkItem && (value.is(Op::Barrier) || how.order != Order::Relaxed))
     out_.statement(spv::OpMemoryBarrier, {scope(how.scope), semantics(value)});
   return {};
 }

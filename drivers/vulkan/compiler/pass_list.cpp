@@ -5,8 +5,8 @@
 namespace indium::vulkan {
 
 nir::PassList list_passes(const Target& target, const nir::LowerOptions& options) {
-  const auto code =
-      std::make_shared<KernelCode>(KernelCode{.group_size = target.variant.local_size});
+  const auto code = std::make_shared<KernelCode>(
+      KernelCode{.group_size = target.variant.local_size, .lanes = target.sub_group_size});
   nir::PassList list = {
       NIR_NAMED_PASS(expand_floats, target),
       NIR_NAMED_PASS(expand_integers),
@@ -15,6 +15,7 @@ nir::PassList list_passes(const Target& target, const nir::LowerOptions& options
       NIR_NAMED_PASS(hide_faulty_idioms),
       NIR_NAMED_PASS(hide_foldable_floats),
       NIR_NAMED_PASS(hide_lane_numbers),
+      NIR_NAMED_PASS(hide_zero_signs),
       NIR_NAMED_PASS(index_arrays),
       NIR_NAMED_PASS(lower_pointers, target),
       NIR_NAMED_PASS(push_arguments, target, code.get()),

@@ -41,6 +41,11 @@ NIR_CONTRACT(expand_integers, .keeps = nir::Everything);
 bool hide_faulty_idioms(nir::Function& kernel);
 NIR_CONTRACT(hide_faulty_idioms, .needs = nir::IsKernel, .keeps = nir::Everything);
 
+// Mesa's patterns take -0 for 0 in a choice between constants, and make a sign function, which
+// differs for a NaN, of comparisons with 0.
+bool hide_zero_signs(nir::Function& kernel);
+NIR_CONTRACT(hide_zero_signs, .needs = nir::IsKernel, .keeps = nir::Everything);
+
 // RADV 25.0 makes a constant mask of a test of the lane's number, and then subtracts that wrongly.
 bool hide_lane_numbers(nir::Function& kernel);
 NIR_CONTRACT(hide_lane_numbers, .needs = nir::IsKernel, .keeps = nir::Everything);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "drivers/vulkan/compiler/passes.hpp"
+#include "nir-lite/gpu/float_repairs.hpp"
 #include "nir-lite/ir/edit.hpp"
 
 namespace indium::vulkan {
@@ -73,7 +74,47 @@ Value* repair(Builder& b, Value* value) {
   }
 }
 
+// Whether a compiler could reduce it to a choice among constants.
+bool follows_from_conditions(const Value& value, int depth = 3) {
+  if (value.is(Op::Constant) || value.type.is_bool()) return true;
+  return depth > 0 && (value.is(Op::Phi) || (value.is(Pure) && !value.operands().empty())) &&
+         std::ranges::all_of(value.operands(), [&](const Value* operand) {
+           return follows_from_conditions(*operand, depth - 1);
+         });
+}
+
+// Mesa's values have no types, so it also finds a float's -1 and -0 among integers.
+bool is_confusable(const Value& value) {
+  if (!value.is(Op::Constant) || value.type.bits < 16 || value.type.is_pointer()) return false;
+  return value.type.is_float() || std::ranges::any_of(value.literals, [&](uint64_t bits) {
+           return bits == float_to_bits(-1, value.type.bits) ||
+                  bits == float_to_bits(-0.0, value.type.bits);
+         });
+}
+
+Value* hide_zero_sign(Builder& /*b*/, Value* value) {
+  const std::span<Value* const> operands = value->operands();
+  const auto is_constant = [](const Value* operand) { return operand->is(Op::Constant); };
+  switch (value->op) {
+    case Op::FLt: return hide_zero_operands(value, 0, *value->block()->function().kernel);
+    case Op::SToF:
+    case Op::UToF: return follows_from_conditions(*operands[0]) ? with_hidden(value, 0) : nullptr;
+    case Op::Select:
+    case Op::Phi:
+      if (std::ranges::count_if(operands, is_constant) < 2 ||
+          std::ranges::none_of(operands,
+                               [](const Value* operand) { return is_confusable(*operand); }))
+        return nullptr;
+      for (size_t index = 0; index < operands.size(); ++index)
+        if (is_confusable(*operands[index])) with_hidden(value, index);
+      return value;
+    default: return nullptr;
+  }
+}
+
 }  // namespace
+
+bool hide_zero_signs(Function& kernel) { return rewrite(kernel, hide_zero_sign); }
 
 bool hide_faulty_idioms(Function& kernel) { return rewrite(kernel, repair); }
 

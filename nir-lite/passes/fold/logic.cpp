@@ -147,6 +147,8 @@ Value* fold_branch(Value* branch) {
 Value* fold_logic(Builder& b, Value* value) {
   if (value->is(Bitwise)) return fold_bitwise(b, value);
   if (value->is(Compares) && !value->operand(0)->type.is_float()) return fold_comparison(b, value);
+  if (value->is(Op::FLt) && value->operand(0) == value->operand(1))
+    return b.constant(value->type, 0);
   if (value->is(Op::Select)) return fold_select(b, value);
   return value->is(Op::Branch) ? fold_branch(value) : nullptr;
 }
