@@ -63,8 +63,12 @@ class Discovery(unittest.TestCase):
 
     def test_pipelines_are_cached(self):
         settings = [f"INDIUM_CACHE_DIR={self.folder}", "INDIUM_DEBUG=cache"]
-        self.assertIn("cache miss: a pipeline", run("gfx1030", *settings, "indium-doctor"))
-        self.assertIn("cache hit: a pipeline", run("gfx1030", *settings, "indium-doctor"))
+        self.assertIn(
+            "cache miss: a pipeline", run("gfx1030", *settings, "indium-selftest", "vulkan")
+        )
+        self.assertIn(
+            "cache hit: a pipeline", run("gfx1030", *settings, "indium-selftest", "vulkan")
+        )
 
 
 if __name__ == "__main__":
