@@ -10,7 +10,6 @@ namespace indium::vulkan {
 namespace {
 
 using namespace nir;
-using builtins::Expr;
 
 bool is_narrow(Type type) { return type.is_int() && type.bits < 32; }
 
