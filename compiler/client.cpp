@@ -11,9 +11,12 @@
 #include "compiler/build_info.hpp"
 #include "compiler/cache.hpp"
 #include "compiler/pool.hpp"
+#include "util/checks.hpp"
 #include "util/debug.hpp"
 #include "util/debug_files.hpp"
 #include "util/file.hpp"
+#include "util/profile.hpp"
+#include "util/thread.hpp"
 
 namespace indium::compiler {
 namespace {
@@ -48,7 +51,7 @@ std::string working_directory() {
 // One job, answered by the cache or else by a compiler.
 struct Query {
   Job job;
-  std::string subject;  // For INDIUM_DEBUG.
+  std::string subject;  // For INDIUM_DEBUG and profiles.
   util::Digest key;
   Urgency urgency = Urgency::Foreground;
 
@@ -58,14 +61,30 @@ struct Query {
     std::optional<Claim> claim;
     if (job == Job::Kernel && urgency == Urgency::Foreground && spare_compilers() != 0)
       claim.emplace(key);  // It may be being compiled ahead.
-    if (std::optional<Reply> cached = look_up(cache)) return std::move(*cached);
+    const uint64_t start_ns = util::now_ns();
+    if (std::optional<Reply> cached = look_up(cache)) {
+      record(util::ProfileEntry::Kind::CacheHit, start_ns);
+      return std::move(*cached);
+    }
     if (urgency == Urgency::CacheOnly) return failure("not in the cache");
     Reply reply = compile(util::encode(inputs...), cache);
+    record(urgency == Urgency::Background ? util::ProfileEntry::Kind::BackgroundCompile
+                                          : util::ProfileEntry::Kind::Compile,
+           start_ns);
     if (reply.ok && reply.repeatable) cache.store(key, util::encode(reply));
     return reply;
   }
 
  private:
+  void record(util::ProfileEntry::Kind kind, uint64_t start_ns) const {
+    if (!util::profiling()) return;
+    util::record({.kind = kind,
+                  .name = subject,
+                  .track = static_cast<uint64_t>(gettid()),
+                  .start_ns = start_ns,
+                  .end_ns = util::now_ns()});
+  }
+
   std::optional<Reply> look_up(const DiskCache& cache) const {
     std::optional<Reply> reply;
     if (const auto entry = must_run(job) ? std::nullopt : cache.load(key))
@@ -133,9 +152,18 @@ std::string_view build_id() {
   return {id.data(), id.size()};
 }
 
+bool is_for_debugger(const SourceRequest& request) {
+  return !request.options.optimize && std::ranges::count(request.arguments, "-g") != 0;
+}
+
 Result<pipe::SpirvModule> compile_source(const SourceRequest& request) {
-  if (util::debugging(Debug::Perf)) return source_to_spirv(with_source_file(request));
-  return source_to_spirv(request);
+  const bool needs_file =
+      util::debugging(Debug::Perf) || (is_for_debugger(request) && util::is_traced());
+  if (!needs_file && util::checks() == 0 && !util::profiling()) return source_to_spirv(request);
+  SourceRequest described = needs_file ? with_source_file(request) : request;
+  described.for_checks = util::checks() != 0;
+  described.keeps_text = described.for_checks || util::profiling();
+  return source_to_spirv(described);
 }
 
 Result<pipe::Program> link(std::vector<pipe::SpirvModule> modules, LinkKind kind) {
@@ -153,8 +181,10 @@ KernelLayout layout_for(const abi::ProgramInfo& program, std::string_view kernel
   return {found != program.kernels.end() ? *found : abi::KernelInfo(), program.printf_strings};
 }
 
-Result<util::Bytes> compile_kernel(const pipe::Program& program, const KernelRequest& request,
+Result<util::Bytes> compile_kernel(const pipe::Program& program, const KernelRequest& wanted,
                                    Urgency urgency) {
+  KernelRequest request = wanted;
+  request.wants_remarks = util::profiling();
   const Query query{Job::Kernel, "kernel " + request.kernel,
                     key_of(Job::Kernel, program.digest, request), urgency};
   return result_of<util::Bytes>(

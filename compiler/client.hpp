@@ -41,7 +41,13 @@ struct SourceRequest {
   Language language;
   // Nothing will be linked with it, so functions that no kernel calls are left out.
   bool whole_program = false;
+  // compile_source sets them as the environment asks.
+  bool keeps_text = false;  // The module has line numbers, and the text of those lines.
+  bool for_checks = false;  // It has variables' names, and shows where one may be unset.
 };
+
+// Whether it has -g and -cl-opt-disable, and so keeps its variables.
+bool is_for_debugger(const SourceRequest& request);
 
 // OpenCL C to one unlinked module.
 Result<pipe::SpirvModule> compile_source(const SourceRequest& request);
@@ -59,6 +65,8 @@ struct KernelRequest {
   std::string driver;
   std::string target;  // The driver's own description of the device and the variant.
   std::vector<abi::KnownWord> known_words;
+  uint32_t checks = 0;         // A sum of abi::Check, for a driver that has them.
+  bool wants_remarks = false;  // In the log. compile_kernel sets it while the process is profiled.
 };
 
 // What linking decided for a kernel. The host goes by it, so the kernel's code must too.

@@ -84,8 +84,9 @@ void transfer(auto& archive, Header& header) {
 }
 
 void transfer(auto& archive, SourceRequest& request) {
-  auto& [text, headers, arguments, options, language, whole_program] = request;
-  archive(text, headers, arguments, options, language, whole_program);
+  auto& [text, headers, arguments, options, language, whole_program, keeps_text, for_checks] =
+      request;
+  archive(text, headers, arguments, options, language, whole_program, keeps_text, for_checks);
 }
 
 void transfer(auto& archive, KernelLayout& layout) {
@@ -94,8 +95,8 @@ void transfer(auto& archive, KernelLayout& layout) {
 }
 
 void transfer(auto& archive, KernelRequest& request) {
-  auto& [kernel, driver, target, known_words] = request;
-  archive(kernel, driver, target, known_words);
+  auto& [kernel, driver, target, known_words, checks, wants_remarks] = request;
+  archive(kernel, driver, target, known_words, checks, wants_remarks);
 }
 
 }  // namespace indium::compiler

@@ -4,6 +4,7 @@ subdir('analysis')
 subdir('spirv')
 subdir('builtins')
 subdir('passes')
+subdir('check')
 subdir('gang')
 subdir('gpu')
 

@@ -59,6 +59,7 @@ struct Caps {
 
   bool host_calls = false;           // Runs pipe::HostCall.
   bool prints_through_host = false;  // Kernels take an abi::PrintfSink, not a buffer.
+  bool checks_kernels = false;       // Kernels have util::checks(), and take abi::CheckFields.
   bool partitions = false;           // Screen::partition works.
 };
 

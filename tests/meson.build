@@ -64,6 +64,7 @@ endif
 if 'vulkan' in get_option('drivers')
   subdir('vulkan')
 endif
+subdir('check')
 subdir('clients')
 subdir('install')
 subdir('structure')

@@ -1,5 +1,5 @@
 tools_dep = declare_dependency(
-  link_with: static_library('tools', 'child.cpp', dependencies: util_dep,
+  link_with: static_library('tools', 'child.cpp', 'wrapped_command.cpp', dependencies: util_dep,
                             override_options: ['optimization=0']),
   dependencies: util_dep,
 )
@@ -24,6 +24,12 @@ doctor = executable(
   override_options: ['optimization=0'],
   install: true,
 )
+
+checker = executable('indium-check', 'check/main.cpp', dependencies: tools_dep,
+                     override_options: ['optimization=0'], install: true)
+profiler = executable('indium-profile', 'profile/main.cpp', 'profile/summary.cpp', 'profile/trace.cpp',
+                      dependencies: [tools_dep, dependency('nlohmann_json')],
+                      override_options: ['optimization=1'], install: true)
 
 if opencl_loader.found()
   selftest = executable(

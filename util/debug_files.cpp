@@ -26,4 +26,9 @@ std::string new_debug_file(std::string_view name) {
   return concat(folder, '/', getpid(), '-', ++count, '-', name);
 }
 
+bool is_traced() {
+  const std::string status = read_system_file("/proc/self/status");
+  return status.find("TracerPid:") != status.npos && status.find("TracerPid:\t0") == status.npos;
+}
+
 }  // namespace indium::util

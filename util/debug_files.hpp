@@ -9,4 +9,7 @@ namespace indium::util {
 // in a private folder under $TMPDIR, which is left behind.
 std::string new_debug_file(std::string_view name);
 
+// Whether a debugger is attached to the process.
+bool is_traced();
+
 }  // namespace indium::util

@@ -1,4 +1,5 @@
 util_sources = files(
+  'checks.cpp',
   'child.cpp',
   'debug.cpp',
   'debug_files.cpp',
@@ -11,6 +12,7 @@ util_sources = files(
   'foreign_call.cpp',
   'hash.cpp',
   'location.cpp',
+  'profile.cpp',
   'system.cpp',
   'target_text.cpp',
   'thread.cpp',

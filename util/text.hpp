@@ -32,4 +32,12 @@ inline std::vector<std::string_view> split(std::string_view text, char separator
   return pieces;
 }
 
+// With a space for each control character, so that a user's text cannot steer a terminal.
+inline std::string printable(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result)
+    if (static_cast<unsigned char>(letter) < ' ' || letter == '\x7f') letter = ' ';
+  return result;
+}
+
 }  // namespace indium::util

@@ -4,13 +4,13 @@
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
-#include <array>
 
 #include "compiler/program/clang_dialect.hpp"
 #include "compiler/program/clang_versions.hpp"
 #include "compiler/program/legalize/legalize.hpp"
 #include "compiler/program/prelude.hpp"
 #include "compiler/program/source_files.hpp"
+#include "compiler/program/source_text.hpp"
 #include "compiler/program/translate.hpp"
 #include "util/text.hpp"
 
@@ -54,6 +54,15 @@ constexpr const char* tolerated_errors[] = {
     "return-type",
 };
 
+bool has_lines(const SourceRequest& request) {
+  return std::ranges::count(request.arguments, "-g") != 0;
+}
+
+VariableUses variable_uses(const SourceRequest& request) {
+  return {.checks = request.for_checks,
+          .debugger = is_for_debugger(request) && !request.for_checks};
+}
+
 std::vector<std::string> clang_arguments(const SourceRequest& request, std::string_view name) {
   std::vector<std::string> arguments = arguments_for_this_clang();
   arguments.insert(arguments.end(), std::begin(fixed_arguments), std::end(fixed_arguments));
@@ -67,12 +76,14 @@ std::vector<std::string> clang_arguments(const SourceRequest& request, std::stri
     for (const std::string_view mark : {std::string_view(), source_mark})
       arguments.push_back(concat(option, source_directory, mark, '='));
   arguments.push_back(concat("-I", source_directory));
-  for (const std::string& argument : request.arguments) {
-    if (argument == "-g")
-      arguments.emplace_back("-debug-info-kind=line-tables-only");
-    else if (!is_prelude_argument(argument))
-      arguments.push_back(argument);
-  }
+  for (const std::string& argument : request.arguments)
+    if (argument != "-g" && !is_prelude_argument(argument)) arguments.push_back(argument);
+  // Files keep the names that messages give them.
+  if (request.keeps_text) arguments.push_back(concat("-fdebug-compilation-dir=", source_directory));
+  if (variable_uses(request).any())
+    arguments.emplace_back("-debug-info-kind=limited");
+  else if (has_lines(request) || request.keeps_text)
+    arguments.emplace_back("-debug-info-kind=line-tables-only");
   arguments.emplace_back("-I.");
   arguments.push_back(concat(source_directory, source_mark, name));
   return arguments;
@@ -108,8 +119,9 @@ struct AtomicWidth : clang::TargetInfo {
 
 class Action : public clang::EmitLLVMOnlyAction {
  public:
-  Action(std::string prelude, bool& repeatable)
-      : prelude_(std::move(prelude)), repeatable_(repeatable) {}
+  // `text` may be null.
+  Action(std::string prelude, bool& repeatable, SourceText* text)
+      : prelude_(std::move(prelude)), repeatable_(repeatable), text_(text) {}
 
  private:
   bool BeginSourceFileAction(clang::CompilerInstance& clang) override {
@@ -120,12 +132,13 @@ class Action : public clang::EmitLLVMOnlyAction {
     preprocessor.setPredefines(preprocessor.getPredefines() + prelude_);
     preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(repeatable_));
     preprocessor.setPreprocessToken(true);
-    preprocessor.setTokenWatcher(
-        [watchers =
-             std::array{limit_macros(preprocessor), announce_only_working_builtins(preprocessor),
-                        keep_builtin_overloads(clang)}](const clang::Token& token) {
-          for (const TokenWatcher& watcher : watchers) watcher(token);
-        });
+    std::vector watchers = {limit_macros(preprocessor),
+                            announce_only_working_builtins(preprocessor),
+                            keep_builtin_overloads(clang)};
+    if (text_ != nullptr) watchers.push_back(text_->watch(preprocessor));
+    preprocessor.setTokenWatcher([watchers = std::move(watchers)](const clang::Token& token) {
+      for (const TokenWatcher& watcher : watchers) watcher(token);
+    });
     return EmitLLVMOnlyAction::BeginSourceFileAction(clang);
   }
 
@@ -136,6 +149,7 @@ class Action : public clang::EmitLLVMOnlyAction {
 
   std::string prelude_;
   bool& repeatable_;
+  SourceText* text_;
 };
 
 bool run_action(Action& action, const SourceRequest& request, std::string_view name, Reply& reply) {
@@ -156,36 +170,28 @@ bool run_action(Action& action, const SourceRequest& request, std::string_view n
   return clang.ExecuteAction(action);
 }
 
-std::string without_source_directory(std::string_view log) {
-  std::string clean;
-  for (size_t at; (at = log.find(source_directory)) != log.npos;) {
-    clean += log.substr(0, at);
-    log.remove_prefix(at + source_directory.size());
-    if (log.starts_with(source_mark)) log.remove_prefix(source_mark.size());
-  }
-  return clean.append(log);
-}
-
 }  // namespace
 
 Reply run_clang(const SourceRequest& request, std::string_view name) {
   if (request.text.size() > max_source_size)
     return failure(concat("the source is longer than ", max_source_size >> 20, " MiB"));
   Reply reply;
-  Action action(make_prelude(request), reply.repeatable);
+  SourceText text;
+  Action action(make_prelude(request), reply.repeatable, request.keeps_text ? &text : nullptr);
   const bool compiled = run_action(action, request, name, reply);
   reply.log = without_source_directory(reply.log);
   const std::unique_ptr<llvm::Module> module = action.takeModule();
   if (!compiled || module == nullptr) return reply;
 
   // Source lines cost time, and are only needed to say where something is not supported.
-  if (legalize(*module, request.whole_program) &&
-      std::ranges::count(request.arguments, "-g") == 0) {
+  if (legalize(*module, request.whole_program, variable_uses(request)) && !has_lines(request) &&
+      !request.keeps_text) {
     SourceRequest with_lines = request;
     with_lines.arguments.emplace_back("-g");
     return run_clang(with_lines, name);
   }
-  const Result<std::vector<uint32_t>> translated = translate(*module);
+  Result<std::vector<uint32_t>> translated = translate(*module);
+  if (translated.ok && request.keeps_text) text.add_to(translated.value);
   reply.ok = translated.ok;
   reply.log += translated.log;
   reply.output = util::encode(translated.value);

@@ -5,6 +5,7 @@
 
 #include "compiler/backend.hpp"
 #include "compiler/features.hpp"
+#include "util/checks.hpp"
 #include "util/text.hpp"
 
 namespace indium::compiler {
@@ -24,11 +25,13 @@ A FILE that ends in .spvasm is SPIR-V as text, one in .nir is nir-lite, and - is
                         llvm        optimised LLVM IR
                         asm         assembly
                         code        one kernel as the driver loads it
+                        remarks     what the compiler made of each line of source
       --after PASS    write nir-lite after each run of PASS; 'read' and 'link' show the whole
                       program before any pass, and 'list' names the passes that run
       --pass NAME,... run only these passes, check their contracts, and write nir-lite; 'list'
                       shows the driver's passes and what each needs, keeps and gives
       --known OFFSET:SIZE=VALUE  take these bytes of the launch block for granted; may be repeated
+      --check NAME    add this check of INDIUM_CHECK to llvmpipe's code; may be repeated
   -o, --output FILE   write to FILE instead of standard output
   -c                  compile only: the binary is an object, and symbols may stay undefined
   -k, --kernel NAME   only this kernel, not all
@@ -51,7 +54,7 @@ Examples:
 
 Emit parse_emit(std::string_view name) {
   constexpr std::string_view names[] = {"binary", "spirv", "spirv-text", "nir",
-                                        "llvm",   "asm",   "code"};
+                                        "llvm",   "asm",   "code",       "remarks"};
   const auto* found = std::ranges::find(names, name);
   if (found == std::end(names)) throw UsageError(concat("cannot emit '", name, "'"));
   return static_cast<Emit>(found - names);
@@ -152,6 +155,10 @@ Command parse_command(const std::vector<std::string>& arguments) {
       command.passes.insert(command.passes.end(), names.begin(), names.end());
     } else if (list.take_value("--known", value)) {
       command.known_words.push_back(parse_known_word(value));
+    } else if (list.take_value("--check", value)) {
+      if (util::check_named(value) == 0)
+        throw UsageError(concat("'", value, "' is none of ", util::check_names));
+      command.checks |= util::check_named(value);
     } else if (list.take_flag("-c")) {
       command.compile_only = true;
     } else if (list.peek() == "-" || !list.peek().starts_with('-')) {

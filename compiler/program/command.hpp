@@ -20,6 +20,7 @@ enum class Emit : uint8_t {
   Llvm,
   Asm,
   Code,
+  Remarks,
   PassList,
   Help,
   Version
@@ -35,6 +36,7 @@ struct Command {
   std::string after;                // A pass.
   std::vector<std::string> passes;  // To run instead of the driver's pipeline.
   std::vector<abi::KnownWord> known_words;
+  uint32_t checks = 0;
   bool compile_only = false;
   Options options;
   Language language;

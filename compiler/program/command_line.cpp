@@ -60,7 +60,9 @@ std::vector<uint32_t> compile_file(const Command& command, const std::string& pa
                         .arguments = command.options.clang_arguments,
                         .options = command.options.code,
                         .language = command.language,
-                        .whole_program = is_whole_program(command)};
+                        .whole_program = is_whole_program(command),
+                        .keeps_text = command.checks != 0 || command.emit == Emit::Remarks,
+                        .for_checks = command.checks != 0};
   const size_t name_start = path.rfind('/') + 1;
   if (name_start != 0)
     request.arguments.insert(request.arguments.begin(), "-I" + path.substr(0, name_start));
@@ -129,7 +131,9 @@ KernelRequest request_for(const Command& command, const std::string& kernel) {
           .driver = command.driver,
           .target = command.target.empty() ? find_backend(command.driver).default_target()
                                            : command.target,
-          .known_words = command.known_words};
+          .known_words = command.known_words,
+          .checks = command.checks,
+          .wants_remarks = command.emit == Emit::Remarks};
 }
 
 // A back end consumes its module, so this reads the program afresh for each kernel.
@@ -160,7 +164,9 @@ std::string emit_kernel(const Command& command, const Generator& generate,
                         : command.emit == Emit::Asm  ? Output::Assembly
                                                      : Output::Code;
   nir::PassRunner passes;
-  return std::string(text_of(generate(request, layout, output, passes)));
+  const util::Bytes code = generate(request, layout, output, passes);
+  if (command.emit != Emit::Remarks) return std::string(text_of(code));
+  return concat("kernel ", util::printable(request.kernel), '\n', passes.remarks.text(), '\n');
 }
 
 std::string emit_kernels(const Command& command, const abi::ProgramInfo& program,

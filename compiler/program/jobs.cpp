@@ -25,11 +25,12 @@ pipe::CodeOptions options_of_program(Modules modules) {
 
 }  // namespace
 
-std::unique_ptr<nir::Module> read_modules(Modules modules, std::string_view only_kernel) {
+std::unique_ptr<nir::Module> read_modules(Modules modules, const KernelRequest& request) {
   auto program = std::make_unique<nir::Module>();
   for (const pipe::SpirvModule& module : modules) {
-    nir::ReadOptions options{.relaxed_math = module.options.relaxed_math};
-    if (modules.size() == 1) options.only_kernel = only_kernel;
+    nir::ReadOptions options{.relaxed_math = module.options.relaxed_math,
+                             .for_checks = request.checks != 0};
+    if (modules.size() == 1) options.only_kernel = request.kernel;
     for (const auto& [id, bits] : module.specialization) options.specialization[id] = bits;
     try {
       nir::read_spirv(module.words, options, *program);
@@ -62,8 +63,8 @@ const Backend& find_backend(std::string_view driver) {
 
 util::Bytes generate_kernel(Modules modules, const KernelRequest& request,
                             const KernelLayout& layout, Output output, nir::PassRunner& passes) {
-  return generate_kernel(*read_modules(modules, request.kernel), options_of_program(modules),
-                         request, layout, output, passes);
+  return generate_kernel(*read_modules(modules, request), options_of_program(modules), request,
+                         layout, output, passes);
 }
 
 util::Bytes generate_kernel(nir::Module& program, const pipe::CodeOptions& options,
@@ -73,6 +74,7 @@ util::Bytes generate_kernel(nir::Module& program, const pipe::CodeOptions& optio
   nir::link(program, true);
   nir::apply_layout(program, layout.kernel, layout.printf_strings);
   passes.optimizing = options.optimize;
+  passes.remarks.wanted = request.wants_remarks;
   return backend.compile(program, request, options, output, passes);
 }
 

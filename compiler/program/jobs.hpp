@@ -10,8 +10,8 @@ namespace indium::compiler {
 
 using Modules = std::span<const pipe::SpirvModule>;
 
-// Trusts the modules to be valid.
-std::unique_ptr<nir::Module> read_modules(Modules modules, std::string_view only_kernel = {});
+// Trusts the modules to be valid. If the request names a kernel, the others may be left out.
+std::unique_ptr<nir::Module> read_modules(Modules modules, const KernelRequest& request = {});
 
 // Finds every fault that a build must report.
 abi::ProgramInfo check_and_describe(Modules modules, LinkKind kind);

@@ -174,7 +174,8 @@ Reply run_job(const Request& request) {
   nir::PassRunner passes;
   const auto kernel = input.read<KernelRequest>();
   const auto layout = input.read<KernelLayout>();
-  return {.ok = true, .output = generate_kernel(modules, kernel, layout, Output::Code, passes)};
+  util::Bytes code = generate_kernel(modules, kernel, layout, Output::Code, passes);
+  return {.ok = true, .log = passes.remarks.text(), .output = std::move(code)};
 }
 
 Reply answer(util::ByteView bytes) {

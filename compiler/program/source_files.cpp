@@ -81,4 +81,14 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> make_source_files(const SourceRequest&
   return files;
 }
 
+std::string without_source_directory(std::string_view text) {
+  std::string clean;
+  for (size_t at; (at = text.find(source_directory)) != text.npos;) {
+    clean += text.substr(0, at);
+    text.remove_prefix(at + source_directory.size());
+    if (text.starts_with(source_mark)) text.remove_prefix(source_mark.size());
+  }
+  return clean.append(text);
+}
+
 }  // namespace indium::compiler

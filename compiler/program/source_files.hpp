@@ -19,4 +19,7 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_source_files(
     const SourceRequest& request, std::string_view source_name,
     std::vector<IncludeRecord>& includes);
 
+// With the paths in it as the application knows them.
+std::string without_source_directory(std::string_view text);
+
 }  // namespace indium::compiler

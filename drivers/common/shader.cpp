@@ -6,6 +6,7 @@
 #include "drivers/common/grid.hpp"
 #include "util/debug.hpp"
 
+#include "util/profile.hpp"
 #include "util/system.hpp"
 #include "util/thread.hpp"
 
@@ -52,6 +53,11 @@ LaunchKind shape_of(const pipe::Launch& launch, const abi::HiddenFields& grid) {
   return shape;
 }
 
+util::Bytes noted(const abi::KernelInfo& kernel, compiler::Result<util::Bytes> result) {
+  if (result.ok) util::record_remarks(kernel.name, result.log);
+  return compiled(std::move(result));
+}
+
 }  // namespace
 
 Shader::Shader(ShaderLoader& loader, std::shared_ptr<const pipe::Program> program, size_t kernel)
@@ -63,7 +69,8 @@ Shader::Shader(ShaderLoader& loader, std::shared_ptr<const pipe::Program> progra
       history_(info_) {}
 
 std::unique_ptr<pipe::Shader> Shader::make_ordinary() {
-  util::Bytes code = compiled(compiler::compile_kernel(*program_, loader_.request(info_.name, {})));
+  util::Bytes code =
+      noted(info_, compiler::compile_kernel(*program_, loader_.request(info_.name, {})));
   if (specializing_ == Specializing::WhenHot && !has_images_ && code.size() > longest_code)
     specializing_ = Specializing::Never;
   return loader_.load(info_, std::move(code));
@@ -87,7 +94,8 @@ const pipe::Shader& Shader::general(bool overlapping_arguments) {
   if (const pipe::Shader* code = overlapping_.get()) return *code;
   const Variant variant{.overlapping_arguments = true, .group_items = limits().max_group_size};
   return overlapping_.set(loader_.load(
-      info_, compiled(compiler::compile_kernel(*program_, loader_.request(info_.name, variant)))));
+      info_,
+      noted(info_, compiler::compile_kernel(*program_, loader_.request(info_.name, variant)))));
 }
 
 // A variant that cannot be made is dropped for good. That costs only speed.
@@ -100,7 +108,7 @@ void Shader::specialize(Specialization& specialization, Urgency urgency) {
     request.known_words = kind.words;
     compiler::Result<util::Bytes> result = compiler::compile_kernel(*program_, request, urgency);
     if (!result.ok && urgency == Urgency::CacheOnly) return;
-    const auto finish = [&] { load(specialization, compiled(std::move(result))); };
+    const auto finish = [&] { load(specialization, noted(info_, std::move(result))); };
     if (urgency == Urgency::Background)
       unless_exiting(finish);
     else

@@ -75,6 +75,7 @@ struct KernelCode {
   bool is_doubtful = false;  // Its contrary may be faster.
   // It is no draft, and on groups of any size it would gain nothing from knowing the launch.
   bool is_complete = false;
+  bool has_variables = false;  // For a debugger.
 
   // Work-items have private memory at the same time only across barriers.
   uint64_t private_bytes(uint64_t group_items) const {

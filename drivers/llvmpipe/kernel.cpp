@@ -20,8 +20,9 @@ std::string file_name(std::string_view label) {
   return name + ".so";
 }
 
-std::unique_ptr<util::LoadedObject> load(util::ByteView object, const std::string& label) {
-  if (util::debugging(util::Debug::Perf)) {
+std::unique_ptr<util::LoadedObject> load(util::ByteView object, const std::string& label,
+                                         bool has_variables) {
+  if (util::debugging(util::Debug::Perf) || (has_variables && util::is_traced())) {
     try {
       return std::make_unique<util::LoadedObject>(object, find_import,
                                                   util::new_debug_file(file_name(label)));
@@ -34,13 +35,14 @@ std::unique_ptr<util::LoadedObject> load(util::ByteView object, const std::strin
 
 }  // namespace
 
-Kernel::Kernel(util::ByteView compiled, const std::string& label) {
+Kernel::Kernel(util::ByteView compiled, const std::string& label, std::string remarks)
+    : remarks_(std::move(remarks)) {
   try {
     code_ = deserialize_kernel_code(compiled);
     const util::Bytes object = std::exchange(code_.object, {});
     if (object.empty()) return;
     object_size_ = object.size();
-    object_ = load(object, label);
+    object_ = load(object, label, code_.has_variables);
     entry_ = reinterpret_cast<EntryPoint>(object_->function(code_.entry));
   } catch (const std::runtime_error& error) {
     throw pipe::Error(pipe::Status::CompileFailed,

@@ -6,6 +6,7 @@
 #include "drivers/llvmpipe/pool.hpp"
 #include "drivers/llvmpipe/shader.hpp"
 #include "nir-lite/abi/image_formats.hpp"
+#include "util/checks.hpp"
 #include "util/hash.hpp"
 #include "util/text.hpp"
 
@@ -46,6 +47,7 @@ pipe::Caps describe(const Target& target, uint32_t compute_units) {
       .image_formats = {abi::linear_image_formats.begin(), abi::linear_image_formats.end()},
       .host_calls = true,
       .prints_through_host = true,
+      .checks_kernels = util::checks() != 0,
       .partitions = true,
   };
 }

@@ -8,7 +8,9 @@
 #include "drivers/llvmpipe/job.hpp"
 #include "drivers/llvmpipe/machine.hpp"
 #include "drivers/llvmpipe/thread.hpp"
+#include "util/checks.hpp"
 #include "util/debug.hpp"
+#include "util/profile.hpp"
 #include "util/serial.hpp"
 #include "util/system.hpp"
 
@@ -50,7 +52,7 @@ compiler::KernelRequest make_request(const abi::KernelInfo& info, Target target,
   target.draft = assumptions.draft;
   target.survey = assumptions.survey;
   target.contrary = assumptions.contrary;
-  return {info.name, "llvmpipe", to_text(target), assumptions.kind.words};
+  return {info.name, "llvmpipe", to_text(target), assumptions.kind.words, util::checks()};
 }
 
 bool is_scalar(const Kernel& kernel) { return kernel.code().gang_width == 1; }
@@ -177,6 +179,8 @@ uint64_t Shader::expected_ns(uint64_t items) const {
 void Shader::record(const Choice& choice, const Trial* trial, uint64_t items, uint64_t busy_ns) {
   const float ns_per_item = static_cast<float>(busy_ns + 1) / static_cast<float>(items);
   ns_per_item_.store(ns_per_item, std::memory_order_relaxed);
+  if (!choice.full->remarks().empty() && last_run_.exchange(choice.full) != choice.full)
+    util::record_remarks(info_.name, choice.full->remarks());
   Specialization* candidate = choice.specialization;
   if (candidate == nullptr) return;
   if (candidate->challenger.get() != nullptr && candidate->contest.record(trial, items, busy_ns)) {
@@ -207,7 +211,8 @@ std::unique_ptr<const Kernel> Shader::compile(const Assumptions& assumptions,
                                               Urgency urgency) const {
   const compiler::Result<util::Bytes> result =
       compiler::compile_kernel(*program_, request_for(assumptions), urgency);
-  if (result.ok) return std::make_unique<Kernel>(result.value, label(info_, assumptions));
+  if (result.ok)
+    return std::make_unique<Kernel>(result.value, label(info_, assumptions), result.log);
   if (urgency == Urgency::CacheOnly) return nullptr;
   throw pipe::Error(pipe::Status::CompileFailed, result.log);
 }

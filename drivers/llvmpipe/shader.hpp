@@ -105,7 +105,8 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   const bool ignores_groups_;
   common::VariantCache<Specialization> specializations_;
   std::atomic<unsigned> awaited_specializations_ = 0;
-  std::atomic<float> ns_per_item_ = 0;  // 0 before the first launch.
+  std::atomic<const Kernel*> last_run_ = nullptr;  // Only in a profile.
+  std::atomic<float> ns_per_item_ = 0;             // 0 before the first launch.
 };
 
 }  // namespace indium::llvmpipe

@@ -47,7 +47,12 @@ enum class DeviceAttribute : int {
   MaxSharedMemory = 97,
   ManagesVirtualMemory = 102,
 };
-enum class FunctionAttribute : int { MaxThreads = 0, LocalSize = 3, MaxDynamicSharedSize = 8 };
+enum class FunctionAttribute : int {
+  MaxThreads = 0,
+  LocalSize = 3,
+  Registers = 4,
+  MaxDynamicSharedSize = 8
+};
 enum class JitOption : int { ErrorLog = 5, ErrorLogSize = 6 };
 enum class ChannelFormat : int { Unsigned8 = 1, Unsigned16 = 2, Signed8 = 8, Signed16 = 9 };
 enum class Filter : int { Nearest = 0, Linear = 1 };

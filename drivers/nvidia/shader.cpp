@@ -7,6 +7,7 @@
 #include "drivers/nvidia/abi.hpp"
 #include "util/debug.hpp"
 #include "util/foreign_call.hpp"
+#include "util/profile.hpp"
 #include "util/serial.hpp"
 
 namespace indium::nvidia {
@@ -70,6 +71,12 @@ Shader::Shader(Gpu& gpu, const abi::KernelInfo& kernel, const util::Bytes& ptx) 
              .preferred_group_multiple = warp_size,
              .sub_group_size = kernel.sub_group_size(warp_size),
              .private_size = attribute(cuda::FunctionAttribute::LocalSize)};
+  if (util::profiling())
+    util::record_remarks(kernel.name,
+                         util::concat("registers: ", attribute(cuda::FunctionAttribute::Registers),
+                                      " for each work-item\n", "spills and private memory: ",
+                                      limits_.private_size, " bytes for each work-item\n"),
+                         util::ProfileEntry::Kind::Resources);
   module_ = std::move(module);
 }
 

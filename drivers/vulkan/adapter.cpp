@@ -4,6 +4,7 @@
 #include <array>
 
 #include "pipe/error.hpp"
+#include "util/profile.hpp"
 #include "util/system.hpp"
 #include "util/text.hpp"
 
@@ -14,6 +15,7 @@ constexpr const char* size_control_extension = VK_EXT_SUBGROUP_SIZE_CONTROL_EXTE
 constexpr const char* local_layout_extension =
     VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME;
 constexpr const char* host_import_extension = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
+constexpr const char* statistics_extension = VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME;
 
 [[noreturn]] void refuse(const std::string& reason) {
   throw pipe::Error(pipe::Status::DeviceLost, reason);
@@ -51,6 +53,7 @@ void Features::link(const std::set<std::string>& extensions) {
   if (extensions.contains(local_layout_extension)) extend(core, local_layout);
   if (extensions.contains(reconvergence_extension)) extend(core, reconvergence);
   if (extensions.contains(placed_map_extension)) extend(core, placed_map);
+  if (extensions.contains(statistics_extension)) extend(core, statistics);
 }
 
 Adapter::Adapter(const Instance& instance, VkPhysicalDevice handle)
@@ -77,6 +80,7 @@ void Adapter::read_extensions() {
   for (const char* name : {size_control_extension, local_layout_extension, host_import_extension,
                            reconvergence_extension, placed_map_extension})
     if (has(name)) used_extensions.insert(name);
+  if (has(statistics_extension) && util::profiling()) used_extensions.insert(statistics_extension);
   if (has(placed_map_extension)) used_extensions.insert(map_memory_extension);
 }
 
@@ -121,6 +125,7 @@ void Adapter::choose_features() {
   WANT(local_layout.workgroupMemoryExplicitLayout16BitAccess);
   WANT(reconvergence.shaderMaximalReconvergence);
   WANT(placed_map.memoryMapPlaced);
+  WANT(statistics.pipelineExecutableInfo);
   // OpenCL's floats always have infinities and NaNs.
   VkBool32& has_nans = v12.shaderSignedZeroInfNanPreserveFloat32;
   choice.need("shaderSignedZeroInfNanPreserveFloat32", has_nans, has_nans);

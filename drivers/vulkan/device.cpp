@@ -26,6 +26,8 @@ Device::Device(const Adapter& adapter, const common::Gpu& owner) : adapter(adapt
 #define BIND(name) bind("vk" #name, vk##name);
   DEVICE_FUNCTIONS(BIND)
   if (adapter.used.placed_map.memoryMapPlaced != VK_FALSE) bind("vkMapMemory2KHR", vkMapMemory2);
+  if (adapter.used.statistics.pipelineExecutableInfo != VK_FALSE)
+    bind("vkGetPipelineExecutableStatisticsKHR", vkGetPipelineExecutableStatistics);
 }
 
 void Device::check(VkResult result, const char* doing) {

@@ -34,6 +34,8 @@ class Device {
   VkDevice handle = VK_NULL_HANDLE;
   DEVICE_FUNCTIONS(DECLARE_FUNCTION)
   MapMemory2 vkMapMemory2 = nullptr;
+  PFN_vkGetPipelineExecutableStatisticsKHR vkGetPipelineExecutableStatistics =
+      nullptr;  // In a profile.
 
  private:
   std::atomic<bool> is_lost_ = false;

@@ -59,7 +59,7 @@ class Gpu final : public common::Gpu {
   std::unique_ptr<pipe::Shader> load(const abi::KernelInfo& kernel, util::Bytes code) override {
     const DriverCall call;
     Open& gpu = open(call);
-    auto shader = std::make_unique<Shader>(gpu.device, gpu.memory, gpu.queue.layout(),
+    auto shader = std::make_unique<Shader>(gpu.device, gpu.memory, gpu.queue.layout(), kernel.name,
                                            util::decode<KernelCode>(code));
     // A specialised variant arrives in the background, and then no launch should wait for it.
     const abi::Extent3& size = shader->code().group_size;

@@ -7,12 +7,14 @@
 #include "drivers/vulkan/description.hpp"
 #include "util/debug.hpp"
 #include "util/foreign_call.hpp"
+#include "util/profile.hpp"
 #include "util/serial.hpp"
 
 namespace indium::vulkan {
 
-Shader::Shader(Device& device, Memory& memory, VkPipelineLayout layout, KernelCode code)
-    : device_(device), layout_(layout), code_(std::move(code)) {
+Shader::Shader(Device& device, Memory& memory, VkPipelineLayout layout, std::string name,
+               KernelCode code)
+    : device_(device), layout_(layout), name_(std::move(name)), code_(std::move(code)) {
   const std::vector<uint32_t> spirv = std::exchange(code_.spirv, {});
   const util::ByteView bytes = std::as_bytes(std::span(spirv));
   digest_ = util::hash(bytes);
@@ -88,11 +90,36 @@ Owned<VkPipeline> Shader::compile(const SpecValues& values, VkPipelineCache cach
   if (code_.uses_sub_groups && values[GroupItems] % code_.lanes == 0 &&
       device_.adapter.used.size_control.computeFullSubgroups != VK_FALSE)
     info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+  const bool has_statistics = device_.vkGetPipelineExecutableStatistics != nullptr;
+  if (has_statistics) info.flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
   VkPipeline pipeline = VK_NULL_HANDLE;
   device_.check(
       device_.vkCreateComputePipelines(device_.handle, cache, 1, &info, nullptr, &pipeline),
       "compile a kernel for the GPU");
-  return {device_, pipeline, device_.vkDestroyPipeline};
+  Owned owned(device_, pipeline, device_.vkDestroyPipeline);
+  if (has_statistics) record_statistics(pipeline);
+  return owned;
+}
+
+// Each driver has its own names for registers, spills and memory.
+void Shader::record_statistics(VkPipeline pipeline) const {
+  constexpr std::string_view subjects[] = {"GPR", "egister", "pill", "cratch", "LDS", "emory"};
+  const VkPipelineExecutableInfoKHR shader{.sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR,
+                                           .pipeline = pipeline};
+  uint32_t count = 0;
+  device_.vkGetPipelineExecutableStatistics(device_.handle, &shader, &count, nullptr);
+  std::vector<VkPipelineExecutableStatisticKHR> statistics(
+      count, {.sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR});
+  device_.vkGetPipelineExecutableStatistics(device_.handle, &shader, &count, statistics.data());
+  std::string text;
+  for (const VkPipelineExecutableStatisticKHR& each : statistics) {
+    const std::string_view name = each.name;
+    if (each.format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR &&
+        std::ranges::any_of(subjects,
+                            [&](std::string_view word) { return name.find(word) != name.npos; }))
+      text += util::concat(name, ": ", each.value.u64, '\n');
+  }
+  util::record_remarks(name_, text, util::ProfileEntry::Kind::Resources);
 }
 
 Owned<VkPipeline> Shader::compile_through_cache(const SpecValues& values) const {

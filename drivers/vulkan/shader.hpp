@@ -12,7 +12,8 @@ namespace indium::vulkan {
 // Thread-safe, and failures throw pipe::Error.
 class Shader final : public pipe::Shader {
  public:
-  Shader(Device& device, Memory& memory, VkPipelineLayout layout, KernelCode code);
+  Shader(Device& device, Memory& memory, VkPipelineLayout layout, std::string name,
+         KernelCode code);
 
   pipe::ShaderLimits limits() const override;
   const KernelCode& code() const { return code_; }  // Without its SPIR-V and its constants.
@@ -25,9 +26,11 @@ class Shader final : public pipe::Shader {
   void upload_constants(Memory& memory);
   Owned<VkPipeline> compile(const SpecValues& values, VkPipelineCache cache) const;
   Owned<VkPipeline> compile_through_cache(const SpecValues& values) const;
+  void record_statistics(VkPipeline pipeline) const;
 
   Device& device_;
   VkPipelineLayout layout_;
+  std::string name_;
   KernelCode code_;
   util::Digest digest_;
   Owned<VkShaderModule> module_;

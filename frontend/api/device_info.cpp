@@ -5,8 +5,10 @@
 #include "frontend/api/entry.hpp"
 #include "frontend/core/command_buffer.hpp"
 #include "frontend/core/limits.hpp"
+#include "util/checks.hpp"
 #include "util/file.hpp"
 #include "util/hash.hpp"
+#include "util/profile.hpp"
 #include "util/text.hpp"
 
 namespace indium::api {
@@ -15,7 +17,13 @@ namespace {
 // A device may only name a newer one here if it has all of that version's optional features.
 constexpr cl_version default_c_version = CL_MAKE_VERSION(1, 2, 0);
 
-std::string driver_version() { return util::concat(INDIUM_VERSION "+", compiler::build_id()); }
+// Programs that keep binaries key them by it, and only those of a check or a profile have lines.
+std::string driver_version() {
+  return util::concat(INDIUM_VERSION "+", compiler::build_id(),
+                      util::checks() != 0 ? ".checked"
+                      : util::profiling() ? ".profiled"
+                                          : "");
+}
 
 std::string il_version_text(const Features& features) {
   std::string text;

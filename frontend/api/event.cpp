@@ -12,7 +12,7 @@ void event_info(const Event& event, cl_event_info name, const Reply& reply) {
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
       // A forked child must not poll for ever.
       if (event.status() > CL_COMPLETE) event.context().graph().check_not_torn();
-      return reply.value<cl_int>(event.status());
+      return reply.value<cl_int>(event.reveal_status());
     case CL_EVENT_REFERENCE_COUNT: return reply.value<cl_uint>(event.reference_count());
     default: Reply::unknown(name);
   }
@@ -21,7 +21,7 @@ void event_info(const Event& event, cl_event_info name, const Reply& reply) {
 void profiling_info(const Event& event, cl_profiling_info name, const Reply& reply) {
   require(event.queue() && event.queue()->profiles(), CL_PROFILING_INFO_NOT_AVAILABLE,
           "the event is not from a queue with CL_QUEUE_PROFILING_ENABLE");
-  require(event.status() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE,
+  require(event.reveal_status() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE,
           "the command is not complete");
   switch (name) {
     case CL_PROFILING_COMMAND_QUEUED: return reply.value<cl_ulong>(event.times().queued);

@@ -2,6 +2,7 @@
 #include "frontend/api/enqueue.hpp"
 #include "frontend/api/memory.hpp"
 #include "frontend/api/transfers.hpp"
+#include "frontend/check/hazards.hpp"
 
 namespace indium::api {
 namespace {
@@ -33,12 +34,19 @@ void submit_map(cl_command_type type, Queue& queue, Mappings* mappings, const vo
   Command command(type);
   command.use_on_host(place,
                       flags & CL_MAP_WRITE_INVALIDATE_REGION ? Access::Overwrite : Access::Read);
+  const std::optional<Allocation> shared =
+      queue.context().hazards() ? queue.context().addresses().find(pointer) : std::nullopt;
+  const bool is_exclusive = mappings && !(shared && (shared->flags & CL_MEM_SVM_FINE_GRAIN_BUFFER));
+  if (is_exclusive) command.touch(place, flags != CL_MAP_READ);
+  if (check::Hazards* hazards = queue.context().hazards(); hazards && is_exclusive)
+    hazards->map(pointer, check::Touch::of(place.storage, place.box, flags != CL_MAP_READ));
   // Nothing may fail once the application has the command's event. No flags allow everything.
   if (mappings) mappings->add({pointer, place.box, flags != CL_MAP_READ});
   try {
     submit(queue, std::move(command), std::move(waits), ordering);
   } catch (const std::exception&) {
     if (mappings) mappings->take(pointer);
+    if (check::Hazards* hazards = queue.context().hazards()) hazards->unmap(pointer);
     throw;
   }
 }
@@ -49,6 +57,8 @@ bool submit_unmap(cl_command_type type, Queue& queue, Mappings& mappings, const 
   if (!mapping) return false;
   try {
     Command command(type);
+    if (check::Hazards* hazards = queue.context().hazards(); hazards && hazards->unmap(pointer))
+      command.touch({storage, mapping->box}, mapping->writes);
     if (mapping->writes) command.use_on_host({std::move(storage), mapping->box}, Access::Overwrite);
     submit(queue, std::move(command), std::move(waits), ordering);
   } catch (const std::exception&) {

@@ -1,5 +1,7 @@
 #include "frontend/core/address_book.hpp"
 
+#include "util/checks.hpp"
+
 namespace indium::core {
 
 void AddressBook::add(const Allocation& allocation) {
@@ -9,14 +11,38 @@ void AddressBook::add(const Allocation& allocation) {
 
 bool AddressBook::remove(const void* start) {
   const std::lock_guard lock(mutex_);
-  return allocations_.erase(reinterpret_cast<uintptr_t>(start)) != 0;
+  Allocations::node_type allocation = allocations_.extract(reinterpret_cast<uintptr_t>(start));
+  if (!allocation) return false;
+  if ((util::checks() & abi::CheckBounds) != 0) hold_back(std::move(allocation));
+  return true;
+}
+
+void AddressBook::hold_back(Allocations::node_type allocation) {
+  constexpr uint64_t most_bytes = 256 << 20;
+  constexpr size_t most_allocations = 1 << 16;
+  order_of_freeing_.push_back(allocation.key());
+  freed_bytes_ += allocation.mapped().storage->size();
+  freed_.insert(std::move(allocation));
+  while (freed_.size() > 1 && (freed_bytes_ > most_bytes || freed_.size() > most_allocations)) {
+    freed_bytes_ -= freed_.extract(order_of_freeing_.front()).mapped().storage->size();
+    order_of_freeing_.pop_front();
+  }
 }
 
 std::optional<Allocation> AddressBook::find(const void* pointer) const {
+  return find_in(allocations_, pointer);
+}
+
+std::optional<Allocation> AddressBook::find_freed(const void* pointer) const {
+  return find_in(freed_, pointer);
+}
+
+std::optional<Allocation> AddressBook::find_in(const Allocations& allocations,
+                                               const void* pointer) const {
   const auto address = reinterpret_cast<uintptr_t>(pointer);
   const std::lock_guard lock(mutex_);
-  const auto next = allocations_.upper_bound(address);
-  if (next == allocations_.begin()) return std::nullopt;
+  const auto next = allocations.upper_bound(address);
+  if (next == allocations.begin()) return std::nullopt;
   const Allocation& before = std::prev(next)->second;
   if (address - before.address >= before.storage->size()) return std::nullopt;
   return before;

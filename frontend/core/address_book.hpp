@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <optional>
 
@@ -31,6 +32,8 @@ class AddressBook {
   // False unless an allocation starts here. Commands that use it keep its memory.
   bool remove(const void* start);
   std::optional<Allocation> find(const void* pointer) const;
+  // While bounds are checked, the latest to be freed are held back so that a use of one shows.
+  std::optional<Allocation> find_freed(const void* pointer) const;
   std::vector<std::shared_ptr<Storage>> all_usm() const;
 
   // Buffers whose device addresses the application knows, each listed once for each root device.
@@ -41,8 +44,16 @@ class AddressBook {
  private:
   using DeviceAddress = std::pair<const Device*, uint64_t>;
 
+  using Allocations = std::map<uint64_t, Allocation>;
+
+  std::optional<Allocation> find_in(const Allocations& allocations, const void* pointer) const;
+  void hold_back(Allocations::node_type allocation);
+
   mutable Mutex mutex_;
-  std::map<uint64_t, Allocation> allocations_;
+  Allocations allocations_;
+  Allocations freed_;
+  std::list<uint64_t> order_of_freeing_;
+  uint64_t freed_bytes_ = 0;
   std::map<DeviceAddress, std::weak_ptr<Storage>> buffers_;
 };
 

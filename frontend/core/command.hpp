@@ -4,6 +4,12 @@
 #include "pipe/batch.hpp"
 #include "pipe/program.hpp"
 
+namespace indium::check {
+class LaunchChecker;
+struct LaunchPlan;
+struct Touch;
+}  // namespace indium::check
+
 namespace indium::core {
 
 class Printer;
@@ -31,6 +37,12 @@ class Command {
   cl_command_type type() const { return type_; }
   bool prints() const { return !printing_steps_.empty(); }
 
+  // For checks and profiles. The first two are empty and 0 unless it is one launch.
+  std::string_view kernel_name() const;
+  uint64_t work_items() const;
+  uint64_t bytes_moved() const;
+  bool has_steps() const { return !steps_.empty(); }
+
   template <typename Step>
   void add_step(Step step) {
     steps_.emplace_back(std::move(step));
@@ -38,17 +50,23 @@ class Command {
   // For a kernel that calls printf; `hidden_offset` is that of its launch block.
   void add_printing_step(pipe::Launch launch, uint32_t hidden_offset,
                          std::shared_ptr<const pipe::Program> program);
+  // Of the launch that was added last. `plan` is null unless that is checked.
+  void describe_launch(const abi::KernelInfo& kernel,
+                       std::shared_ptr<const check::LaunchPlan> plan);
   void use_on_device(Place place, Access access);
   void use_on_host(Place place, Access access);
+  // For the `api` check: unlike a launch's uses, it touches just these bytes.
+  void touch(const Place& place, bool writes);
   void append(const Command& other);
 
   // Application code that runs after the steps, before the command counts as complete.
   std::function<void()> epilogue;
 
   // The stages of one run, in order.
-  std::vector<pipe::Command> take_steps(const Device& device);
+  std::vector<pipe::Command> take_steps(const Device& device, bool keeps_footprints);
   void begin(const Device& device) const;
-  void end() const;
+  // Returns what it has touched, as far as that is known.
+  std::vector<check::Touch> end() const;
 
  private:
   struct Use {
@@ -65,11 +83,19 @@ class Command {
     std::shared_ptr<const pipe::Program> program;
     std::shared_ptr<Printer> printer;
   };
+  struct CheckedStep {
+    size_t step;
+    std::shared_ptr<const check::LaunchPlan> plan;
+    std::shared_ptr<check::LaunchChecker> checker;
+  };
 
   cl_command_type type_;
+  const abi::KernelInfo* kernel_ = nullptr;
   std::vector<pipe::Command> steps_;
   std::vector<Use> uses_;
   std::vector<PrintingStep> printing_steps_;
+  std::vector<CheckedStep> checked_steps_;
+  std::vector<std::pair<Place, bool>> touched_;
 };
 
 }  // namespace indium::core

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "frontend/check/hazards.hpp"
 #include "frontend/core/limits.hpp"
+#include "util/checks.hpp"
 #include "util/debug.hpp"
 
 namespace indium::core {
@@ -41,6 +43,7 @@ Context::Context(const Devices& devices, Properties properties, FaultCallback on
     if (std::ranges::count(devices_, device) == 0) devices_.push_back(device);
     if (std::ranges::count(roots_, &device->root()) == 0) roots_.push_back(&device->root());
   }
+  if ((util::checks() & abi::CheckApi) != 0) hazards_ = std::make_shared<check::Hazards>();
 }
 
 bool Context::any_device(bool (Device::*predicate)() const) const {

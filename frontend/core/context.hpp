@@ -4,6 +4,10 @@
 #include "frontend/core/device.hpp"
 #include "frontend/core/event_graph.hpp"
 
+namespace indium::check {
+class Hazards;
+}
+
 namespace indium::core {
 
 class Context : public ObjectOf<cl_context, Tag::Context, CL_INVALID_CONTEXT> {
@@ -25,6 +29,7 @@ class Context : public ObjectOf<cl_context, Tag::Context, CL_INVALID_CONTEXT> {
 
   EventGraph& graph() { return graph_; }
   AddressBook& addresses() { return addresses_; }
+  check::Hazards* hazards() const { return hazards_.get(); }  // Null without the `api` check.
 
   // Allocates SVM or USM, given the type, flags and device of `allocation`.
   void* allocate_shared(Allocation allocation, uint64_t size, uint64_t alignment);
@@ -39,6 +44,7 @@ class Context : public ObjectOf<cl_context, Tag::Context, CL_INVALID_CONTEXT> {
   FaultCallback on_fault_;
   EventGraph graph_;
   AddressBook addresses_;
+  std::shared_ptr<check::Hazards> hazards_;
 };
 
 }  // namespace indium::core

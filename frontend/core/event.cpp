@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/core/command_watch.hpp"
 #include "frontend/core/queue.hpp"
 
 namespace indium::core {
@@ -18,7 +19,10 @@ Event* Event::Line::pop() {
 }
 
 Event::Event(std::shared_ptr<Context> context)
-    : context_(std::move(context)), type_(CL_COMMAND_USER), status_(CL_SUBMITTED) {}
+    : context_(std::move(context)),
+      type_(CL_COMMAND_USER),
+      watch_(CommandWatch::make(context_->hazards(), nullptr, command_, {})),
+      status_(CL_SUBMITTED) {}
 
 Event::Event(std::shared_ptr<Queue> queue, Command command, Events waits)
     : context_(share(queue->context())),
@@ -29,9 +33,19 @@ Event::Event(std::shared_ptr<Queue> queue, Command command, Events waits)
       follows_all_(waits.empty() && (type_ == CL_COMMAND_MARKER || type_ == CL_COMMAND_BARRIER)),
       command_(std::move(command)),
       waits_(std::move(waits)),
+      watch_(CommandWatch::make(context_->hazards(), queue_.get(), command_, waits_)),
+      keeps_footprints_(context_->hazards() && context_->hazards()->needs_footprints()),
       status_(CL_QUEUED) {
   if (has_epilogue_) epilogue_ = prepare_task([this](cl_int) { run_epilogue(); });
   if (queue_->profiles()) times_.queued = queue_->device().screen().timestamp();
+}
+
+Event::~Event() = default;
+
+cl_int Event::reveal_status() const {
+  const cl_int status = status_;
+  if (watch_ && status <= CL_COMPLETE) watch_->observed();
+  return status;
 }
 
 // It locks even if the event has ended, so that whoever ended it has let go before a fork.
@@ -43,7 +57,7 @@ cl_int Event::wait() {
   graph.check_not_torn();
   if (!ended()) fence_point_.fence->wait(fence_point_.value);
   require(ended(), CL_OUT_OF_RESOURCES, "the process forked while the command was ending");
-  return status_;
+  return reveal_status();
 }
 
 bool Event::ends_with_fence() const {
@@ -93,8 +107,8 @@ bool Event::submit() {
     return true;
   }
   try {
-    pipe::Batch batch{.commands = command_.take_steps(queue_->device()),
-                      .timed = queue_->profiles(),
+    pipe::Batch batch{.commands = command_.take_steps(queue_->device(), keeps_footprints_),
+                      .timed = queue_->profiles() || (watch_ && util::profiling()),
                       .observer = share(*this)};
     for (const std::shared_ptr<Event>& earlier : waits_)
       if (!earlier->ended() && earlier->queue_ != queue_)
@@ -138,6 +152,7 @@ void Event::gather_due_callbacks(Tasks& due) {
     const auto listener = next++;
     if (status > listener->status) continue;
     if (status < 0) listener->status = status;
+    if (watch_ && listener->status <= CL_COMPLETE) watch_->observed();
     listener->subject = share(*this);
     due.splice(due.end(), listeners_, listener);
   }
@@ -172,10 +187,12 @@ void Event::finished(const pipe::BatchResult& result) {
   times_.started = std::max(result.start_ns, times_.submitted);
   times_.ended = std::max(result.end_ns, times_.started);
   try {
-    if (result.status == pipe::Status::Ok)
-      command_.end();
-    else if (result.status != pipe::Status::DependencyFailed)
+    if (result.status == pipe::Status::Ok) {
+      std::vector<check::Touch> touches = command_.end();
+      if (watch_) watch_->ran(std::move(touches), times_.started, times_.ended);
+    } else if (result.status != pipe::Status::DependencyFailed) {
       throw pipe::Error(result.status, result.reason);
+    }
   } catch (const std::exception&) {
     fail_with_exception();
   }
@@ -228,6 +245,7 @@ void Event::leave_queue() {
 
 void Event::end_alone(cl_int status, Sequel& sequel) {
   const std::shared_ptr<Event> self = share(*this);
+  if (watch_) watch_->ended();
   // Whoever sees the event end and releases a memory object then holds its last reference.
   drop_command();
 

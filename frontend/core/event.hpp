@@ -12,6 +12,7 @@
 
 namespace indium::core {
 
+class CommandWatch;
 class Event;
 using Events = std::vector<std::shared_ptr<Event>>;
 
@@ -33,10 +34,15 @@ class Event final : public ObjectOf<cl_event, Tag::Event, CL_INVALID_EVENT>,
   // The command fails if any of `waits` does.
   Event(std::shared_ptr<Queue> queue, Command command, Events waits);
 
+  ~Event() override;
+
   Context& context() const { return *context_; }
   const Queue* queue() const { return queue_.get(); }
   cl_command_type type() const { return type_; }
   cl_int status() const { return status_; }
+  // The same, for the application, which may order its next commands by it.
+  cl_int reveal_status() const;
+  const CommandWatch* watch() const { return watch_.get(); }
   const Times& times() const { return times_; }
 
   // Returns the final status. The caller may run device work meanwhile.
@@ -100,6 +106,8 @@ class Event final : public ObjectOf<cl_event, Tag::Event, CL_INVALID_EVENT>,
   Command command_;
   Events waits_;
   Times times_;
+  const std::unique_ptr<CommandWatch> watch_;
+  const bool keeps_footprints_ = false;
   cl_int failure_ = CL_SUCCESS;  // Raised by the frontend's own share of the work.
 
   std::atomic<cl_int> status_;

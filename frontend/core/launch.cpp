@@ -4,7 +4,10 @@
 #include <bit>
 #include <cstring>
 
+#include "frontend/check/launch.hpp"
 #include "frontend/core/image_format.hpp"
+#include "util/checks.hpp"
+#include "util/debug.hpp"
 #include "util/text.hpp"
 
 namespace indium::core {
@@ -26,6 +29,21 @@ Access access_of(const abi::KernelArg& arg, const Memory& memory) {
   return only_read ? Access::Read : Access::Modify;
 }
 
+check::Object checked_object(Memory& memory, uint64_t address) {
+  using Kind = check::Object::Kind;
+  const Place whole = memory.whole();
+  return {.kind = memory.is_image() ? Kind::Image
+                  : memory.parent() ? Kind::SubBuffer
+                                    : Kind::Buffer,
+          .start = address,
+          .size = whole.box.end() - whole.box.offset,
+          .is_read_only = (memory.flags() & CL_MEM_READ_ONLY) != 0,
+          .is_write_only = (memory.flags() & CL_MEM_WRITE_ONLY) != 0,
+          .texels = memory.image().extent,
+          .storage = whole.storage,
+          .storage_offset = whole.box.offset};
+}
+
 class LaunchBuilder {
  public:
   LaunchBuilder(cl_command_type type, const Kernel& kernel, const Arguments& arguments,
@@ -40,6 +58,7 @@ class LaunchBuilder {
                 .uses_host_pointers = device.shares_host_memory() && arguments.reaches_all_usm} {
     const std::vector<abi::KernelArg>& args = code_.info().args;
     launch_.resources.reserve(args.size());
+    if (util::checks() != 0) plan_checks();
     for (size_t i = 0; i < args.size(); ++i) {
       if (std::holds_alternative<Arguments::Unset>(arguments.bindings[i]))
         throw Error(CL_INVALID_KERNEL_ARGS, util::concat("argument ", i, " is not set"));
@@ -68,6 +87,7 @@ class LaunchBuilder {
                                  code_.executable->program());
     else
       command_.add_step(std::move(launch_));
+    command_.describe_launch(info, std::move(plan_));
     return std::move(command_);
   }
 
@@ -77,20 +97,50 @@ class LaunchBuilder {
     std::memcpy(&launch_.block[offset], &value, sizeof value);
   }
 
+  void plan_checks() {
+    if (!device_.caps().checks_kernels)
+      return util::print_line_once(
+          util::concat("INDIUM_CHECK cannot check the kernels of ", device_.caps().name));
+    plan_ = std::make_shared<check::LaunchPlan>(
+        check::LaunchPlan{code_.executable->program(), &code_.info(), &addresses_, &device_.root(),
+                          std::vector<check::Object>(code_.info().args.size())});
+  }
+
+  void plan(const abi::KernelArg& arg, check::Object object) {
+    object.name = arg.name;
+    object.is_read_only |= arg.kind == abi::ArgKind::ConstantPointer;
+    plan_->arguments[&arg - code_.info().args.data()] = std::move(object);
+  }
+
   void bind(const abi::KernelArg&, Arguments::Unset) {}
-  void bind(const abi::KernelArg&, Arguments::InBlock) {}
+
+  void bind(const abi::KernelArg& arg, Arguments::InBlock) {
+    if (plan_ && arg.kind != abi::ArgKind::Value) plan(arg, {.kind = check::Object::Kind::Null});
+  }
 
   void bind(const abi::KernelArg& arg, Arguments::LocalBytes local) {
-    write(arg.offset, place_local(launch_.local_size, local.size));
+    const uint64_t offset = place_local(launch_.local_size, local.size);
+    write(arg.offset, offset);
+    if (plan_)
+      plan(arg, {.kind = check::Object::Kind::Local,
+                 .start = abi::local_origin + offset,
+                 .size = local.size});
   }
 
   void bind(const abi::KernelArg& arg, Arguments::SharedPointer shared) {
     write(arg.offset, shared.pointer);
     reach(shared.pointer);
-    if (const std::optional<Allocation> allocation = addresses_.find(shared.pointer))
+    const std::optional<Allocation> allocation = addresses_.find(shared.pointer);
+    if (allocation)
       note_object(arg, allocation->address, allocation->storage->size());
     else if (shared.pointer != nullptr)
       note_unknown_object(arg);
+    if (!plan_) return;
+    if (const std::optional<Allocation> known =
+            allocation ? allocation : addresses_.find_freed(shared.pointer))
+      plan(arg, check::Object::of(*known, !allocation));
+    else if (shared.pointer == nullptr)
+      plan(arg, {.kind = check::Object::Kind::Null});
   }
 
   void bind(const abi::KernelArg& arg, Arguments::DeviceAddress bare) {
@@ -104,6 +154,7 @@ class LaunchBuilder {
     require(memory != nullptr, CL_INVALID_KERNEL_ARGS, "an argument has been released");
     const uint64_t address = use(memory->whole(), access_of(arg, *memory));
     note_object(arg, address, memory->whole().box.extent[0]);
+    if (plan_) plan(arg, checked_object(*memory, address));
     if (!memory->is_image()) return write(arg.offset, address);
     const ImageLayout& image = memory->image();
     require(supports_format(device_, image.format, image.kind), CL_IMAGE_FORMAT_NOT_SUPPORTED,
@@ -177,6 +228,7 @@ class LaunchBuilder {
   const AddressBook& addresses_;
   Command command_;
   pipe::Launch launch_;
+  std::shared_ptr<check::LaunchPlan> plan_;
   std::vector<std::pair<uint64_t, uint64_t>> objects_;  // Of the global pointers, as start and end.
 };
 

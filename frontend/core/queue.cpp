@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "frontend/check/hazards.hpp"
 #include "util/thread.hpp"
 
 namespace indium::core {
@@ -13,6 +14,8 @@ constexpr size_t max_backlog = 4096;
 constexpr uint64_t patience_ns = 2'000'000;
 constexpr std::chrono::microseconds nap(20);
 
+std::atomic<uint64_t> queue_count = 0;
+
 }  // namespace
 
 Queue::Queue(Context& context, Device& device, cl_command_queue_properties flags,
@@ -21,7 +24,11 @@ Queue::Queue(Context& context, Device& device, cl_command_queue_properties flags
       device_(share(device)),
       flags_(flags),
       properties_(std::move(properties)),
-      stream_(device.screen().create_context()) {}
+      stream_(device.screen().create_context()),
+      number_(++queue_count) {
+  if (check::Hazards* hazards = context.hazards())
+    hazards->add_queue(!(flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
+}
 
 std::shared_ptr<Queue> Queue::make(Context& context, Device& device,
                                    cl_command_queue_properties flags, Properties properties) {
@@ -94,6 +101,7 @@ void Queue::finish() {
   // Newest first: one wait then usually covers them all.
   for (const std::shared_ptr<Event>& event : pending)
     if (event == pending.front() || !event->ended()) event->wait();
+  if (check::Hazards* hazards = context_->hazards()) hazards->observe_queue(this);
 }
 
 void Queue::list_submitted(Events& list) const {

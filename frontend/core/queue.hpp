@@ -18,6 +18,7 @@ class Queue : public ObjectOf<cl_command_queue, Tag::Queue, CL_INVALID_COMMAND_Q
   const Device& device() const { return *device_; }
   cl_command_queue_properties flags() const { return flags_; }
   const Properties& properties() const { return properties_; }
+  uint64_t number() const { return number_; }  // Counts the process's queues, from 1.
   bool profiles() const { return flags_ & CL_QUEUE_PROFILING_ENABLE; }
 
   std::shared_ptr<Event> enqueue(Command command, Events waits);
@@ -41,6 +42,7 @@ class Queue : public ObjectOf<cl_command_queue, Tag::Queue, CL_INVALID_COMMAND_Q
   const cl_command_queue_properties flags_;
   const Properties properties_;
   const std::shared_ptr<pipe::Context> stream_;
+  const uint64_t number_;
   std::atomic<cl_int> fault_ = CL_SUCCESS;
   std::atomic<uint64_t> ended_ = 0;  // Counts commands.
   std::atomic<uint64_t> stalled_at_ = UINT64_MAX;

@@ -78,4 +78,11 @@ void Dominance::number_nodes(std::vector<Block*> roots) {
   }
 }
 
+SourceLine first_line(const Function& function) {
+  for (const Block* block : reverse_postorder(function))
+    for (const Value* value : *block)
+      if (value->line.line != 0) return value->line;
+  return {};
+}
+
 }  // namespace indium::nir

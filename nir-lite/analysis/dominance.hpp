@@ -44,4 +44,7 @@ class Dominance {
   std::vector<Block*> preorder_;
 };
 
+// That of the first instruction that has one.
+SourceLine first_line(const Function& function);
+
 }  // namespace indium::nir

@@ -27,7 +27,7 @@ NIR_CONTRACT(lower_printf, .keeps = AllButLoopForm & ~NoBuiltins, .gives = NoPri
 // Turns image operations into loads and stores on linear memory. An image is the address of its
 // abi::ImageDescriptor, in the launch block.
 bool lower_images(Function& function);
-NIR_CONTRACT(lower_images, .keeps = AllButLoopForm & ~NoBuiltins, .gives = NoImages);
+NIR_CONTRACT(lower_images, .keeps = AllButLoopForm & ~(NoBuiltins | NoAllocas), .gives = NoImages);
 
 // Turns work_group_reduce, work_group_broadcast and work_group_copy into loads, stores and
 // barriers. Its local memory is a new variable in the first `collective_local_size` bytes, which

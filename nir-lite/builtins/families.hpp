@@ -40,6 +40,9 @@ Expansion expand_common(const Call& call);
 Expansion expand_geometric(const Call& call);
 Expansion expand_vector_data(const Call& call);
 
+// By whichever of those has it. Throws Error.
+Value* expand_builtin(const Call& call);
+
 // The unbiased exponent of a finite number other than zero, subnormal ones too, as an integer of
 // its own width.
 Expr exponent_of(Expr x);

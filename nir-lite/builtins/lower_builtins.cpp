@@ -18,8 +18,6 @@ Expr Call::store(size_t index, Expr value) const {
   return {builder, nothing(builder)};
 }
 
-namespace {
-
 Value* expand_builtin(const Call& call) {
   for (const auto family : {expand_math, expand_float_parts, expand_integer, expand_common,
                             expand_geometric, expand_vector_data})
@@ -27,6 +25,8 @@ Value* expand_builtin(const Call& call) {
       return (call.type().is_float() ? result->to(call.type()) : *result).value();
   throw Error(util::concat("unknown OpenCL.std instruction ", call.instruction.attributes.builtin));
 }
+
+namespace {
 
 Value* expand(Builder& builder, Value* value, const BuiltinOptions& options) {
   if (value->is(Op::Convert))

@@ -4,6 +4,7 @@
 #include "nir-lite/gang/callees.hpp"
 
 #include "nir-lite/analysis/call_graph.hpp"
+#include "nir-lite/gang/remarks.hpp"
 #include "nir-lite/gang/shape_rules.hpp"
 #include "nir-lite/passes/optimize.hpp"
 
@@ -70,6 +71,8 @@ Vectorized GangCallees::make(Function& scalar, VectorizeOptions options) {
                                                     Shapes shapes) -> const GangCallee& {
     return form_of(callee, gang, std::move(shapes));
   };
+  if (passes_.remarks.wanted && !options.is_fallback)
+    remark_on_lanes(scalar, options, passes_.remarks);
   Vectorized result{};
   passes_.derive("vectorize", vectorize_contract, scalar, [&]() -> Function& {
     return *(result = nir::vectorize(scalar, options)).function;

@@ -25,7 +25,7 @@ class LaneLoop {
 
  private:
   Builder& b;
-  std::array<Value*, 4> scratch_{};
+  std::array<Value*, 6> scratch_{};
 };
 
 }  // namespace indium::nir

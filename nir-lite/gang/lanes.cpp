@@ -171,6 +171,7 @@ void Lanes::emit_pure(const Value* value, bool all_active) {
 Value* Lanes::widen(const Value* value) {
   if (value->is(Lanewise)) return widen_lanewise(value);
   switch (value->op) {
+    case Op::Likely: return wide(value->operand(0));
     case Op::Bitcast: return b.bitcast(wide(value->operand(0)), wide_type(value->type));
     case Op::Splat: return spread(wide(value->operand(0)), value->type.lanes);
     case Op::Compose: return widen_compose(value);

@@ -41,8 +41,11 @@ unsigned GangMemory::Row::position(unsigned column) const {
 }
 
 void GangMemory::emit(const Value* access, Value* mask) {
+  if (access->is(Op::Frame)) return;  // A gang has no one work-item's variables to show.
   if (access->is(Op::Fence)) {
     b.insert(b.function().create_like(*access));
+  } else if (access->is(Op::HostCall)) {
+    lanes_.define(access, {call_host(access, mask)});
   } else if (access->is(Op::Prefetch)) {
     emit_prefetch(access->operand(0));
   } else if (access->is(Op::Load) && lanes_.shape(access).is_exact()) {
@@ -309,6 +312,24 @@ Value* GangMemory::scattered_by_lane(const Value* access, const Addresses& addre
   };
   if (is_all_true(mask)) return lane_loop_.run_all(mask->type.lanes, inputs, one);
   return lane_loop_.run(mask, inputs, access->type, one);
+}
+
+// One call for each active lane.
+Value* GangMemory::call_host(const Value* call, Value* mask) {
+  const auto is_uniform = [&](const Value* operand) { return lanes_.shape(operand).is_uniform(); };
+  std::vector<Value*> shared;
+  std::vector<Value*> inputs;
+  for (const Value* operand : call->operands()) {
+    shared.push_back(is_uniform(operand) ? lanes_.at(operand, 0) : nullptr);
+    if (!is_uniform(operand)) inputs.push_back(lanes_.wide(operand));
+  }
+  const Type result = call->uses().empty() ? void_type : call->type;
+  return lane_loop_.run(mask, inputs, result, [&](Value*, std::span<Value* const> own) {
+    std::vector<Value*> operands = shared;
+    for (size_t next = 0; Value * &operand : operands)
+      if (operand == nullptr) operand = own[next++];
+    return b.emit(call->op, call->type, operands);
+  });
 }
 
 Value* GangMemory::atomic(const Value* access, Value* mask) {

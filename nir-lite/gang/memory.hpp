@@ -45,6 +45,7 @@ class GangMemory {
                            Value* mask);
   Value* scattered_by_lane(const Value* access, const Addresses& addresses, Value* data,
                            Value* mask);
+  Value* call_host(const Value* call, Value* mask);
   Value* atomic(const Value* access, Value* mask);
 
   using RowStart = std::function<Value*(unsigned row, Value* row_mask)>;

@@ -80,6 +80,7 @@ void list_gang_passes(PassList& list, const GangTarget& target, unsigned gang_wi
       NIR_NAMED_PASS(peel_unanimous_trips, target),
       NIR_NAMED_PASS(prefetch_tiles),
       NIR_NAMED_PASS(remove_idle_copies),
+      NIR_NAMED_PASS(hasten_likely_branches),
       NIR_NAMED_PASS(share_addresses, target),
       NIR_NAMED_PASS(split_inductions),
       NIR_NAMED_PASS(split_vectors, target),

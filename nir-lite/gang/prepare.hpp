@@ -57,4 +57,9 @@ bool unroll_row_walks(Function& function, const GangTarget& target);
 NIR_CONTRACT(unroll_row_walks, .needs = CanonicalLoops | HasItemParams | NoAllocas,
              .keeps = AllButLoopForm, .optional = true);
 
+// Gives the short side of each `likely` branch a copy for when all lanes take it. Only vectorize
+// may follow.
+bool hasten_likely_branches(Function& function);
+NIR_CONTRACT(hasten_likely_branches, .keeps = AllButLoopForm, .optional = true);
+
 }  // namespace indium::nir

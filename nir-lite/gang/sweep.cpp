@@ -7,6 +7,7 @@
 #include "nir-lite/gang/guards.hpp"
 #include "nir-lite/gang/lanes.hpp"
 #include "nir-lite/gang/prepare.hpp"
+#include "nir-lite/gang/remarks.hpp"
 #include "nir-lite/gang/vectorize.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "nir-lite/passes/optimize.hpp"
@@ -93,6 +94,7 @@ class Sweeper {
   unsigned sweep(unsigned width) {
     bound_by_guards();
     if (width == 1 || (is_size_known() && known_size(0) == 1 && options_.sub_group_size == 0)) {
+      if (passes_.remarks.wanted) remark_on_width(*region_.function, {1, 1}, passes_.remarks);
       for_each_place({1, 1}, [&](const Place& place) { call_scalar(place); });
       return 1;
     }
@@ -184,6 +186,11 @@ class Sweeper {
   }
 
   Vectorized vectorize_region(const VectorizeOptions& options) {
+    if (!options.is_fallback && !options_.draft &&
+        NIR_PASS(passes_, hasten_likely_branches, *region_.function))
+      NIR_PASS(passes_, canonicalize_loops, *region_.function);
+    if (passes_.remarks.wanted && !options.is_fallback)
+      remark_on_width(*region_.function, options.gang, passes_.remarks);
     return callees_.vectorize(*region_.function, for_region(options));
   }
 
@@ -266,7 +273,9 @@ class Sweeper {
     if (gang == rest && count_instructions(region_.function->blocks()) > longest_copied_region)
       return sweep_masked(rest.columns);
     Function* masked =
-        vectorize_region({.gang = rest, .params = row_shapes(rest), .masked = true}).function;
+        vectorize_region(
+            {.gang = rest, .params = row_shapes(rest), .masked = true, .is_fallback = true})
+            .function;
     if (has_guards()) {
       guards_->assume();
       clean_up(*region_.function, passes_);

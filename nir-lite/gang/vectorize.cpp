@@ -29,6 +29,13 @@ unsigned cost_without_lanes(const Value* value) {
   return value->is(Slow) ? 8 : 1;
 }
 
+bool is_unlikely(const Block& block) {
+  if (block.predecessors().size() != 1) return false;
+  const Value* branch = block.predecessors()[0]->terminator();
+  return branch->is(Op::Branch) && branch->operand(0)->is(Op::Likely) &&
+         branch->blocks()[1] == &block;
+}
+
 class Vectorizer {
  public:
   Vectorizer(const Function& scalar, const VectorizeOptions& options, Function& result)
@@ -185,7 +192,10 @@ class Vectorizer {
     if (!state.active.some && state.cost > max_unguarded_cost) {
       Block* body = result_.add_block();
       Block* skip = result_.add_block();
-      b.branch(any(state.active.mask), body, skip);
+      if (is_unlikely(*block))
+        b.branch(b.unary(Op::Likely, b.invert(any(state.active.mask))), skip, body);
+      else
+        b.branch(any(state.active.mask), body, skip);
       b.move_to_end(skip);
       go_to({}, stops_[stop_of(block)].deferred);
       b.move_to_end(body);

@@ -26,6 +26,7 @@ struct VectorizeOptions {
   // See DivergenceOptions. Only without `masked`.
   bool may_bet = false;
   bool bet_on_entry_branch = false;
+  bool is_fallback = false;  // Other code does most of its work, so it gets no remarks.
   // Gives a form that takes arguments of these shapes, or of more general ones.
   std::function<const GangCallee&(Function& scalar, std::vector<Shape> arguments)> find_callee = {};
 };

@@ -1,7 +1,31 @@
 #include "nir-lite/gpu/gpu.hpp"
+#include "nir-lite/ir/edit.hpp"
 #include "util/text.hpp"
 
 namespace indium::nir {
+
+namespace {
+
+// Local variables are still whole, and private ones that are left could not become registers.
+void remark_on_memory(const Compilation& c) {
+  Remarks& remarks = c.passes.remarks;
+  remarks.add(
+      util::concat("local memory: ", c.info.local_size, " bytes, and those of the arguments"));
+  any_instruction(c.functions(), [&](const Value& access) {
+    if (!access.is(Accesses) || access.line.line == 0) return false;
+    const Value* object = access.operand(0);
+    while (object->is(Op::PtrAdd) || object->is(Op::SpaceCast)) object = object->operand(0);
+    if (object->is(Op::Alloca))
+      remarks.add(access, util::concat("private memory: a variable of ", object->attributes.size,
+                                       " bytes is not in registers"));
+    else if (object->is(Op::GlobalAddress) && object->type.space == Space::Local)
+      remarks.add(access,
+                  util::concat("local memory: a variable of ", object->global->size, " bytes"));
+    return false;
+  });
+}
+
+}  // namespace
 
 void optimize_for_gpu(Compilation& c, bool exact_division, TextureFetch fetch) {
   if (!exact_division) NIR_PASS(c.passes, relax_division, c.functions());
@@ -18,6 +42,7 @@ void optimize_for_gpu(Compilation& c, bool exact_division, TextureFetch fetch) {
   promote_memory(c);
   NIR_PASS(c.passes, mark_read_only, c.kernel);
   NIR_PASS(c.passes, hide_approximated_operands, c.functions(), c.info);
+  if (c.passes.remarks.wanted) remark_on_memory(c);
   place_variables(c);
 }
 

@@ -37,6 +37,30 @@ class InternalError : public Error {
 struct SourceLine {
   uint32_t file = 0;  // Index into Module::files.
   uint32_t line = 0;  // 0 when unknown.
+  uint32_t column = 0;
+  uint32_t call = 0;  // If it has been inlined: its number in Module::calls, from 1.
+};
+
+struct SourceFile {
+  std::string name;
+  std::vector<std::string> lines = {};  // As far as they are known.
+
+  std::string_view text_of(uint32_t line) const {
+    return line - 1 < lines.size() ? std::string_view(lines[line - 1]) : "";
+  }
+};
+
+struct InlinedCall {
+  SourceLine site;
+  std::string callee;
+};
+
+// A private variable as the source declares it.
+struct SourceVariable {
+  std::string name;
+  std::string type;       // For a debugger, as abi/debug_types.hpp writes it; or empty.
+  uint32_t argument = 0;  // Its place among its function's parameters, from 1.
+  uint64_t offset = 0;    // In its function's frame.
 };
 
 struct Use {
@@ -268,7 +292,10 @@ class Module {
 
   std::vector<std::unique_ptr<Function>> functions;
   std::vector<std::unique_ptr<Global>> globals;
-  std::vector<std::string> files;
+  std::vector<SourceFile> files;
+  std::vector<InlinedCall> calls;
+  // Those of one alloca each, for Attributes::variables.
+  std::vector<std::vector<SourceVariable>> variables;
   std::vector<std::string> printf_strings;  // Once laid out: as in abi::ProgramInfo.
 
   // Adds a suffix to a name that is taken.

@@ -5,6 +5,7 @@ nir_sources += files(
   'parser.cpp',
   'printer.cpp',
   'reinterpret.cpp',
+  'remarks.cpp',
   'signature.cpp',
   'ssa_builder.cpp',
   'syntax.cpp',

@@ -55,6 +55,8 @@ enum AttributeGroup : unsigned {
   MathField = 1 << 16,
   BuiltinField = 1 << 17,
   ObjectField = 1 << 18,
+  VariablesField = 1 << 19,
+  BarrierFlags = 1 << 20,
   AccessFields = AlignField | VolatileFlag | ObjectField,
 };
 
@@ -112,7 +114,8 @@ struct Attributes {
   uint32_t bound = 0;         // A local ID is below this, unless it is 0.
   uint32_t cluster = 0;       // Lanes that a reduction combines; 0 for all.
   uint32_t align = 0;
-  uint32_t object = 0;  // Accesses to different objects never overlap. 0 stands for any.
+  uint32_t object = 0;     // Accesses to different objects never overlap. 0 stands for any.
+  uint32_t variables = 0;  // Its number in Module::variables, from 1.
   uint16_t builtin = 0;
   MathFunction math{};
   uint8_t axis = 0;
@@ -124,6 +127,10 @@ struct Attributes {
   bool group_uniform = false;
   bool read_only = false;  // A load from memory that does not change while the kernel runs.
   bool relaxed = false;    // A builtin or math function may use the relaxed-math accuracy.
+  // Only checks read these three: every barrier and fence is made to order all memory.
+  bool skips_local = false;
+  bool skips_global = false;
+  bool awaits_copies = false;
   bool source_signed = false;
   bool result_signed = false;
   bool saturate = false;

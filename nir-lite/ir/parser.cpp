@@ -149,7 +149,7 @@ class Parser {
     if (body_ != nullptr) {
       read_body_line(line);
     } else if (line.accept("file")) {
-      module_->files.push_back(unquote(line.take()));
+      module_->files.push_back({unquote(line.take())});
     } else if (line.accept("global")) {
       read_global(line);
     } else if (!module_->globals.empty() && line.accept("relocation")) {

@@ -197,7 +197,7 @@ std::string print(std::span<Function* const> functions) {
 std::string print(const Module& module) {
   Printer printer(module);
   std::string text;
-  for (const std::string& file : module.files) text += concat("file ", quote(file), "\n");
+  for (const SourceFile& file : module.files) text += concat("file ", quote(file.name), "\n");
   for (const auto& global : module.globals) text += printer.global_text(*global);
   for (const auto& function : module.functions)
     text += (text.empty() ? "" : "\n") + printer.function_text(*function);

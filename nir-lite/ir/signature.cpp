@@ -211,6 +211,8 @@ Attributes attributes_for(Op op, const Attributes& all) {
   keep(VolatileFlag, &A::is_volatile);
   keep(LoadFlags, &A::invariant, &A::group_uniform, &A::read_only);
   keep(OrderFields, &A::order, &A::scope);
+  keep(VariablesField, &A::variables);
+  keep(BarrierFlags, &A::skips_local, &A::skips_global, &A::awaits_copies);
   keep(CombineField, &A::combine);
   keep(ScanFields, &A::scan, &A::cluster);
   keep(AxisField, &A::axis);

@@ -195,6 +195,10 @@ Fields fields_of(Attributes& attributes) {
       field("cluster", attributes.cluster),
       field("align", attributes.align),
       field("object", attributes.object),
+      field("variables", attributes.variables),
+      field("skips_local", attributes.skips_local),
+      field("skips_global", attributes.skips_global),
+      field("awaits_copies", attributes.awaits_copies),
       field("nsw", attributes.no_signed_wrap),
       field("nuw", attributes.no_unsigned_wrap),
       field("volatile", attributes.is_volatile),
@@ -213,7 +217,9 @@ Fields fields_of(Attributes& attributes) {
   };
 }
 
-Fields fields_of(SourceLine& line) { return {field("file", line.file), field("line", line.line)}; }
+Fields fields_of(SourceLine& line) {
+  return {field("file", line.file), field("line", line.line), field("column", line.column)};
+}
 
 Fields fields_of(FunctionFlags& flags) {
   return {field("linkage", flags.linkage, linkage_words), field("noinline", flags.no_inline),

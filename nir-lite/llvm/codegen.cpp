@@ -8,16 +8,15 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/CommandLine.h>
 
 #include <algorithm>
 #include <chrono>
-#include <numeric>
 #include <utility>
 
 #include "nir-lite/analysis/call_graph.hpp"
+#include "nir-lite/llvm/diagnostics.hpp"
 #include "nir-lite/llvm/emit.hpp"
 #include "nir-lite/llvm/strided_loops.hpp"
 #include "util/debug.hpp"
@@ -99,26 +98,6 @@ void skip_code_preparation(bool skip) {
     static_cast<llvm::cl::opt<bool>*>(option)->setValue(skip);
 }
 
-struct Diagnostics {
-  std::vector<uint64_t> frames;
-  std::string errors;
-
-  uint64_t stack_size(size_t call_depth) {
-    constexpr uint64_t call_overhead = 256;  // The return address, the red zone and realignment.
-    std::ranges::sort(frames, std::greater());
-    frames.resize(call_depth);
-    return std::accumulate(frames.begin(), frames.end(), (call_depth - 1) * call_overhead);
-  }
-
-  static void receive(LLVMDiagnosticInfoRef info, void* self) {
-    Diagnostics& diagnostics = *static_cast<Diagnostics*>(self);
-    if (const auto* stack = llvm::dyn_cast<llvm::DiagnosticInfoStackSize>(llvm::unwrap(info)))
-      diagnostics.frames.push_back(stack->getStackSize());
-    else if (LLVMGetDiagInfoSeverity(info) == LLVMDSError)
-      diagnostics.errors += take_message(LLVMGetDiagInfoDescription(info)) + '\n';
-  }
-};
-
 auto create_target_machine(const Machine& machine, const std::string& triple) {
   LLVMInitializeNativeTarget();
   LLVMInitializeNativeAsmPrinter();
@@ -194,8 +173,8 @@ const CodeStore* code_store = nullptr;
 // Null when the store has no part, as when the user wants to watch LLVM.
 std::optional<util::Digest> key_of(LLVMModuleRef module, const Machine& machine, CodeForm form) {
   using enum util::Debug;
-  if (code_store == nullptr || form == CodeForm::LlvmIr || util::debugging(Llvm) ||
-      util::debugging(Asm) || util::debugging(Validate))
+  if (code_store == nullptr || form == CodeForm::LlvmIr || machine.remarks != nullptr ||
+      util::debugging(Llvm) || util::debugging(Asm) || util::debugging(Validate))
     return std::nullopt;
   const auto bitcode = own(LLVMWriteBitcodeToMemoryBuffer(module), LLVMDisposeMemoryBuffer);
   const std::string_view bytes(LLVMGetBufferStart(bitcode.get()), LLVMGetBufferSize(bitcode.get()));
@@ -226,8 +205,9 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
       machine.triple.empty() ? take_message(LLVMGetDefaultTargetTriple()) : machine.triple;
   const auto target = create_target_machine(machine, triple);
   const auto context = own(LLVMContextCreate(), LLVMContextDispose);
-  Diagnostics diagnostics;
-  LLVMContextSetDiagnosticHandler(context.get(), Diagnostics::receive, &diagnostics);
+  auto handler = std::make_unique<Diagnostics>(machine.remarks != nullptr);
+  Diagnostics& diagnostics = *handler;
+  llvm::unwrap(context.get())->setDiagnosticHandler(std::move(handler));
   const auto module =
       own(LLVMModuleCreateWithNameInContext("kernel", context.get()), LLVMDisposeModule);
   LLVMSetTarget(module.get(), triple.c_str());
@@ -269,7 +249,8 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
 
   const std::string object =
       generate(module.get(), form == CodeForm::Object ? LLVMObjectFile : LLVMAssemblyFile);
-  if (!diagnostics.errors.empty()) throw Error(diagnostics.errors);
+  if (!diagnostics.errors().empty()) throw Error(diagnostics.errors());
+  if (machine.remarks != nullptr) diagnostics.remark_on_spills(function.module(), *machine.remarks);
   util::debug(util::Debug::Time, function.name, ": LLVM optimised in ", optimizing,
               " us and made code in ", microseconds_since(clock), " us");
   MachineCode code{util::to_bytes(object), diagnostics.stack_size(call_depth(function))};

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "nir-lite/ir/ir.hpp"
+#include "nir-lite/ir/remarks.hpp"
 #include "util/hash.hpp"
 
 namespace llvm {
@@ -49,6 +49,7 @@ struct Machine {
   bool reorders_instructions = false;
   std::vector<const char*> options = {};  // Of LLVM's command line. They last for the process.
   bool source_lines = false;
+  Remarks* remarks = nullptr;  // It gets the spills, by line if there are `source_lines`.
   Repairs repairs = {};
 };
 

@@ -245,7 +245,9 @@ class Emitter {
 
   llvm::Value* call_host(const std::vector<llvm::Value*>& in) {
     llvm::Type* word = b.getInt64Ty();
-    auto* type = llvm::FunctionType::get(word, {in[0]->getType(), word, word}, false);
+    std::vector<llvm::Type*> params(in.size(), word);
+    params[0] = in[0]->getType();
+    auto* type = llvm::FunctionType::get(word, params, false);
     return b.CreateCall(type, b.CreateLoad(in[0]->getType(), in[0]), in);
   }
 
@@ -355,6 +357,11 @@ class Emitter {
       case Op::AtomicStore:
       case Op::AtomicUpdate:
       case Op::AtomicCompareSwap: return atomic(value, type, in);
+      case Op::Frame:
+        if (lines_ != nullptr)
+          lines_->set_frame(llvm::wrap(&b), llvm::wrap(b.GetInsertBlock()->getParent()), *value,
+                            llvm::wrap(in[0]));
+        return nullptr;
       case Op::HostCall: return call_host(in);
       case Op::Prefetch:  // For reading, of data, into the second level of cache.
         return b.CreateIntrinsic(intrinsic::prefetch, {in[0]->getType()},

@@ -10,6 +10,8 @@ nir_llvm_dep = declare_dependency(
   link_with: static_library(
     'nir-lite-llvm',
     'codegen.cpp',
+    'debug_types.cpp',
+    'diagnostics.cpp',
     'emit.cpp',
     'source_lines.cpp',
     'strided_loops.cpp',

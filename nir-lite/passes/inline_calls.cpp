@@ -19,6 +19,36 @@ void hoist_allocas(const Block& block) {
     if (value->is(Op::Alloca)) value->move_to(entry, entry->first());
 }
 
+// Ends the chains of calls that the callee's own inlining has left with one more.
+class CallChains {
+ public:
+  explicit CallChains(const Value& call) : call_(call), calls_(call.callee->module().calls) {}
+
+  uint32_t extended(uint32_t chain) {
+    uint32_t& number = extended_[chain];
+    if (number != 0) return number;
+    InlinedCall link = chain != 0 ? calls_[chain - 1] : InlinedCall{call_.line, call_.callee->name};
+    if (chain != 0) link.site.call = extended(link.site.call);
+    calls_.push_back(std::move(link));
+    return number = static_cast<uint32_t>(calls_.size());
+  }
+
+ private:
+  const Value& call_;
+  std::vector<InlinedCall>& calls_;
+  std::map<uint32_t, uint32_t> extended_;
+};
+
+void note_call(const Value& call, const CloneMap& copies) {
+  CallChains chains(call);
+  for (const Block* block : call.callee->blocks())
+    for (Value* copy : *copies.blocks[block])
+      if (copy->line.line != 0)
+        copy->line.call = chains.extended(copy->line.call);
+      else
+        copy->line = call.line;
+}
+
 }  // namespace
 
 void inline_call(Value* call) {
@@ -28,6 +58,7 @@ void inline_call(Value* call) {
   for (size_t index = 0; index < callee.params().size(); ++index)
     map.values[callee.params()[index]] = call->operand(index);
   clone_blocks(callee.blocks(), function, map);
+  if (call->line.line != 0) note_call(*call, map);
 
   Builder builder(call);
   Block* after = builder.split();

@@ -47,4 +47,9 @@ NIR_CONTRACT(align_allocas, .keeps = Everything);
 bool canonicalize_nans(Function& function);
 NIR_CONTRACT(canonicalize_nans, .needs = Expanded, .keeps = Everything);
 
+// For a debugger: moves the variables that have a type into one alloca, adds the work-item's IDs to
+// them, and says where that is with `frame`. It runs before inlining.
+bool gather_variables(Function& function);
+NIR_CONTRACT(gather_variables, .keeps = AllButLoopForm);
+
 }  // namespace indium::nir

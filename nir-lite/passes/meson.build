@@ -12,6 +12,7 @@ nir_sources += files(
   'fold/vectors.cpp',
   'fold_launch_loads.cpp',
   'forward_stores.cpp',
+  'gather_variables.cpp',
   'hoist_invariants.cpp',
   'inline_calls.cpp',
   'layout.cpp',

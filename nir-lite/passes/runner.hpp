@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "nir-lite/ir/ir.hpp"
+#include "nir-lite/ir/remarks.hpp"
 #include "nir-lite/passes/contract.hpp"
 
 namespace indium::nir {
@@ -23,6 +23,7 @@ class PassRunner {
 
   bool validating = false;
   bool optimizing = true;  // Otherwise optional passes are left out.
+  Remarks remarks;
   // Called after every pass.
   std::function<void(std::string_view pass, const Function&)> observer;
 

@@ -55,6 +55,25 @@ void promote_and_clean_up(Function& function, PassRunner& passes) {
   clean_up(function, passes);
 }
 
+void inline_upwards(std::span<Function* const> callees_first, PassRunner& passes,
+                    void (*tidy)(Function&, PassRunner&)) {
+  std::unordered_map<const Function*, uint64_t> sizes;
+  const auto inlined_size = [&](const Function& function) {
+    uint64_t size = 0;
+    for (const Block* block : function.blocks())
+      for (const Value* value : *block)
+        size += value->is(Op::Call) && !value->callee->no_inline ? sizes[value->callee] : 1;
+    return size;
+  };
+  for (Function* function : callees_first) {
+    if (inlined_size(*function) > most_instructions)
+      throw Error(util::concat("'", source_name(function->name), "' has more than ",
+                               most_instructions, " instructions once its calls are inlined"));
+    if (NIR_PASS(passes, inline_calls, *function)) tidy(*function, passes);
+    sizes[function] = inlined_size(*function);
+  }
+}
+
 // What the optimiser lacks the knowledge to do. Returns whether that gave it more to do.
 bool sharpen_accesses(Function& function, const Compilation& c) {
   bool changed = NIR_PASS(c.passes, resolve_generic_pointers, function);
@@ -98,7 +117,6 @@ void promote_variables(Compilation& c) {
   for (Function* function : c.functions()) promote_and_clean_up(*function, c.passes);
 }
 
-// Each function is cleaned up before it is copied into its callers.
 void inline_functions(Compilation& c, Calls calls) {
   const std::vector<Function*> callees_first = c.functions();
   if (calls == Calls::None) {
@@ -107,23 +125,14 @@ void inline_functions(Compilation& c, Calls calls) {
     NIR_PASS(c.passes, make_reducible, callees_first);
     NIR_PASS(c.passes, plan_inlining, c.kernel, c.passes.optimizing ? usual_inlining : no_inlining);
   }
-
-  std::unordered_map<const Function*, uint64_t> sizes;
-  const auto inlined_size = [&](const Function& function) {
-    uint64_t size = 0;
-    for (const Block* block : function.blocks())
-      for (const Value* value : *block)
-        size += value->is(Op::Call) && !value->callee->no_inline ? sizes[value->callee] : 1;
-    return size;
-  };
-  for (Function* function : callees_first) {
-    if (inlined_size(*function) > most_instructions)
-      throw Error(util::concat("'", source_name(function->name), "' has more than ",
-                               most_instructions, " instructions once its calls are inlined"));
-    if (NIR_PASS(c.passes, inline_calls, *function)) promote_and_clean_up(*function, c.passes);
-    sizes[function] = inlined_size(*function);
-  }
+  // Each function is cleaned up before it is copied into its callers.
+  inline_upwards(callees_first, c.passes, promote_and_clean_up);
   NIR_PASS(c.passes, propagate_arguments, c.kernel);
+}
+
+void inline_unchanged(Compilation& c) {
+  for (Function* function : c.functions()) function->no_inline = false;
+  inline_upwards(c.functions(), c.passes, [](Function&, PassRunner&) {});
 }
 
 void expand_builtins(Compilation& c) {

@@ -48,6 +48,8 @@ enum class Calls : uint8_t {
   None,
 };
 void inline_functions(Compilation& compilation, Calls calls);
+// Inlines every call, and does nothing else.
+void inline_unchanged(Compilation& compilation);
 
 // Expands work-group collectives, builtins other than printf, and converts. Of the work-item
 // queries it leaves local_id, local_size, group_id, local_linear_id, sub_group_id and

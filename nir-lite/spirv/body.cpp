@@ -7,6 +7,7 @@
 #include "nir-lite/spirv/constants.hpp"
 #include "nir-lite/spirv/limbs.hpp"
 #include "nir-lite/spirv/names.hpp"
+#include "nir-lite/spirv/source_facts.hpp"
 
 namespace indium::nir::spirv {
 namespace {
@@ -202,7 +203,7 @@ void Body::store(const TypeInfo& type, Value* pointer, Value* value, Attributes 
   if (access.align == 0) access.align = type.align;
   if (type.is_aggregate()) {
     access.align = std::min(access.align, type.align);
-    return copy(pointer, value, b.constant(i64, type.size), access);
+    return copy(pointer, value, b.constant(i64, type.size), access, &type);
   }
   if (const std::optional<uint64_t> bytes = partial_size(type)) {
     Value* held = temporary(type);
@@ -214,12 +215,16 @@ void Body::store(const TypeInfo& type, Value* pointer, Value* value, Attributes 
          access);
 }
 
-void Body::copy(Value* to, Value* from, Value* bytes, const Attributes& access) {
+void Body::copy(Value* to, Value* from, Value* bytes, const Attributes& access,
+                const TypeInfo* type) {
   if (bytes->constant_bits() == 0U) return;
-  if (is_all_zeros(from))
+  if (is_all_zeros(from)) {
     b.emit(Op::FillMemory, void_type, {to, b.constant(i8, 0), bytes}, access);
-  else
-    b.emit(Op::CopyMemory, void_type, {to, from, bytes}, access);
+    return;
+  }
+  Value* copy = b.emit(Op::CopyMemory, void_type, {to, from, bytes}, access);
+  if (source.options.for_checks && type != nullptr && bytes->constant_bits() == type->size)
+    copy->literals = padding_of(*type);
 }
 
 void check_function(const Function& function) {

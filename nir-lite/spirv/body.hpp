@@ -29,7 +29,8 @@ class Body {
   Value* load(const TypeInfo& type, Value* pointer, Attributes access = {});
   void store(const TypeInfo& type, Value* pointer, Value* value, Attributes access = {});
   Value* temporary(const TypeInfo& type) { return b.alloca_bytes(type.size, type.align); }
-  void copy(Value* to, Value* from, Value* bytes, const Attributes& access);
+  void copy(Value* to, Value* from, Value* bytes, const Attributes& access,
+            const TypeInfo* type = nullptr);
 
   // Once the function is read: that it only reads the private variables that lie outside it.
   void check_presumed_constants() const;

@@ -2,6 +2,7 @@
 #include <spirv/unified1/OpenCL.std.h>
 
 #include "nir-lite/spirv/body.hpp"
+#include "nir-lite/spirv/constants.hpp"
 
 namespace indium::nir::spirv {
 namespace {
@@ -98,6 +99,17 @@ bool is_debug_information(std::string_view set) {
          set == "SPIRV.debug";
 }
 
+// The non-semantic sets have their own DebugLine, whose numbers are constants, in place of OpLine.
+void follow_lines(Body& body, const Instruction& in) {
+  constexpr uint32_t debug_line = 103;
+  if (in[1] != debug_line) return;
+  Source& source = body.source;
+  const auto number = [&](size_t index) {
+    return static_cast<uint32_t>(integer_constant(source, in[index]));
+  };
+  body.b.line = {source.file(source.definition(in[2])[2]), number(3), number(5)};
+}
+
 }  // namespace
 
 Value* call_builtin(Body& body, uint32_t number, Type type, std::span<Value* const> operands) {
@@ -113,6 +125,7 @@ Value* read_extended(Body& body, const Instruction& in) {
   if (static_cast<unsigned>(in.opcode) == with_forward_references) return nothing(body.b);
   if (in.opcode != spv::OpExtInst) return nullptr;
   const std::string_view set = body.source.string(in[0]);
+  if (set.starts_with("NonSemantic.Shader.DebugInfo.")) follow_lines(body, in);
   if (is_debug_information(set)) return nothing(body.b);
   if (set != "OpenCL.std") unsupported("the instruction set ", set);
   const uint32_t number = in[1];

@@ -93,7 +93,7 @@ class FunctionReader {
     for (const Instruction& in : code_.subspan(start + 1)) {
       if (in.opcode == spv::OpLabel) break;
       if (in.opcode == spv::OpLine)
-        b_.line = {source_.file(in[0]), in[1]};
+        b_.line = {source_.file(in[0]), in[1], in[2]};
       else if (in.opcode == spv::OpNoLine)
         b_.line = {};
       else if (!is_hint(in.opcode))

@@ -234,7 +234,9 @@ Value* read_group(Body& body, const Instruction& in) {
     case spv::OpGroupNonUniformBallotFindMSB: return group.highest_ballot_bit();
     case spv::OpGroupAsyncCopy: return group.async_copy();
     case spv::OpGroupWaitEvents:
-      return body.b.emit(Op::Barrier, void_type, {}, {.scope = Scope::WorkGroup});
+      return body.b.emit(
+          Op::Barrier, void_type, {},
+          {.awaits_copies = body.source.options.for_checks, .scope = Scope::WorkGroup});
     default: return nullptr;
   }
 }

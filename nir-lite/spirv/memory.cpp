@@ -6,6 +6,7 @@
 #include "nir-lite/spirv/builtin_variables.hpp"
 #include "nir-lite/spirv/constants.hpp"
 #include "nir-lite/spirv/limbs.hpp"
+#include "nir-lite/spirv/source_facts.hpp"
 
 namespace indium::nir::spirv {
 namespace {
@@ -41,6 +42,7 @@ Value* variable(Body& body, const Instruction& in) {
   const TypeInfo& type = body.source.pointee(body.result_type(in));
   const uint32_t align = std::max(type.align, body.source.decorations(in.result).align);
   Value* address = body.b.alloca_bytes(type.size, align);
+  name_variable(body.source, in.result, *address);
   if (in.size() > 1) body.store(type, address, body.value(in[1]));
   return address;
 }
@@ -50,12 +52,12 @@ Value* load(Body& body, const Instruction& in) {
   if (const std::optional<uint32_t> builtin = body.source.decorations(in[0]).builtin)
     return read_builtin_variable(body.b, *builtin, type.value);
   size_t next = 1;
-  return body.load(type, body.address(in[0]), access_to(body, in[0], in, next));
+  return body.load(type, checked_address(body, in[0]), access_to(body, in[0], in, next));
 }
 
 void store(Body& body, const Instruction& in) {
   size_t next = 2;
-  Value* pointer = body.address(in[0]);
+  Value* pointer = checked_address(body, in[0]);
   body.store(body.source.type_of(in[1]), pointer, body.value(in[1]),
              access_to(body, in[0], in, next));
 }
@@ -72,7 +74,7 @@ void copy_memory(Body& body, const Instruction& in) {
   access.align = std::min(access.align, read.align);
   access.is_volatile |= read.is_volatile;
   Value* to = body.value(in[0]);
-  body.copy(to, body.value(in[1]), bytes, access);
+  body.copy(to, body.value(in[1]), bytes, access, copied_type(body, in));
 }
 
 // Adds the constant parts last, so that neighbouring members share the rest of their address.

@@ -24,6 +24,7 @@ nir_sources += files(
   'reader.cpp',
   'selection.cpp',
   'source.cpp',
+  'source_facts.cpp',
   'synchronization.cpp',
   'types.cpp',
   'write_lane.cpp',

@@ -9,6 +9,7 @@ namespace indium::nir {
 struct ReadOptions {
   std::map<uint32_t, uint64_t> specialization;  // Bits by SpecId.
   bool relaxed_math = false;
+  bool for_checks = false;  // Keeps what only they need: in_array, padding and barriers' flags.
   // For a module that is a whole program: what this kernel does not need may be left out.
   std::string_view only_kernel;
 };

@@ -25,6 +25,7 @@ Source::Source(const Binary& binary, const ReadOptions& options, Module& module)
       malformed("ID ", instruction.result, " is defined twice");
   }
   read_annotations();
+  read_texts();
 }
 
 void Source::read_annotations() {
@@ -121,8 +122,25 @@ std::vector<Id> Source::parameters(Id function) const {
 
 uint32_t Source::file(Id id) {
   const auto [entry, is_new] = files_.try_emplace(id, module.files.size());
-  if (is_new) module.files.emplace_back(string(id));
+  if (is_new) module.files.push_back({std::string(string(id))});
   return entry->second;
+}
+
+void Source::read_texts() {
+  std::map<uint32_t, std::string> texts;
+  std::string* text = nullptr;
+  for (const Instruction& in : instructions_) {
+    if (in.opcode == spv::OpFunction) break;
+    if (in.opcode == spv::OpSource) text = in.size() > 3 ? &texts[file(in[2])] : nullptr;
+    if (text == nullptr) continue;
+    if (in.opcode == spv::OpSource) *text = in.string(3);
+    if (in.opcode == spv::OpSourceContinued) *text += in.string(0);
+  }
+  for (const auto& [index, whole] : texts)
+    for (size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+      end = whole.find('\n', start);
+      module.files[index].lines.push_back(whole.substr(start, end - start));
+    }
 }
 
 Source::Nesting::Nesting(Source& source) : depth_(source.depth_) {

@@ -59,6 +59,7 @@ class Source {
 
   Decorations& decorations_to_change(Id id);
   void read_annotations();
+  void read_texts();
 
   std::span<const Instruction> instructions_;
   std::vector<Entry> entries_;

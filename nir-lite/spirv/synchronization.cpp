@@ -91,18 +91,29 @@ Value* subtract(Body& body, const Instruction& in) {
   return Atomic(body, in).update(Combine::Add, body.b.sub(body.b.constant(value->type, 0), value));
 }
 
-Value* fence(Builder& b, Value* scope, Value* semantics) {
+Attributes with_flags(const Body& body, Attributes how, const Value* semantics) {
+  const std::optional<uint64_t> bits = semantics->constant_bits();
+  if (!body.source.options.for_checks || !bits) return how;
+  how.skips_local = (*bits & spv::MemorySemanticsWorkgroupMemoryMask) == 0;
+  how.skips_global = (*bits & (spv::MemorySemanticsCrossWorkgroupMemoryMask |
+                               spv::MemorySemanticsImageMemoryMask)) == 0;
+  return how;
+}
+
+Value* fence(Body& body, Value* scope, Value* semantics) {
   const Attributes how{.order = order_of(semantics), .scope = scope_of(scope)};
-  if (how.order != Order::Relaxed) b.emit(Op::Fence, void_type, {}, how);
-  return nothing(b);
+  if (how.order != Order::Relaxed)
+    body.b.emit(Op::Fence, void_type, {}, with_flags(body, how, semantics));
+  return nothing(body.b);
 }
 
 // A barrier orders memory within its own scope; a wider one takes a fence as well.
 Value* barrier(Body& body, const Instruction& in) {
   const bool is_sub_group = integer_constant(body.source, in[0]) == spv::ScopeSubgroup;
   const Scope scope = is_sub_group ? Scope::SubGroup : Scope::WorkGroup;
-  if (scope_of(body.value(in[1])) > scope) fence(body.b, body.value(in[1]), body.value(in[2]));
-  return body.b.emit(Op::Barrier, void_type, {}, {.scope = scope});
+  Value* semantics = body.value(in[2]);
+  if (scope_of(body.value(in[1])) > scope) fence(body, body.value(in[1]), semantics);
+  return body.b.emit(Op::Barrier, void_type, {}, with_flags(body, {.scope = scope}, semantics));
 }
 
 }  // namespace
@@ -127,7 +138,7 @@ Value* read_synchronization(Body& body, const Instruction& in) {
       return b.compare(Op::INe, Atomic(body, in).update(Combine::Exchange, b.constant(i32, 1)),
                        b.constant(i32, 0));
     case spv::OpAtomicFlagClear: return Atomic(body, in).store(b.constant(i32, 0));
-    case spv::OpMemoryBarrier: return fence(b, body.value(in[0]), body.value(in[1]));
+    case spv::OpMemoryBarrier: return fence(body, body.value(in[0]), body.value(in[1]));
     case spv::OpControlBarrier: return barrier(body, in);
     default: return nullptr;
   }

@@ -45,18 +45,19 @@ Owned<cl_program> program_of(const std::string& source, const std::string& optio
 // Sends standard output to a file for as long as it lives.
 class Redirection {
  public:
-  explicit Redirection(int file) : saved_(dup(STDOUT_FILENO)) { redirect(file); }
+  Redirection(int file, int stream) : stream_(stream), saved_(dup(stream)) { redirect(file); }
   ~Redirection() {
     redirect(saved_);
     close(saved_);
   }
 
  private:
-  static void redirect(int file) {
+  void redirect(int file) const {
     std::fflush(stdout);
-    dup2(file, STDOUT_FILENO);
+    dup2(file, stream_);
   }
 
+  int stream_;
   int saved_;
 };
 
@@ -228,10 +229,10 @@ std::string build_error(const std::string& source, const std::string& options) {
   return build_log(program);
 }
 
-std::string capture_output(const std::function<void()>& action) {
+std::string capture_output(const std::function<void()>& action, int stream) {
   const int file = memfd_create("output", MFD_CLOEXEC);
   {
-    const Redirection redirection(file);
+    const Redirection redirection(file, stream);
     action();
   }
   std::string text(lseek(file, 0, SEEK_END), '\0');

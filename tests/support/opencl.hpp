@@ -218,7 +218,7 @@ Owned<cl_program> unbuilt_program(const std::string& source, cl_context in = con
 // The log of a build that has to fail with CL_BUILD_PROGRAM_FAILURE.
 std::string build_error(const std::string& source, const std::string& options = "");
 
-// What `action` writes to standard output, as kernels do with printf.
-std::string capture_output(const std::function<void()>& action);
+// What `action` writes to a descriptor: by default standard output, as kernels do with printf.
+std::string capture_output(const std::function<void()>& action, int stream = 1);
 
 }  // namespace indium::test

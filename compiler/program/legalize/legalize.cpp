@@ -2,12 +2,13 @@
 
 namespace indium::compiler {
 
-bool legalize(llvm::Module& module, bool whole_program) {
+bool legalize(llvm::Module& module, bool whole_program, VariableUses uses) {
   // Clang was told to name no values, which is quicker, but symbols and arguments need names.
   module.getContext().setDiscardValueNames(false);
   resolve_aliases(module);
   merge_constructors(module);
   if (whole_program) drop_unused_functions(module);
+  if (uses.any()) keep_variables(module, uses);
   define_library_functions(module);
   legalize_symbols(module);
   if (whole_program) drop_unused_functions(module);
@@ -15,6 +16,7 @@ bool legalize(llvm::Module& module, bool whole_program) {
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     promote_variables(function);
+    if (uses.checks) drop_unused_unset_values(function);
     expand_intrinsics(function);
     refused |= refuse_unsupported(function);
   }

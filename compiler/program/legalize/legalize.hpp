@@ -9,10 +9,18 @@ class Module;
 
 namespace indium::compiler {
 
+// Who will ask about variables. For either, the module must have full debug information.
+struct VariableUses {
+  bool checks = false;
+  bool debugger = false;
+
+  bool any() const { return checks || debugger; }
+};
+
 // With `whole_program`, functions that no kernel calls are left out: many programs include a large
 // library and use little of it. Code that has no translation becomes a call that fails the link if
 // a kernel can reach it. Returns whether there was any.
-bool legalize(llvm::Module& module, bool whole_program);
+bool legalize(llvm::Module& module, bool whole_program, VariableUses uses);
 
 // Two things that the translator cannot write are in disguise until it is done.
 

@@ -15,11 +15,13 @@ namespace indium::compiler {
 void resolve_aliases(llvm::Module& module);
 void merge_constructors(llvm::Module& module);
 void drop_unused_functions(llvm::Module& module);
+void keep_variables(llvm::Module& module, VariableUses uses);
 void define_library_functions(llvm::Module& module);
 void legalize_symbols(llvm::Module& module);
 
 // These take a function that has a body.
 void promote_variables(llvm::Function& function);
+void drop_unused_unset_values(llvm::Function& function);
 void expand_intrinsics(llvm::Function& function);
 bool refuse_unsupported(llvm::Function& function);
 

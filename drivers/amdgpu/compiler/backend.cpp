@@ -78,10 +78,24 @@ KernelCode generate(const nir::Function& kernel, const Target& target,
   return code;
 }
 
+uint32_t register_granules(const KernelCode& code) { return (code.resources[0] & 0x3f) + 1; }
+
+// The search for a group size may have made other code, so the chosen one is made again.
+void remark_on_code(const nir::Function& kernel, const KernelCode& code, const Target& target,
+                    const pipe::CodeOptions& options, nir::Remarks& remarks) {
+  const uint32_t granule = wave_size(*generation_of(target.processor)) == 64 ? 4 : 8;
+  remarks.add(util::concat("registers: ", register_granules(code) * granule,
+                           " vector ones for each work-item"));
+  nir::Machine gpu = machine(target, options, *kernel.kernel, code.max_group_size);
+  gpu.remarks = &remarks;
+  nir::generate_code(kernel, gpu, nir::CodeForm::Object);
+  remarks.add(util::concat("private memory: ", code.private_size, " bytes for each work-item"));
+}
+
 // Whether it takes all the vector registers that the largest group leaves a work-item.
 bool is_cramped(const KernelCode& code) {
   constexpr uint32_t most_granules = 16;  // Of 4 registers in gfx9, and of 8 later.
-  return (code.resources[0] & 0x3f) + 1 >= most_granules;
+  return register_granules(code) >= most_granules;
 }
 
 // Unless its group size is given, it gets the largest that costs it no registers.
@@ -126,6 +140,7 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   if (output == Output::Nir) return util::to_bytes(nir::print(compilation.functions()));
   if (util::debugging(util::Debug::Nir)) util::print_line(nir::print(compilation.functions()));
   const KernelCode code = generate_for_best_group(kernel, target, options);
+  if (passes.remarks.wanted) remark_on_code(kernel, code, target, options, passes.remarks);
   if (output == Output::Code) return util::encode(code);
   const auto form = output == Output::LlvmIr ? nir::CodeForm::LlvmIr : nir::CodeForm::Assembly;
   return nir::generate_code(kernel, machine(target, options, *kernel.kernel, code.max_group_size),

@@ -113,6 +113,11 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   code.sub_group_size = compilation.sub_group_size();
   if (has_sub_groups && code.simd_width != code.sub_group_size)
     throw nir::Error(util::concat("IGC has no sub-groups of ", code.sub_group_size));
+  if (passes.remarks.wanted)
+    passes.remarks.add(util::concat(
+        "registers: SIMD", code.simd_width, ", so that ", code.simd_width,
+        " work-items share a thread's 128\n", "spills and private memory: ",
+        (code.scratch_size + code.private_size) / code.simd_width, " bytes for each work-item"));
   return util::encode(code);
 }
 

@@ -10,6 +10,7 @@
 #include "drivers/llvmpipe/compiler/sleef.hpp"
 #include "nir-lite/abi/image.hpp"
 #include "nir-lite/analysis/waits.hpp"
+#include "nir-lite/check/check.hpp"
 #include "nir-lite/gang/group.hpp"
 #include "nir-lite/gang/uniform_loads.hpp"
 #include "nir-lite/ir/edit.hpp"
@@ -79,8 +80,12 @@ void assume_float_images(nir::Compilation& c) {
 }
 
 // From the module to what one work-item does, with the calls that stay.
-void lower(nir::Compilation& c, const Target& target, KernelCode& code) {
+void lower(nir::Compilation& c, const Target& target, uint32_t checks, KernelCode& code) {
   using namespace nir;
+  if (checks != 0 && !c.info.is_initializer)
+    add_checks(c, checks);
+  else if (!c.passes.optimizing)
+    code.has_variables = NIR_PASS(c.passes, gather_variables, c.functions());
   read_arguments(c);
   promote_variables(c);
   inline_functions(c, Calls::Allowed);
@@ -130,6 +135,19 @@ nir::GroupFunction build_group(nir::Compilation& c, const Target& target, Kernel
   return group;
 }
 
+void remark_on_variant(const nir::GroupFunction& group, const Target& target,
+                       nir::Remarks& remarks) {
+  const auto [x, y, z] = target.local_size;
+  remarks.add(
+      util::concat(group.is_draft ? "a quick draft" : "code", " for ",
+                   x != 0 ? util::concat("groups of ", x, " x ", y, " x ", z) : "any size of group",
+                   ", in vectors of ", target.vector_bits, " bits"));
+  remarks.add(util::concat("gang width: ", group.gang_width));
+  if (group.private_per_slot != 0)
+    remarks.add(
+        util::concat("private memory: ", group.private_per_slot, " bytes for each work-item"));
+}
+
 // And from there to what LLVM takes.
 void finish(nir::Function& function, const Target& target, nir::PassRunner& passes) {
   using namespace nir;
@@ -160,7 +178,10 @@ nir::LowerOptions lower_options(const Target& target, const compiler::KernelRequ
 
 nir::PassList passes_for(const compiler::KernelRequest& request) {
   const Target target = parse_target(request.target);
-  return list_passes(target, lower_options(target, request), gang_target(target));
+  const nir::LowerOptions options = lower_options(target, request);
+  nir::PassList list = list_passes(target, options, gang_target(target));
+  nir::list_check_passes(list, options, request.checks);
+  return list;
 }
 
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
@@ -168,13 +189,14 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   const Target target = parse_target(request.target);
   nir::Compilation compilation(module, request.kernel, lower_options(target, request), passes);
   KernelCode code;
-  lower(compilation, target, code);
+  lower(compilation, target, request.checks, code);
   const nir::GroupFunction group = build_group(compilation, target, code);
 
   const bool minds_size = !code.ignores_groups || code.tile_axis != code.row_axis;
   code.is_complete = !has_images(compilation.info) && !minds_size && !group.is_draft;
   if (awaits_launch(compilation.info, target, minds_size)) return serialize(code);
 
+  if (passes.remarks.wanted) remark_on_variant(group, target, passes.remarks);
   const std::vector<nir::Function*> functions =
       build_entry(*group.function, request.kernel + ".entry");
   nir::Function& entry = *functions.front();
@@ -189,7 +211,9 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
 
   if (output == Output::Nir) return util::to_bytes(listing);
   util::debug(util::Debug::Nir, listing);
-  const nir::Machine cpu = machine(target, options, group.has_scalar_code);
+  nir::Machine cpu = machine(target, options, group.has_scalar_code);
+  cpu.source_lines |= code.has_variables || passes.remarks.wanted;
+  if (passes.remarks.wanted) cpu.remarks = &passes.remarks;
   if (output != Output::Code) {
     const auto form = output == Output::LlvmIr ? nir::CodeForm::LlvmIr : nir::CodeForm::Assembly;
     return nir::generate_code(entry, cpu, form).bytes;

@@ -1,0 +1,102 @@
+#include "nir-lite/check/check.hpp"
+
+#include <spirv/unified1/OpenCL.std.h>
+
+#include <algorithm>
+
+#include "nir-lite/analysis/dominance.hpp"
+#include "nir-lite/builtins/families.hpp"
+#include "nir-lite/check/checking.hpp"
+#include "nir-lite/ir/edit.hpp"
+#include "nir-lite/passes/optimize.hpp"
+
+namespace indium::nir {
+namespace check {
+namespace {
+
+bool hides_accesses(const Value& builtin) {
+  using namespace OpenCLLIB;
+  constexpr Entrypoints movers[] = {Select, Bitselect, Shuffle, Shuffle2, Cross};
+  return builtin.attributes.builtin != Printf &&
+         (std::ranges::count(movers, builtin.attributes.builtin) != 0 ||
+          std::ranges::any_of(builtin.operands(), &Type::is_pointer, &Value::type));
+}
+
+std::vector<Value*> instructions_of(const Function& kernel) {
+  std::vector<Value*> instructions;
+  for (const Block* block : reverse_postorder(kernel))
+    for (Value* value : *block) instructions.push_back(value);
+  return instructions;
+}
+
+// Last first, here and elsewhere, since splitting a block moves all that follows.
+void check_divisions(Checking& c) {
+  for (auto at = c.instructions.rbegin(); at != c.instructions.rend(); ++at) {
+    Value* division = *at;
+    if (!division->is(Divides)) continue;
+    Builder b(division);
+    const Expr dividend(b, division->operand(0)), divisor(b, division->operand(1));
+    if (const int64_t known =
+            sign_extend(divisor.value()->constant_bits().value_or(0), divisor.type().bits);
+        known != 0 && known != -1)
+      continue;
+    c.sites.call_if(divisor == 0, {.kind = abi::SiteKind::ZeroDivisor});
+    // Narrower operands are promoted in C, but not in a vector.
+    if (division->is(Op::SDiv) || division->is(Op::SRem))
+      c.sites.call_if(divisor == -1 && dividend == uint64_t{1} << (dividend.type().bits - 1),
+                      {.kind = abi::SiteKind::DivisionOverflow});
+  }
+}
+
+// What describes the roots of pointers must come before all else.
+void add_empty_entry(Function& kernel) {
+  Builder b(kernel.entry()->first());
+  b.jump(b.split());
+}
+
+}  // namespace
+}  // namespace check
+
+bool expose_accesses(Function& function, const BuiltinOptions& options) {
+  return rewrite(function, [&](Builder& b, Value* value) {
+    return value->is(Op::Builtin) && check::hides_accesses(*value)
+               ? builtins::expand_builtin({b, *value, options})
+               : nullptr;
+  });
+}
+
+bool instrument(Function& kernel, uint32_t checks, uint32_t sub_group_size) {
+  using namespace check;
+  remove_unreachable_blocks(kernel);
+  add_empty_entry(kernel);
+  std::unordered_set<const Value*> asynchronous = expand_work_group_copies(kernel);
+  Checking c{kernel, checks, instructions_of(kernel), std::move(asynchronous)};
+  if (c.has(abi::CheckBounds)) find_good_accesses(c);
+  if (c.has(abi::CheckArithmetic)) check_divisions(c);
+  if (c.has(abi::CheckUninitialized)) check_unset_values(c);
+  if (c.has(abi::CheckBarriers)) check_barriers(c);
+  if (c.has(abi::CheckRaces) || c.has(abi::CheckApi)) report_accesses(c);
+  skip_bad_accesses(c);
+  c.pointers.move_to_arena();
+  c.sites.finish(sub_group_size);
+  rewrite(kernel, [](Builder& b, Value* value) -> Value* {
+    if (value->is(Op::CopyMemory)) value->literals.clear();
+    if (value->is(Op::WorkGroupCopy)) return nothing(b);
+    return value->is(Op::InArray) ? value->operand(0) : nullptr;
+  });
+  remove_dead_code(kernel);
+  return true;
+}
+
+void add_checks(Compilation& c, uint32_t checks) {
+  NIR_PASS(c.passes, expose_accesses, c.functions(), c.options.builtins);
+  inline_unchanged(c);
+  NIR_PASS(c.passes, instrument, c.kernel, checks, c.sub_group_size());
+}
+
+void list_check_passes(PassList& list, const LowerOptions& options, uint32_t checks) {
+  list.push_back(NIR_NAMED_PASS(expose_accesses, options.builtins));
+  list.push_back(NIR_NAMED_PASS(instrument, checks, sub_group_size_for(input, options)));
+}
+
+}  // namespace indium::nir

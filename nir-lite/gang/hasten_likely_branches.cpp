@@ -1,0 +1,53 @@
+// A branch that every lane nearly always takes need not mask them:
+//
+//   if (likely(c)) a; else b;    =>    if (unanimous(c)) a; else if (c) a; else b;
+#include <algorithm>
+
+#include "nir-lite/gang/prepare.hpp"
+#include "nir-lite/ir/edit.hpp"
+
+namespace indium::nir {
+namespace {
+
+// In a longer function the copies cost more time than they save.
+constexpr size_t most_branches = 400;
+
+bool has_short_likely_side(const Block& block) {
+  const Value* branch = block.terminator();
+  if (!branch->is(Op::Branch) || !branch->operand(0)->is(Op::Likely)) return false;
+  const Block* side = branch->blocks()[0];
+  return side->predecessors().size() == 1 && side->terminator()->is(Op::Jump) &&
+         side->phis().empty() && side->successors()[0]->predecessors().size() > 1;
+}
+
+void hasten(Value* branch) {
+  Builder b(branch);
+  Function& function = b.function();
+  Value* condition = branch->operand(0)->operand(0);
+  Block* side = branch->blocks()[0];
+  CloneMap copies;
+  clone_blocks(std::array{side}, function, copies);
+  for (Value* phi : side->successors()[0]->phis()) {
+    Value* value = phi->incoming(side);
+    phi->add_incoming(value->block() == side ? copies.values[value] : value, copies.blocks[side]);
+  }
+  branch->set_operand(0, condition);
+  Value* vote = b.unary(Op::Likely, b.unary(Op::Unanimous, condition));
+  Block* rest = b.split();
+  b.branch(vote, copies.blocks[side], rest);
+}
+
+}  // namespace
+
+bool hasten_likely_branches(Function& function) {
+  std::vector<Value*> branches;
+  for (const Block* block : function.blocks())
+    if (has_short_likely_side(*block) &&
+        !block->terminator()->operand(0)->operand(0)->is(Op::Unanimous))
+      branches.push_back(block->terminator());
+  if (branches.size() > most_branches) return false;
+  std::ranges::for_each(branches, hasten);
+  return !branches.empty();
+}
+
+}  // namespace indium::nir

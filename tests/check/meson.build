@@ -1,0 +1,34 @@
+if 'llvmpipe' not in get_option('drivers')
+  subdir_done()
+endif
+
+check_tests = executable(
+  'check-tests',
+  'host_test.cpp',
+  'kernels_test.cpp',
+  cpp_args: '-DKERNELS="@0@"'.format(meson.current_source_dir() / 'kernels'),
+  dependencies: [test_main_dep, opencl_test_dep, spirv_test_dep],
+  override_options: test_options,
+)
+checking_env = opencl_test_env
+checking_env.set('INDIUM_CHECK', 'all')
+checking_env.set('INDIUM_DEBUG', 'validate')
+test('checks', check_tests, env: checking_env, timeout: 300)
+unoptimised_env = checking_env
+unoptimised_env.set('TEST_OPTIONS', '-cl-opt-disable')
+test('checks, unoptimised', check_tests, args: ['-#', '[#kernels_test]'], env: unoptimised_env,
+     timeout: 300)
+
+# Right programs stay right, and get no report.
+one_seed = ['env', 'GENERATOR_SEEDS=1']
+foreach name, command : {
+  'language': [language_tests],
+  'generated kernel': [one_seed, generator_tests],
+  'aggregates': [one_seed, family_tests, 'aggregates'],
+}
+  test('checked ' + name, checker, args: command, env: opencl_test_env, timeout: 300)
+endforeach
+
+test('tools', python, env: opencl_test_env, timeout: 300,
+     args: [files('tools_test.py'), meson.project_source_root(), meson.project_build_root()],
+     depends: [icd, indium_compiler, checker, profiler, selftest])
