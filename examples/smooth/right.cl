@@ -1,0 +1,6 @@
+kernel void smooth(global const float* in, global float* out, int n) {
+  int i = get_global_id(0);
+  float sum = 0;
+  for (int k = -8; k <= 8; k++) sum += in[(i + k + n) % n];
+  out[i] = sum / 17;
+}
