@@ -12,6 +12,8 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 START, END = "<!-- bench/publish.py writes from here -->\n", "<!-- to here -->\n"
 LEAD = "against the best peer"
 CHARTED = ("Kernels", "Clients")
+# These calls copy nothing on a CPU, so clpeak's rates for them mean nothing.
+LEFT_OUT = ("enqueuemapbuffer", "enqueueunmap")
 
 Row = dict[str, str]
 
@@ -35,7 +37,8 @@ def one_table(tables: dict[str, list[Row]]) -> str:
     rows = []
     for title, figures in tables.items():
         rows.append([f"**{title}**", *[""] * (len(header) - 1)])
-        rows += [[figure.get(column, "") for column in header] for figure in figures]
+        shown = [figure for figure in figures if not figure["figure"].endswith(LEFT_OUT)]
+        rows += [[figure.get(column, "") for column in header] for figure in shown]
     return markdown("", header, rows).partition("\n\n")[2]
 
 

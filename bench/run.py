@@ -40,6 +40,8 @@ def parse_clpeak(report: Path) -> Figures:
     figures = {}
     for section in ElementTree.parse(report).iterfind("platform/device/*"):
         unit = CLPEAK_UNITS.get(section.get("unit", ""), "")
+        if section.tag.startswith("integer"):
+            unit = "GIOPS"  # Some versions of clpeak call these GFLOPS.
         for entry in section.iter():
             if entry.text and entry.text.strip():
                 name = section.tag if entry is section else f"{section.tag}: {entry.tag}"

@@ -167,8 +167,14 @@ Texel find_texel(Builder& b, const Value& instruction) {
                   floor(clamp(texels, -0x1p30, 0x1p30)).to(i32));
   };
   std::array<Expr, 3> position = {index(0, 0), is_line ? zero : index(1, 1), zero};
-  // A read clamps its layer.
-  if (kind == ImageKind::Volume || (is_array && writes)) position[2] = index(is_line ? 1 : 2, 2);
+  if (is_array && !writes) {
+    const Expr layer = coordinate[is_line ? 1 : 2];
+    position[2] = clamp(
+        layer.type().is_float() ? rint(clamp(layer.to(f32), 0, 0x1p30)).to(i32) : layer.to(i32), 0,
+        image.extent(2).as_signed() - 1);
+  } else if (is_array || kind == ImageKind::Volume) {
+    position[2] = index(is_line ? 1 : 2, 2);
+  }
   Expr is_outside = constant(b, boolean, 0);
   for (unsigned axis = 0; axis < position.size(); ++axis)
     is_outside = is_outside || !(position[axis].as_unsigned() < image.extent(axis));

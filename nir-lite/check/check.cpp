@@ -48,6 +48,28 @@ void check_divisions(Checking& c) {
   }
 }
 
+// A check comes before each return. Where paths shared that, a work-item that returns before a
+// barrier would take its whole group along.
+void separate_returns(Function& kernel) {
+  std::vector<Block*> returns = kernel.blocks();
+  std::erase_if(returns, [](const Block* block) { return !block->first()->is(Op::Return); });
+  while (!returns.empty()) {
+    Block* shared = returns.back();
+    returns.pop_back();
+    for (Block* from : std::vector(shared->predecessors().begin(), shared->predecessors().end())) {
+      Value* way = from->terminator();
+      Builder b(way);
+      if (way->is(Op::Branch)) {
+        b.move_to_end(kernel.add_block());
+        way->set_block(way->blocks()[0] == shared ? 0 : 1, b.block());
+      }
+      b.ret();
+      if (way->is(Op::Jump)) way->erase();
+      if (from->first()->is(Op::Return)) returns.push_back(from);
+    }
+  }
+}
+
 // What describes the roots of pointers must come before all else.
 void add_empty_entry(Function& kernel) {
   Builder b(kernel.entry()->first());
@@ -67,6 +89,7 @@ bool expose_accesses(Function& function, const BuiltinOptions& options) {
 
 bool instrument(Function& kernel, uint32_t checks, uint32_t sub_group_size) {
   using namespace check;
+  if ((checks & abi::CheckBarriers) != 0) separate_returns(kernel);
   remove_unreachable_blocks(kernel);
   add_empty_entry(kernel);
   std::unordered_set<const Value*> asynchronous = expand_work_group_copies(kernel);

@@ -14,6 +14,9 @@ std::string remark_on_access(const Value& access, Shape address) {
   if (!address.is_strided())
     return loads ? "gather: each work-item loads from an address of its own"
                  : "scatter: each work-item stores to an address of its own";
+  if (address.trust == Shape::Trust::Likely)
+    return concat("guarded ", loads ? "load" : "store",
+                  ": a test chooses between one access and a ", loads ? "gather" : "scatter");
   if (address.stride == 0 || std::abs(address.stride) == size) return "";
   return concat("strided ", loads ? "load" : "store", ": neighbouring work-items are ",
                 address.stride, " bytes apart, and use ", size);

@@ -150,6 +150,10 @@ class Parser {
       read_body_line(line);
     } else if (line.accept("file")) {
       module_->files.push_back({unquote(line.take())});
+    } else if (line.accept("variables")) {
+      module_->variables.emplace_back();
+    } else if (!module_->variables.empty() && line.accept("variable")) {
+      line.fields(fields_of(module_->variables.back().emplace_back()));
     } else if (line.accept("global")) {
       read_global(line);
     } else if (!module_->globals.empty() && line.accept("relocation")) {

@@ -198,6 +198,11 @@ std::string print(const Module& module) {
   Printer printer(module);
   std::string text;
   for (const SourceFile& file : module.files) text += concat("file ", quote(file.name), "\n");
+  for (const std::vector<SourceVariable>& variables : module.variables) {
+    text += "variables\n";
+    for (const SourceVariable& each : variables)
+      text += concat("  variable", fields_text(each), "\n");
+  }
   for (const auto& global : module.globals) text += printer.global_text(*global);
   for (const auto& function : module.functions)
     text += (text.empty() ? "" : "\n") + printer.function_text(*function);

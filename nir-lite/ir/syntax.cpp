@@ -221,6 +221,11 @@ Fields fields_of(SourceLine& line) {
   return {field("file", line.file), field("line", line.line), field("column", line.column)};
 }
 
+Fields fields_of(SourceVariable& variable) {
+  return {field("name", variable.name), field("type", variable.type),
+          field("argument", variable.argument), field("offset", variable.offset)};
+}
+
 Fields fields_of(FunctionFlags& flags) {
   return {field("linkage", flags.linkage, linkage_words), field("noinline", flags.no_inline),
           field("final", flags.is_final)};

@@ -33,6 +33,7 @@ using Fields = std::vector<Field>;
 
 Fields fields_of(Attributes& attributes);  // All but the axis, which is a bare x, y or z.
 Fields fields_of(SourceLine& line);
+Fields fields_of(SourceVariable& variable);
 Fields fields_of(FunctionFlags& flags);
 Fields fields_of(Global& global);
 Fields fields_of(abi::KernelInfo& kernel);

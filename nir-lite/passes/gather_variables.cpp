@@ -66,7 +66,8 @@ bool gather_variables(Function& function) {
   std::vector<Value*> allocas = allocas_of(function);
   std::erase_if(allocas, [&](const Value* alloca) {
     const uint32_t index = alloca->attributes.variables - 1;
-    return index >= described.size() || described[index].front().type.empty();
+    return index >= described.size() || described[index].empty() ||
+           described[index].front().type.empty();
   });
   if (allocas.empty()) return false;
   Frame frame(function);

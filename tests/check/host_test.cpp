@@ -200,6 +200,33 @@ TEST_CASE("too little memory for the checks fails the command, and says so") {
   CHECK(reports_of([&] { run_and_finish(kernel, data.size()); }).empty());
 }
 
+TEST_CASE("a group goes on when some of it returns before a barrier") {
+  const Buffer<int> out(8);
+  const std::string reports = reports_of([&] {
+    Program(R"(kernel void early(global int* out) {
+      local int tile[3];
+      int i = get_local_id(0);
+      if (i >= 3) return;
+      tile[i] = i + 1;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      out[i] = tile[2 - i];
+    })")
+        .run("early", {{8}, {8}}, out);
+  });
+  CHECK(has(reports, "a divergent barrier"));
+  CHECK(out.read() == std::vector{3, 2, 1, 0, 0, 0, 0, 0});
+}
+
+TEST_CASE("the layers of an array image do not race") {
+  const Image image(CL_MEM_OBJECT_IMAGE1D_ARRAY, {CL_R, CL_FLOAT}, {1, 4});
+  const Program program(R"(kernel void layers(read_write image1d_array_t image) {
+    int2 at = (int2)(0, get_global_id(0));
+    write_imagef(image, at, 1 + read_imagef(image, at));
+  })",
+                        "-cl-std=CL3.0");
+  CHECK(reports_of([&] { program.run("layers", {{4}}, image); }).empty());
+}
+
 TEST_CASE("SPIR-V has the lines that its producer gave it") {
   const Program program(assemble({.header = R"(
     OpEntryPoint Kernel %kernel "foreign"

@@ -70,7 +70,7 @@ bool spirv(ByteView input) {
     const abi::ProgramInfo info = nir::describe(whole);
     if (info.kernels.empty()) return;
     const std::string& name = info.kernels[util::hash(input)[0] % info.kernels.size()].name;
-    const std::unique_ptr<nir::Module> module = compiler::read_modules(modules, name);
+    const std::unique_ptr<nir::Module> module = compiler::read_modules(modules, {name});
     nir::link(*module, true);
     nir::PassRunner runner;
     nir::apply_layout(*module, compiler::layout_for(info, name).kernel, info.printf_strings);

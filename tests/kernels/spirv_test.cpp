@@ -265,6 +265,7 @@ TEST_CASE("SPIR-V as LLVM's own back end writes it") {
           %local_three = OpTypePointer Workgroup %three
           %local_int = OpTypePointer Workgroup %int
           %event = OpTypeEvent
+          %event_pointer = OpTypePointer Function %event
           %no_event = OpConstantNull %event
           %table = OpVariable %constant_three UniformConstant %values
           %tile = OpVariable %local_three Workgroup
@@ -274,7 +275,9 @@ TEST_CASE("SPIR-V as LLVM's own back end writes it") {
           %counter = OpFunctionParameter %local_int
           OpFunctionEnd)"},
       R"(%copying = OpGroupAsyncCopy %event %c2 %tile %out %c3 %c1 %no_event
-          OpControlBarrier %c2 %c2 %c0
+          %pending = OpVariable %event_pointer Function
+          OpStore %pending %copying
+          OpGroupWaitEvents %c2 %c1 %pending
           %second = OpInBoundsPtrAccessChain %local_int %tile %c0 %c1
           %before = OpFunctionCall %int %increment %second
           %after = OpLoad %int %second
