@@ -2,13 +2,13 @@
 drm_headers_dep = dependency('libdrm', required: false).partial_dependency(compile_args: true,
                                                                           includes: true)
 driver_common_sources = files(
+  'backoff.cpp',
   'buffer_pool.cpp',
+  'dispatch_list.cpp',
   'exit_guard.cpp',
-  'flight.cpp',
   'grid.cpp',
   'library.cpp',
   'pacing.cpp',
-  'patience.cpp',
   'resource.cpp',
   'ring_channel.cpp',
   'rows.cpp',

@@ -85,11 +85,11 @@ void Resource::move(uint64_t offset, uint64_t size, Direction direction) {
   const Rows view{(pinned_view_ ? pinned_view_->address() : address_of(map())) + offset};
   const Move bytes{to_device ? device : view, to_device ? view : device, {size, 1, 1}};
   if (!pinned_view_) return transfers_.exchange(bytes, *buffer_, direction);
-  Flight flight(transfers_.gpu());
-  transfers_.copy(flight, bytes, to_device ? *buffer_ : *pinned_view_,
+  DispatchList list(transfers_.gpu());
+  transfers_.copy(list, bytes, to_device ? *buffer_ : *pinned_view_,
                   to_device ? *pinned_view_ : *buffer_);
-  flight.submit();
-  flight.finish();
+  list.submit();
+  list.finish();
 }
 
 }  // namespace indium::common

@@ -37,16 +37,17 @@ class RingChannel final : public Channel {
   }
 
   void begin(bool timed, bool /*is_idle*/) override {
-    flight_ = std::make_unique<Flight>(gpu_, timed ? Flight::Timing::Exact : Flight::Timing::Rough);
+    list_ = std::make_unique<DispatchList>(
+        gpu_, timed ? DispatchList::Timing::Exact : DispatchList::Timing::Rough);
   }
 
   void add_transfer(const pipe::Command& command) override {
     if (const auto* fill = std::get_if<pipe::Fill>(&command)) {
-      return transfers_.fill(*flight_, move_of(*fill), fill->pattern,
+      return transfers_.fill(*list_, move_of(*fill), fill->pattern,
                              buffer_of(*fill->destination.resource));
     }
     const auto& copy = std::get<pipe::Copy>(command);
-    transfers_.copy(*flight_, move_of(copy), buffer_of(*copy.destination.resource),
+    transfers_.copy(*list_, move_of(copy), buffer_of(*copy.destination.resource),
                     buffer_of(*copy.source.resource));
   }
 
@@ -54,19 +55,19 @@ class RingChannel final : public Channel {
                     bool starts_launch) override {
     std::vector<const Buffer*> buffers;
     for (const auto& resource : launch.resources) buffers.push_back(&buffer_of(*resource));
-    flight_->add({&code, launch.block, launch.local_size, part, starts_launch}, buffers);
+    list_->add({&code, launch.block, launch.local_size, part, starts_launch}, buffers);
   }
 
   std::unique_ptr<Submission> end(bool /*is_last*/) override {
-    std::unique_ptr<Flight> flight = std::move(flight_);
-    flight->submit();
-    return flight;
+    std::unique_ptr<DispatchList> list = std::move(list_);
+    list->submit();
+    return list;
   }
 
  private:
   Transfers& transfers_;
   Gpu& gpu_;
-  std::unique_ptr<Flight> flight_;
+  std::unique_ptr<DispatchList> list_;
 };
 
 }  // namespace

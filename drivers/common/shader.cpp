@@ -46,7 +46,7 @@ uint64_t items_in(const abi::Extent3& size) {
 
 LaunchKind shape_of(const pipe::Launch& launch, const abi::HiddenFields& grid) {
   LaunchKind shape{.local_size = grid.enqueued_local_size,
-                   .hazards = {.overlapping_arguments = launch.arguments_overlap},
+                   .memory_traits = {.overlapping_arguments = launch.arguments_overlap},
                    .zero_offsets = grid.global_offset == abi::Extent3{}};
   for (size_t axis = 0; axis < grid.global_size.size(); ++axis)
     if (grid.global_size[axis] % grid.enqueued_local_size[axis] != 0) shape.local_size = {};
@@ -102,9 +102,9 @@ const pipe::Shader& Shader::general(bool overlapping_arguments) {
 void Shader::specialize(Specialization& specialization, Urgency urgency) {
   try {
     const LaunchKind& kind = specialization.kind;
-    compiler::KernelRequest request =
-        loader_.request(info_.name, {.local_size = kind.local_size,
-                                     .overlapping_arguments = kind.hazards.overlapping_arguments});
+    compiler::KernelRequest request = loader_.request(
+        info_.name, {.local_size = kind.local_size,
+                     .overlapping_arguments = kind.memory_traits.overlapping_arguments});
     request.known_words = kind.words;
     compiler::Result<util::Bytes> result = compiler::compile_kernel(*program_, request, urgency);
     if (!result.ok && urgency == Urgency::CacheOnly) return;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "drivers/common/attempt.hpp"
-#include "drivers/common/patience.hpp"
+#include "drivers/common/backoff.hpp"
 #include "util/float_mode.hpp"
 
 namespace indium::common {
@@ -21,9 +21,9 @@ constexpr auto thread_lifetime = std::chrono::seconds(1);
 // With many more in flight, CUDA would make a launch spin until there is room.
 constexpr uint64_t most_in_flight = 128;
 
-void stand_by(const Patience& patience, uint64_t ns) {
+void stand_by(const Backoff& backoff, uint64_t ns) {
   const uint64_t end = now_ns() + ns;
-  do patience.pause();
+  do backoff.pause();
   while (now_ns() < end);
 }
 
@@ -52,8 +52,8 @@ pipe::FencePoint Stream::submit(pipe::Batch batch) {
 void Stream::wait(uint64_t value) {
   if (channel_->is_inherited()) return;
   if (awaited_ < value) awaited_ = value;
-  for (const Patience patience; retired_ < value;)
-    if (!advance(value) && retired_ < value) patience.pause();
+  for (const Backoff backoff; retired_ < value;)
+    if (!advance(value) && retired_ < value) backoff.pause();
 }
 
 void Stream::close() {
@@ -64,18 +64,18 @@ void Stream::close() {
 }
 
 void Stream::work() {
-  Patience patience(thread_spin_ns);
+  Backoff backoff(thread_spin_ns);
   for (uint64_t seen = 0;;) {
     if (const uint64_t newest = submitted_; newest != seen) {
-      patience.restart();
+      backoff.restart();
       // Whoever submitted to an idle stream may be about to wait, and has the batch in its cache.
-      while (retired_ >= seen && patience.waited_ns() < grace_ns) patience.pause();
+      while (retired_ >= seen && backoff.waited_ns() < grace_ns) backoff.pause();
       seen = newest;
     }
     if (std::max<uint64_t>(retired_, awaited_) < seen && advance(UINT64_MAX))
-      patience.restart();
-    else if (const uint64_t sleep_ns = patience.sleep_ns(); sleep_ns == 0)
-      stand_by(patience, seen != 0 && awaited_ >= seen ? distant_ns : 0);
+      backoff.restart();
+    else if (const uint64_t sleep_ns = backoff.sleep_ns(); sleep_ns == 0)
+      stand_by(backoff, seen != 0 && awaited_ >= seen ? distant_ns : 0);
     else if (!sleep(seen, sleep_ns))
       return;
   }

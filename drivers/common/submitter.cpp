@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "drivers/common/attempt.hpp"
-#include "drivers/common/patience.hpp"
+#include "drivers/common/backoff.hpp"
 #include "drivers/common/rows.hpp"
 #include "drivers/common/shader.hpp"
 
@@ -141,7 +141,7 @@ void Submitter::learn(const Packet& packet, Interval ran) {
 }
 
 void Submitter::wait_for_oldest() {
-  for (const Patience patience; !collect();) patience.pause();
+  for (const Backoff backoff; !collect();) backoff.pause();
   client_.made_progress();
 }
 

@@ -59,14 +59,14 @@ abi::HiddenFields grid_over(const abi::Extent3& extent, uint64_t group_items) {
 
 // While the GPU works on one, the host works on another.
 struct Stage {
-  std::optional<Flight> flight;
+  std::optional<DispatchList> list;
   Move rest;  // What the host has to copy once the GPU is done.
 
   void finish() {
-    if (!flight) return;
-    flight->finish();
+    if (!list) return;
+    list->finish();
     rest.run_on_host();
-    flight.reset();
+    list.reset();
   }
 };
 
@@ -84,45 +84,46 @@ const Transfers::Kernel& Transfers::kernel() {
   return kernel_;
 }
 
-void Transfers::launch(Flight& flight, const Move& move, uint64_t period, const Buffer& destination,
-                       const Buffer& source) {
+void Transfers::launch(DispatchList& list, const Move& move, uint64_t period,
+                       const Buffer& destination, const Buffer& source) {
   if (move.size() == 0) return;
   const auto& [info, shader] = kernel();
   const auto& [to, from, extent] = move;
   const uint64_t arguments[] = {to.address,   to.row_pitch,   to.slice_pitch,
                                 from.address, from.row_pitch, from.slice_pitch,
                                 extent[0],    extent[1],      period};
-  util::Bytes& block = flight.keep(util::Bytes(info.launch_block_size()));
+  util::Bytes& block = list.keep(util::Bytes(info.launch_block_size()));
   for (size_t index = 0; index < std::size(arguments); ++index)
     std::memcpy(&block[info.args[index].offset], &arguments[index], sizeof(uint64_t));
   const abi::HiddenFields grid = grid_over(extent, std::min(shader->limits().max_group_size, 256U));
   std::memcpy(&block[info.hidden_offset], &grid, sizeof grid);
   bool is_first = true;
   for (uint64_t taken = 0; taken < all_groups(grid).groups();) {
-    if (taken != 0) flight.submit();
+    if (taken != 0) list.submit();
     const GroupBox box = next_groups(grid, taken, most_items / items_per_group(grid));
     taken += box.groups();
     for_each_part(grid, box, gpu_.traits().most_groups, [&, code = shader.get()](const auto& part) {
-      flight.add({code, block, 0, part, std::exchange(is_first, false)},
-                 std::array{&destination, &source});
+      list.add({code, block, 0, part, std::exchange(is_first, false)},
+               std::array{&destination, &source});
     });
   }
 }
 
-void Transfers::copy(Flight& flight, const Move& move, const Buffer& destination,
+void Transfers::copy(DispatchList& list, const Move& move, const Buffer& destination,
                      const Buffer& source) {
-  launch(flight, move.merged(), 0, destination, source);
+  launch(list, move.merged(), 0, destination, source);
 }
 
-void Transfers::fill(Flight& flight, Move move, util::ByteView pattern, const Buffer& destination) {
+void Transfers::fill(DispatchList& list, Move move, util::ByteView pattern,
+                     const Buffer& destination) {
   // A work-item may start anywhere in the period, and reads on from there.
   const uint64_t period = util::align_up(bytes_per_item, pattern.size());
   const uint64_t size = period + bytes_per_item;
-  const Buffer& source = flight.keep(pool_.take(size));
+  const Buffer& source = list.keep(pool_.take(size));
   for (uint64_t index = 0; index < size; ++index)
     source.host()[index] = pattern[index % pattern.size()];
   move.source = {source.address()};
-  launch(flight, move, period, destination, source);
+  launch(list, move, period, destination, source);
 }
 
 void Transfers::exchange(const Move& move, const Buffer& buffer, Direction direction) {
@@ -137,18 +138,18 @@ void Transfers::exchange(const Move& move, const Buffer& buffer, Direction direc
        ++index) {
     Stage& stage = stages[index % 2];
     stage.finish();
-    Flight& flight = stage.flight.emplace(gpu_);
-    const Buffer& staged = flight.keep(pool_.take(piece->size()));
+    DispatchList& list = stage.list.emplace(gpu_);
+    const Buffer& staged = list.keep(pool_.take(piece->size()));
     const Rows for_host{address_of(staged.host()), piece->extent[0]};
     const Rows for_gpu{staged.address(), piece->extent[0]};
     if (direction == Direction::ToDevice) {
       Move{for_host, piece->source, piece->extent}.run_on_host();
-      copy(flight, {piece->destination, for_gpu, piece->extent}, buffer, staged);
+      copy(list, {piece->destination, for_gpu, piece->extent}, buffer, staged);
     } else {
-      copy(flight, {for_gpu, piece->source, piece->extent}, staged, buffer);
+      copy(list, {for_gpu, piece->source, piece->extent}, staged, buffer);
       stage.rest = {piece->destination, for_host, piece->extent};
     }
-    flight.submit();
+    list.submit();
   }
   for (Stage& stage : stages) stage.finish();
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "drivers/common/buffer_pool.hpp"
-#include "drivers/common/flight.hpp"
+#include "drivers/common/dispatch_list.hpp"
 #include "drivers/common/rows.hpp"
 
 namespace indium::common {
@@ -14,8 +14,8 @@ class Transfers {
   Gpu& gpu() const { return gpu_; }
 
   // These two take GPU addresses.
-  void copy(Flight& flight, const Move& move, const Buffer& destination, const Buffer& source);
-  void fill(Flight& flight, Move move, util::ByteView pattern, const Buffer& destination);
+  void copy(DispatchList& list, const Move& move, const Buffer& destination, const Buffer& source);
+  void fill(DispatchList& list, Move move, util::ByteView pattern, const Buffer& destination);
 
   // Between a GPU address in `buffer` and any host address. Returns when it is done.
   void exchange(const Move& move, const Buffer& buffer, Direction direction);
@@ -27,7 +27,7 @@ class Transfers {
   };
 
   const Kernel& kernel();
-  void launch(Flight& flight, const Move& move, uint64_t period, const Buffer& destination,
+  void launch(DispatchList& list, const Move& move, uint64_t period, const Buffer& destination,
               const Buffer& source);
 
   Gpu& gpu_;

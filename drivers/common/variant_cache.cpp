@@ -37,7 +37,7 @@ void LaunchKind::learn_words(const abi::KernelInfo& info, const std::byte* block
 }
 
 bool LaunchKind::includes(const LaunchKind& shape, const std::byte* block) const {
-  return local_size == shape.local_size && hazards == shape.hazards &&
+  return local_size == shape.local_size && memory_traits == shape.memory_traits &&
          zero_offsets == shape.zero_offsets &&
          std::ranges::all_of(words, [&](const abi::KnownWord& word) {
            return read_word(block, word.offset, word.size) == word;

@@ -32,11 +32,11 @@ class SetOnce {
 };
 
 // What is unusual about a launch's memory, and needs more careful code.
-struct Hazards {
+struct MemoryTraits {
   bool large_objects = false;
   bool overlapping_arguments = false;
 
-  bool operator==(const Hazards&) const = default;
+  bool operator==(const MemoryTraits&) const = default;
 };
 
 // What launches have in common, and so what their code may take for granted.
@@ -47,7 +47,7 @@ struct LaunchKind {
   bool includes(const LaunchKind& shape, const std::byte* block) const;
 
   abi::Extent3 local_size{};  // Zeros for any.
-  Hazards hazards;
+  MemoryTraits memory_traits;
   bool zero_offsets = false;
   std::vector<abi::KnownWord> words;
 };

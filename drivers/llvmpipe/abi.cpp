@@ -16,9 +16,9 @@ util::TargetFields fields_of(Target& target) {
                        {"local", &target.local_size},
                        {"large", &target.large_objects},
                        {"overlap", &target.overlapping_arguments},
-                       {"draft", &target.draft},
-                       {"survey", &target.survey},
-                       {"contrary", &target.contrary},
+                       {"baseline", &target.baseline},
+                       {"lazy", &target.lazy},
+                       {"alternative", &target.alternative},
                        {"lines", &target.source_lines}}};
 }
 
@@ -35,7 +35,7 @@ Target parse_target(std::string_view text) { return util::parse_target(text, fie
 void transfer(auto& archive, KernelCode& code) {
   archive(code.object, code.entry, code.gang_width, code.sub_group_size, code.stack_size,
           code.private_per_item, code.has_barriers, code.waits, code.ignores_groups, code.row_axis,
-          code.tile_axis, code.is_doubtful, code.is_complete, code.has_variables);
+          code.tile_axis, code.is_tunable, code.is_complete, code.has_variables);
 }
 
 util::Bytes serialize(const KernelCode& code) { return util::encode(code); }

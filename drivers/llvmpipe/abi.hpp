@@ -20,11 +20,13 @@ struct Target {
   // Some object may span `small_object_limit` or more, so a 32-bit index can wrap inside it.
   bool large_objects = false;
   bool overlapping_arguments = false;  // Two global pointers may point into one object.
-  // Compile time matters most, since a better variant will replace this one if it turns out hot.
-  bool draft = false;
-  // The KernelCode may lack its object, if knowing the launch would make much better code.
-  bool survey = false;
-  bool contrary = false;      // Overturn the doubtful choices between scalar and vector code.
+  // A baseline tier. Compile time matters most, since a better variant will replace this one if it
+  // turns out hot.
+  bool baseline = false;
+  // Lazy code generation. The KernelCode may lack its object, if knowing the launch would make much
+  // better code.
+  bool lazy = false;
+  bool alternative = false;   // Reverse the close calls between scalar and vector code.
   bool source_lines = false;  // The object has line tables.
 
   bool has(std::string_view feature) const;
@@ -70,10 +72,11 @@ struct KernelCode {
   // The kernel sees only global IDs, sizes and offsets, so the runtime may cut the grid into groups
   // of any size, beyond the device's limit too, if it rewrites the hidden fields to match.
   bool ignores_groups = false;
-  uint8_t row_axis = 0;      // Gangs lie along it.
-  uint8_t tile_axis = 0;     // If it is another, groups had best extend along both.
-  bool is_doubtful = false;  // Its contrary may be faster.
-  // It is no draft, and on groups of any size it would gain nothing from knowing the launch.
+  uint8_t row_axis = 0;     // Gangs lie along it.
+  uint8_t tile_axis = 0;    // If it is another, groups had best extend along both.
+  bool is_tunable = false;  // Its alternative may be faster.
+  // It is no baseline variant, and on groups of any size it would gain nothing from knowing the
+  // launch.
   bool is_complete = false;
   bool has_variables = false;  // For a debugger.
 

@@ -35,7 +35,7 @@ void BatchRunner::attempt(const Step& step) {
 }
 
 void BatchRunner::fail(pipe::Status status, const char* reason) {
-  dealer_.close();
+  stealer_.close();
   if (!failed_.exchange(true)) common::note_failure(result_, status, reason);
 }
 
@@ -48,10 +48,10 @@ void BatchRunner::load(pipe::Batch batch) {
   next_command_ = 0;
 }
 
-bool BatchRunner::advance(const Hand& hand) {
+bool BatchRunner::advance(const Worker& worker) {
   bool sharing = false;
-  attempt([&] { sharing = (started_ || start()) && !run_commands(hand); });
-  hand.scratch.trim();
+  attempt([&] { sharing = (started_ || start()) && !run_commands(worker); });
+  worker.scratch.trim();
   if (!sharing) report();
   return !sharing;
 }
@@ -67,7 +67,7 @@ bool BatchRunner::start() {
 }
 
 // False when it stops at a job to share.
-bool BatchRunner::run_commands(const Hand& hand) {
+bool BatchRunner::run_commands(const Worker& worker) {
   if (job_ && !failed_) finish_job();
   while (!failed_ && next_command_ < batch_.commands.size()) {
     job_ = std::visit([](const auto& command) { return make_job(command); },
@@ -76,11 +76,11 @@ bool BatchRunner::run_commands(const Hand& hand) {
     if (batch_.timed && next_command_ == 1) result_.start_ns = now_ns();
     busy_ns_.store(0, std::memory_order_relaxed);
     Chunk left = {0, job_->units};
-    if (!run_alone(hand, left)) {
+    if (!run_alone(worker, left)) {
       if (job_->units_wait)
-        dealer_.reset_in_order(left);
+        stealer_.reset_in_order(left);
       else
-        dealer_.reset(left, job_->expected_ns);
+        stealer_.reset(left, job_->expected_ns);
       return false;
     }
     finish_job();
@@ -90,15 +90,15 @@ bool BatchRunner::run_commands(const Hand& hand) {
 
 // Runs a job that is not worth sharing. A kernel's time can change with its arguments, so a first
 // part is timed; if that proves the guess wrong, the result is false and the rest is in `left`.
-bool BatchRunner::run_alone(const Hand& hand, Chunk& left) {
+bool BatchRunner::run_alone(const Worker& worker, Chunk& left) {
   if (left.count == 0) return true;
   const bool divisible = left.count > 1 && threads_ > 1;
-  if (job_->stack_size > hand.stack_room) return false;
+  if (job_->stack_size > worker.stack_room) return false;
   if (divisible && (job_->units_wait || job_->expected_ns > worth_sharing_ns)) return false;
 
   const uint64_t start = now_ns();
   const auto run = [&](uint64_t count) {
-    job_->run(left.first, count, hand.scratch);
+    job_->run(left.first, count, worker.scratch);
     left = {left.first + count, left.count - count};
     const uint64_t elapsed = now_ns() - start;
     busy_ns_.store(elapsed, std::memory_order_relaxed);
@@ -112,19 +112,19 @@ bool BatchRunner::run_alone(const Hand& hand, Chunk& left) {
   return true;
 }
 
-void BatchRunner::help(const Hand& hand) {
+void BatchRunner::help(const Worker& worker) {
   // The search for chunks is not timed, or a tiny job would seem worth sharing for ever.
   uint64_t busy_ns = 0;
   attempt([&] {
-    uint32_t share = hand.number;
-    while (const std::optional<Chunk> chunk = dealer_.take(share)) {
+    uint32_t share = worker.number;
+    while (const std::optional<Chunk> chunk = stealer_.take(share)) {
       const uint64_t start = now_ns();
-      job_->run(chunk->first, chunk->count, hand.scratch);
+      job_->run(chunk->first, chunk->count, worker.scratch);
       busy_ns += now_ns() - start;
     }
   });
   if (busy_ns != 0) busy_ns_.fetch_add(busy_ns, std::memory_order_relaxed);
-  hand.scratch.trim();
+  worker.scratch.trim();
 }
 
 void BatchRunner::finish_job() {

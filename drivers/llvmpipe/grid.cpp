@@ -39,18 +39,18 @@ abi::Extent3 wide_group(const abi::Extent3& global, uint32_t gang_width, uint64_
 
 constexpr uint64_t tile_side = 16;
 
-abi::Extent3 tile(const Cutting& cutting, uint64_t width) {
+abi::Extent3 tile(const Regrouping& regrouping, uint64_t width) {
   abi::Extent3 size{1, 1, 1};
-  size[cutting.row_axis] = width;
-  size[cutting.tile_axis] = tile_side;
+  size[regrouping.row_axis] = width;
+  size[regrouping.tile_axis] = tile_side;
   return size;
 }
 
-bool has_tiles(const abi::HiddenFields& grid, const Cutting& cutting, uint64_t width) {
+bool has_tiles(const abi::HiddenFields& grid, const Regrouping& regrouping, uint64_t width) {
   const abi::Extent3& global = grid.global_size;
-  return cutting.tile_axis != cutting.row_axis && global[cutting.row_axis] >= width &&
-         global[cutting.tile_axis] >= tile_side &&
-         volume(global) / (width * tile_side) >= uint64_t{4} * cutting.threads;
+  return regrouping.tile_axis != regrouping.row_axis && global[regrouping.row_axis] >= width &&
+         global[regrouping.tile_axis] >= tile_side &&
+         volume(global) / (width * tile_side) >= uint64_t{4} * regrouping.threads;
 }
 
 void set_group_size(abi::HiddenFields& grid, const abi::Extent3& size) {
@@ -70,8 +70,8 @@ uint64_t volume(const abi::Extent3& extent) {
   return product;
 }
 
-bool recut(abi::HiddenFields& grid, const Cutting& cutting, uint64_t expected_ns) {
-  const auto [gang_width, threads, row_axis, tile_axis] = cutting;
+bool regroup(abi::HiddenFields& grid, const Regrouping& regrouping, uint64_t expected_ns) {
+  const auto [gang_width, threads, row_axis, tile_axis] = regrouping;
   abi::Extent3 global = grid.global_size;
   std::swap(global[0], global[row_axis]);
   const uint64_t pieces = std::clamp<uint64_t>(expected_ns / 1000, 4 * threads, 128 * threads);
@@ -79,21 +79,21 @@ bool recut(abi::HiddenFields& grid, const Cutting& cutting, uint64_t expected_ns
   abi::Extent3 size = has_whole_gangs ? wide_group(global, gang_width, pieces)
                                       : small_group(global, gang_width, threads);
   std::swap(size[0], size[row_axis]);
-  if (has_whole_gangs && has_tiles(grid, cutting, std::max<uint64_t>(gang_width, tile_side)))
-    size = tile(cutting, std::max<uint64_t>(gang_width, tile_side));
+  if (has_whole_gangs && has_tiles(grid, regrouping, std::max<uint64_t>(gang_width, tile_side)))
+    size = tile(regrouping, std::max<uint64_t>(gang_width, tile_side));
   set_group_size(grid, size);
   return has_whole_gangs;
 }
 
-bool cut_into_squares(abi::HiddenFields& grid, const Cutting& cutting) {
+bool regroup_as_squares(abi::HiddenFields& grid, const Regrouping& regrouping) {
   // A general variant runs the ragged edges, slowly.
   const auto is_tidy = [&](unsigned axis) {
     return grid.global_size[axis] % tile_side == 0 || grid.global_size[axis] > 64 * tile_side;
   };
-  if (!has_tiles(grid, cutting, tile_side) || !is_tidy(cutting.row_axis) ||
-      !is_tidy(cutting.tile_axis))
+  if (!has_tiles(grid, regrouping, tile_side) || !is_tidy(regrouping.row_axis) ||
+      !is_tidy(regrouping.tile_axis))
     return false;
-  set_group_size(grid, tile(cutting, tile_side));
+  set_group_size(grid, tile(regrouping, tile_side));
   return true;
 }
 

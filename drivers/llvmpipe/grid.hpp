@@ -11,7 +11,7 @@ namespace indium::llvmpipe {
 uint64_t volume(const abi::Extent3& extent);
 
 // How to cut the grid of a kernel that ignores groups.
-struct Cutting {
+struct Regrouping {
   uint32_t gang_width = 1;
   uint32_t threads = 1;
   unsigned row_axis = 0;
@@ -22,11 +22,11 @@ struct Cutting {
 // enough to balance the threads, but none that takes much less than a microsecond. Returns false if
 // the grid has too few whole gangs for that. It then gets a shape that does not depend on
 // `expected_ns`, so that code can be specialised for it.
-bool recut(abi::HiddenFields& grid, const Cutting& cutting, uint64_t expected_ns);
+bool regroup(abi::HiddenFields& grid, const Regrouping& regrouping, uint64_t expected_ns);
 
 // Cuts it into squares instead, if the kernel and the grid suit that. Only specialised code, whose
 // gangs span several rows, runs those well.
-bool cut_into_squares(abi::HiddenFields& grid, const Cutting& cutting);
+bool regroup_as_squares(abi::HiddenFields& grid, const Regrouping& regrouping);
 
 // Whether every group has the enqueued size.
 bool is_uniform(const abi::HiddenFields& grid);

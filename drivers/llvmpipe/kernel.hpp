@@ -15,7 +15,7 @@ class Kernel {
 
   // Without its object file.
   const KernelCode& code() const { return code_; }
-  bool can_run() const { return entry_ != nullptr; }  // A survey may not.
+  bool can_run() const { return entry_ != nullptr; }  // A lazy compile may leave no code.
   const std::string& remarks() const { return remarks_; }
   uint64_t object_size() const { return object_size_; }
 

@@ -37,8 +37,8 @@ class LaunchJob final : public Job {
     units = volume(grid_.group_count);
     units_wait = code_.full->code().waits || code_.edge->code().waits;
     code_.may_improve &= !units_wait && units > 1;
-    if (code_.challenger != nullptr || code_.may_improve)
-      trial_.emplace(code_.specialization->contest.turn().value_or(0), units);
+    if (code_.alternative != nullptr || code_.may_improve)
+      trial_.emplace(code_.specialization->autotuner.turn().value_or(0), units);
     stack_size = stack_size_of(code_);
     private_bytes_ = private_bytes_of(code_);
     if (code_.may_improve) start_ns_ = util::now_ns();
@@ -60,10 +60,10 @@ class LaunchJob final : public Job {
                                           private_bytes});
                    });
     };
-    if (code.challenger == nullptr) return run_groups(first_unit, count, code.full);
-    trial_->share(first_unit, count, [&](uint64_t start, uint64_t groups, bool is_challenger) {
+    if (code.alternative == nullptr) return run_groups(first_unit, count, code.full);
+    trial_->share(first_unit, count, [&](uint64_t start, uint64_t groups, bool is_alternative) {
       const uint64_t start_ns = util::now_ns();
-      run_groups(start, groups, is_challenger ? code.challenger : code.full);
+      run_groups(start, groups, is_alternative ? code.alternative : code.full);
       return util::now_ns() - start_ns;
     });
   }
@@ -77,14 +77,14 @@ class LaunchJob final : public Job {
 
   static uint64_t stack_size_of(const Choice& code) {
     uint64_t size = 0;
-    for (const Kernel* kernel : {code.full, code.edge, code.challenger})
+    for (const Kernel* kernel : {code.full, code.edge, code.alternative})
       if (kernel != nullptr) size = std::max(size, kernel->code().stack_size);
     return size;
   }
 
   uint64_t private_bytes_of(const Choice& code) const {
     uint64_t bytes = 0;
-    for (const Kernel* kernel : {code.full, code.edge, code.challenger})
+    for (const Kernel* kernel : {code.full, code.edge, code.alternative})
       if (kernel != nullptr)
         bytes = std::max(
             bytes, shader_.private_bytes(*kernel, volume(grid_.enqueued_local_size), threads()));

@@ -4,9 +4,8 @@ llvmpipe_abi_dep = declare_dependency(
 )
 
 llvmpipe_sources = files(
+  'autotuner.cpp',
   'batch_runner.cpp',
-  'contest.cpp',
-  'dealer.cpp',
   'grid.cpp',
   'imports.cpp',
   'kernel.cpp',
@@ -18,6 +17,7 @@ llvmpipe_sources = files(
   'shader.cpp',
   'thread.cpp',
   'transfer.cpp',
+  'work_stealing.cpp',
 )
 llvmpipe_needs = [llvmpipe_abi_dep, driver_common_dep]
 driver_deps += declare_dependency(

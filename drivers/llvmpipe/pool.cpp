@@ -29,7 +29,7 @@ uint64_t stack_for_jobs() { return std::max(stack_room(), stack_reserve) - stack
 
 }  // namespace
 
-// Whenever the lock is released, a thread is on its way to all the work that a free seat could do.
+// Whenever the lock is released, a thread is on its way to all the work that a free slot could do.
 // The system calls that wake threads come after the release.
 class Pool::Lock {
  public:
@@ -98,7 +98,7 @@ Stream* Stream::blocker() const {
   return nullptr;
 }
 
-Pool::Pool() : seats_(machine().threads) {
+Pool::Pool() : slots_(machine().threads) {
   pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
                  [] { instance().recover_from_fork(); });
 }
@@ -111,7 +111,7 @@ Pool& Pool::instance() {
 uint64_t Pool::submit(Stream& stream, pipe::Batch batch) {
   const Lock lock(*this);
   // One worker is enough to finish anything, so only this one's failure to start is an error.
-  if (!start_worker(seats_[stream.seats_.first]))
+  if (!start_worker(slots_[stream.slots_.first]))
     throw pipe::Error(pipe::Status::OutOfResources, "cannot start a worker thread");
   if (!stream.scheduled_) {
     // Room for every stream now, so that moving one between the lists cannot fail later.
@@ -131,9 +131,9 @@ uint64_t Pool::submit(Stream& stream, pipe::Batch batch) {
 void Pool::wait(Stream& stream, uint64_t value) {
   const uint64_t stack = stack_for_jobs();
   Lock lock(*this);
-  if (Seat* seat = stack > 0 ? borrow_idle_seat(stream.seats_) : nullptr) {
-    assist(lock, *seat, stack, stream, value);
-    seat->lent.store(false, relaxed);
+  if (Slot* slot = stack > 0 ? borrow_idle_slot(stream.slots_) : nullptr) {
+    assist(lock, *slot, stack, stream, value);
+    slot->lent.store(false, relaxed);
   }
   while (stream.value() < value) {
     stream.wake_at_ = std::min(stream.wake_at_, value);
@@ -179,66 +179,66 @@ void Pool::publish_oldest_ready() {
   oldest_ready_.store(ready_.empty() ? 0 : ++ready_changes_, relaxed);
 }
 
-bool Pool::can_help(const Stream& stream, const Seat& seat, uint64_t stack) const {
-  return stream.seats_.contains(&seat - seats_.data()) && stream.runner_.stack_needed() <= stack;
+bool Pool::can_help(const Stream& stream, const Slot& slot, uint64_t stack) const {
+  return stream.slots_.contains(&slot - slots_.data()) && stream.runner_.stack_needed() <= stack;
 }
 
-Hand Pool::hand_of(Seat& seat, const Stream& stream, uint64_t stack) const {
-  return {static_cast<uint32_t>(&seat - seats_.data()) - stream.seats_.first, seat.scratch, stack};
+Worker Pool::worker_in(Slot& slot, const Stream& stream, uint64_t stack) const {
+  return {static_cast<uint32_t>(&slot - slots_.data()) - stream.slots_.first, slot.scratch, stack};
 }
 
-// Does one piece of work in a seat, for the stream `only` unless that is null. False if none fits.
-bool Pool::serve(Lock& lock, Seat& seat, uint64_t stack, const Stream* only) {
+// Does one piece of work in a slot, for the stream `only` unless that is null. False if none fits.
+bool Pool::serve(Lock& lock, Slot& slot, uint64_t stack, const Stream* only) {
   const auto fits = [&](const std::shared_ptr<Stream>& stream) {
     return (only == nullptr || stream.get() == only) &&
-           stream->seats_.contains(&seat - seats_.data());
+           stream->slots_.contains(&slot - slots_.data());
   };
   const auto shared = std::ranges::find_if(shared_, [&](const auto& stream) {
     return fits(stream) && stream->helpers_ < stream->runner_.helpers_wanted() &&
-           can_help(*stream, seat, stack);
+           can_help(*stream, slot, stack);
   });
   const bool helping = shared != shared_.end();
   if (helping) {
-    seat.serving = *shared;
+    slot.serving = *shared;
   } else {
     const auto ready = std::ranges::find_if(ready_, fits);
     if (ready == ready_.end()) return false;
     const bool was_oldest = ready == ready_.begin();
-    seat.serving = std::move(*ready);
+    slot.serving = std::move(*ready);
     ready_.erase(ready);
     if (was_oldest) publish_oldest_ready();
   }
 
-  if (!seat.lent.load(relaxed)) seat.state.store(Busy, relaxed);
-  const Hand hand = hand_of(seat, *seat.serving, stack);
-  if (!helping || help(lock, seat, hand)) advance(lock, seat, hand);
-  seat.serving.reset();
+  if (!slot.lent.load(relaxed)) slot.state.store(Busy, relaxed);
+  const Worker worker = worker_in(slot, *slot.serving, stack);
+  if (!helping || help(lock, slot, worker)) advance(lock, slot, worker);
+  slot.serving.reset();
   return true;
 }
 
 // True for the last thread to leave the job.
-bool Pool::help(Lock& lock, Seat& seat, const Hand& hand) {
-  Stream& stream = *seat.serving;
+bool Pool::help(Lock& lock, Slot& slot, const Worker& worker) {
+  Stream& stream = *slot.serving;
   ++stream.helpers_;
-  lock.without([&] { stream.runner_.help(hand); });
-  std::erase(shared_, seat.serving);
+  lock.without([&] { stream.runner_.help(worker); });
+  std::erase(shared_, slot.serving);
   return --stream.helpers_ == 0;
 }
 
-void Pool::advance(Lock& lock, Seat& seat, const Hand& hand) {
-  Stream& stream = *seat.serving;
+void Pool::advance(Lock& lock, Slot& slot, const Worker& worker) {
+  Stream& stream = *slot.serving;
   if (!stream.runner_.is_loaded()) {
     stream.runner_.load(std::move(stream.queue_.front()));
     stream.queue_.pop_front();
   }
   for (;;) {
     bool finished = false;
-    lock.without([&] { finished = stream.runner_.advance(hand); });
-    if (finished) return retire(lock, seat.serving);
+    lock.without([&] { finished = stream.runner_.advance(worker); });
+    if (finished) return retire(lock, slot.serving);
     const bool is_only_work = shared_.empty() && ready_.empty() && !team_stream_;
-    shared_.push_back(seat.serving);
-    if (!is_only_work || !can_help(stream, seat, hand.stack_room)) return announce_job(false);
-    if (!lead_team(lock, seat, hand)) return;
+    shared_.push_back(slot.serving);
+    if (!is_only_work || !can_help(stream, slot, worker.stack_room)) return announce_job(false);
+    if (!lead_team(lock, slot, worker)) return;
   }
 }
 
@@ -248,78 +248,78 @@ void Pool::announce_job(bool has_team) {
 }
 
 // True if this thread is the last to leave the job.
-bool Pool::lead_team(Lock& lock, Seat& seat, const Hand& hand) {
-  team_stream_ = seat.serving;
+bool Pool::lead_team(Lock& lock, Slot& slot, const Worker& worker) {
+  team_stream_ = slot.serving;
   ++team_stream_->helpers_;
   team_.form();
   announce_job(true);
   lock.without([&] {
-    seat.serving->runner_.help(hand);
+    slot.serving->runner_.help(worker);
     const uint64_t deadline = now_ns() + linger_ns;
     while (team_.size() > 1 && now_ns() < deadline) relax();
   });
-  std::erase(shared_, seat.serving);
+  std::erase(shared_, slot.serving);
   return team_.leave() && close_team();
 }
 
-// Without the lock. A worker that the job had a share for puts off the `deadline` of its watch.
-Pool::News Pool::work_in_team(Seat& seat, uint64_t stack, uint64_t announcement,
-                              uint64_t& deadline) {
-  // Another thread may just have counted on this seat. It writes its claim and then reads the
+// Without the lock. A worker that the job had a share for puts off the `deadline` of its spinning.
+Pool::Found Pool::work_in_team(Slot& slot, uint64_t stack, uint64_t announcement,
+                               uint64_t& deadline) {
+  // Another thread may just have counted on this slot. It writes its claim and then reads the
   // state, so one of the two sees the other.
-  seat.state = Busy;
-  if (seat.lent || oldest_ready_ != 0 || announcement_ != announcement) return News::Work;
+  slot.state = Busy;
+  if (slot.lent || oldest_ready_ != 0 || announcement_ != announcement) return Found::Work;
   if (team_.join()) {
     Stream& stream = *team_stream_;
     // A slow thread may have joined a later team than the one that it heard of.
     const bool is_expected = announcement_ == announcement;
-    if (is_expected && can_help(stream, seat, stack)) {
-      const Hand hand = hand_of(seat, stream, stack);
-      stream.runner_.help(hand);
-      if (hand.number < stream.runner_.helpers_wanted()) deadline = now_ns() + spin_ns;
+    if (is_expected && can_help(stream, slot, stack)) {
+      const Worker worker = worker_in(slot, stream, stack);
+      stream.runner_.help(worker);
+      if (worker.number < stream.runner_.helpers_wanted()) deadline = now_ns() + spin_ns;
     }
-    if (team_.leave()) return News::LastOfTeam;
+    if (team_.leave()) return Found::LastOfTeam;
   }
-  seat.state.store(Watching, std::memory_order_release);
-  return News::None;
+  slot.state.store(Spinning, std::memory_order_release);
+  return Found::None;
 }
 
 // For the thread that has dissolved the team. True if no other helper is left either.
 bool Pool::close_team() { return --std::exchange(team_stream_, nullptr)->helpers_ == 0; }
 
-void Pool::take_over_from_team(Lock& lock, Seat& seat, uint64_t stack) {
-  seat.serving = team_stream_;
+void Pool::take_over_from_team(Lock& lock, Slot& slot, uint64_t stack) {
+  slot.serving = team_stream_;
   if (close_team()) {
-    if (seat.serving->seats_.contains(&seat - seats_.data()))
-      advance(lock, seat, hand_of(seat, *seat.serving, stack));
+    if (slot.serving->slots_.contains(&slot - slots_.data()))
+      advance(lock, slot, worker_in(slot, *slot.serving, stack));
     else
-      make_ready(seat.serving);
+      make_ready(slot.serving);
   }
-  seat.serving.reset();
+  slot.serving.reset();
 }
 
 // Spins until there may be work, or until `stop()` or the deadline. `on_job` gets each new
 // announcement, and may put the deadline off.
 template <typename Stop, typename OnJob>
-Pool::News Pool::watch(Lock& lock, const uint64_t& deadline, const Stop& stop,
+Pool::Found Pool::spin(Lock& lock, const uint64_t& deadline, const Stop& stop,
                        const OnJob& on_job) {
   uint64_t heard = announcement_.load(relaxed);
-  News news = News::None;
+  Found found = Found::None;
   lock.without([&] {
     uint64_t oldest = 0;
     uint64_t now = now_ns();
     uint64_t next_look = now;
-    uint64_t next_yield = seats_.size() > 1 ? now + yield_ns : now;
+    uint64_t next_yield = slots_.size() > 1 ? now + yield_ns : now;
     for (; now < deadline && !stop(); now = now_ns()) {
       relax();
       if (const uint64_t latest = announcement_.load(std::memory_order_acquire); latest != heard) {
-        news = on_job(heard = latest);
-        if (news != News::None) return;
+        found = on_job(heard = latest);
+        if (found != Found::None) return;
         next_yield = now_ns() + yield_ns;
       }
       if (now >= next_look) {
         const uint64_t before = std::exchange(oldest, oldest_ready_.load(relaxed));
-        if (oldest != 0 && oldest == before) return void(news = News::Work);
+        if (oldest != 0 && oldest == before) return void(found = Found::Work);
         next_look = now + grace_ns;
       }
       if (now >= next_yield) {
@@ -328,48 +328,48 @@ Pool::News Pool::watch(Lock& lock, const uint64_t& deadline, const Stop& stop,
       }
     }
   });
-  return news;
+  return found;
 }
 
-void Pool::work(Seat& seat) {
+void Pool::work(Slot& slot) {
   const uint64_t stack = stack_for_jobs();
   // When all is done, one core is left to the application.
-  const bool gives_way = seats_.size() > 1 && &seat == &seats_.back();
+  const bool gives_way = slots_.size() > 1 && &slot == &slots_.back();
   const auto unwanted = [&] {
-    return seat.lent.load(relaxed) || (gives_way && scheduled_streams_.load(relaxed) == 0);
+    return slot.lent.load(relaxed) || (gives_way && scheduled_streams_.load(relaxed) == 0);
   };
   const auto serve_all = [&](Lock& lock) {
     bool served = false;
-    while (!seat.lent.load(relaxed) && serve(lock, seat, stack, nullptr)) served = true;
-    seat.state.store(Watching, relaxed);
+    while (!slot.lent.load(relaxed) && serve(lock, slot, stack, nullptr)) served = true;
+    slot.state.store(Spinning, relaxed);
     return served;
   };
   uint64_t deadline = 0;
   const auto on_job = [&](uint64_t announcement) {
-    return announcement % 2 == 0 ? News::Work : work_in_team(seat, stack, announcement, deadline);
+    return announcement % 2 == 0 ? Found::Work : work_in_team(slot, stack, announcement, deadline);
   };
 
   Lock lock(*this);
   for (;;) {
     deadline = now_ns() + spin_ns;
     // The last look for work comes under the same hold of the lock as the decision to sleep.
-    for (News news = News::Work;; news = watch(lock, deadline, unwanted, on_job)) {
-      if (news == News::LastOfTeam) take_over_from_team(lock, seat, stack);
-      if (serve_all(lock) || news == News::LastOfTeam)
+    for (Found found = Found::Work;; found = spin(lock, deadline, unwanted, on_job)) {
+      if (found == Found::LastOfTeam) take_over_from_team(lock, slot, stack);
+      if (serve_all(lock) || found == Found::LastOfTeam)
         deadline = now_ns() + spin_ns;
-      else if (news == News::None)
+      else if (found == Found::None)
         break;
     }
-    seat.state.store(Asleep, relaxed);
+    slot.state.store(Asleep, relaxed);
     lock.without([&] {
-      sleep_while_equal(seat.state, Asleep);
+      sleep_while_equal(slot.state, Asleep);
       follow_process_affinity();
     });
   }
 }
 
 // A waiter does only what brings its own fence nearer, lest it be stuck in another's long kernel.
-void Pool::assist(Lock& lock, Seat& seat, uint64_t stack, Stream& stream, uint64_t value) {
+void Pool::assist(Lock& lock, Slot& slot, uint64_t stack, Stream& stream, uint64_t value) {
   // The arithmetic around a kernel must not trap or leave flags in the application either.
   const util::QuickFloatMode mode;
   const auto reached = [&] { return stream.value() >= value; };
@@ -377,65 +377,65 @@ void Pool::assist(Lock& lock, Seat& seat, uint64_t stack, Stream& stream, uint64
   while (!reached()) {
     const Stream* needed = &stream;
     while (const Stream* blocker = needed->blocker()) needed = blocker;
-    if (serve(lock, seat, stack, needed)) {
+    if (serve(lock, slot, stack, needed)) {
       deadline = 0;
       continue;
     }
     if (deadline == 0) deadline = now_ns() + spin_ns;
-    if (watch(lock, deadline, reached, [](uint64_t) { return News::Work; }) == News::None) return;
+    if (spin(lock, deadline, reached, [](uint64_t) { return Found::Work; }) == Found::None) return;
   }
 }
 
-// Workers are called from the first seat up, so waiters take seats from the last down.
-Pool::Seat* Pool::borrow_idle_seat(SeatRange range) {
-  for (const WorkerState state : {Asleep, Watching}) {
+// Workers are called from the first slot up, so waiters take slots from the last down.
+Pool::Slot* Pool::borrow_idle_slot(SlotRange range) {
+  for (const WorkerState state : {Asleep, Spinning}) {
     for (uint32_t index = range.count; index-- > 0;) {
-      Seat& seat = seats_[range.first + index];
-      if (seat.lent.load(relaxed) || seat.state.load(relaxed) != state) continue;
-      seat.lent = true;
-      if (seat.state != Busy) return &seat;
-      seat.lent = false;  // Its worker has just joined the team.
+      Slot& slot = slots_[range.first + index];
+      if (slot.lent.load(relaxed) || slot.state.load(relaxed) != state) continue;
+      slot.lent = true;
+      if (slot.state != Busy) return &slot;
+      slot.lent = false;  // Its worker has just joined the team.
     }
   }
   return nullptr;
 }
 
-bool Pool::start_worker(Seat& seat) {
-  if (seat.has_worker) return true;
-  seat.has_worker = start_thread("indium-worker", [this, &seat] { work(seat); });
-  if (seat.has_worker) seat.state.store(Watching, relaxed);
-  return seat.has_worker;
+bool Pool::start_worker(Slot& slot) {
+  if (slot.has_worker) return true;
+  slot.has_worker = start_thread("indium-worker", [this, &slot] { work(slot); });
+  if (slot.has_worker) slot.state.store(Spinning, relaxed);
+  return slot.has_worker;
 }
 
 void Pool::call_workers(Lock& lock) {
   // A worker that is about to join the team either sees the new work, or is seen to be busy.
   if (team_stream_) std::atomic_thread_fence(std::memory_order_seq_cst);
   for (const auto& stream : shared_)
-    call_workers(lock, stream->seats_, stream->runner_.helpers_wanted() - stream->helpers_);
+    call_workers(lock, stream->slots_, stream->runner_.helpers_wanted() - stream->helpers_);
   // One worker will do for any number of batches, since it calls the next when it takes one.
-  SeatRange covered;
+  SlotRange covered;
   for (const auto& stream : ready_)
-    if (std::exchange(covered, stream->seats_) != stream->seats_) call_workers(lock, covered, 1);
+    if (std::exchange(covered, stream->slots_) != stream->slots_) call_workers(lock, covered, 1);
 }
 
 // Wakes two at most. Each of them wakes two more, which is quicker than one thread waking all.
-void Pool::call_workers(Lock& lock, SeatRange range, uint32_t wanted) {
-  const auto is_free = [](const Seat& seat, WorkerState state) {
-    return seat.state.load(relaxed) == state && !seat.lent.load(relaxed);
+void Pool::call_workers(Lock& lock, SlotRange range, uint32_t wanted) {
+  const auto is_free = [](const Slot& slot, WorkerState state) {
+    return slot.state.load(relaxed) == state && !slot.lent.load(relaxed);
   };
-  for (const Seat& seat : seats(range)) {
+  for (const Slot& slot : slots(range)) {
     if (wanted == 0) return;
-    if (is_free(seat, Watching)) --wanted;
+    if (is_free(slot, Spinning)) --wanted;
   }
   wanted = std::min(wanted, 2U);
-  for (Seat& seat : seats(range)) {
+  for (Slot& slot : slots(range)) {
     if (wanted == 0) return;
-    if (!is_free(seat, Asleep)) continue;
-    if (seat.has_worker) {
-      seat.state.store(Watching, relaxed);
-      lock.wake_later(seat.state);
+    if (!is_free(slot, Asleep)) continue;
+    if (slot.has_worker) {
+      slot.state.store(Spinning, relaxed);
+      lock.wake_later(slot.state);
     } else {
-      start_worker(seat);
+      start_worker(slot);
     }
     --wanted;
   }
@@ -450,13 +450,13 @@ void Pool::recover_from_fork() {
   };
   interrupt(team_stream_);
   team_.dissolve();
-  for (Seat& seat : seats_) {
+  for (Slot& slot : slots_) {
     // The old one may be half replaced.
-    if (seat.serving || seat.state.load(relaxed) == Busy) new (&seat.scratch) Scratch;
-    interrupt(seat.serving);
-    seat.state.store(Asleep, relaxed);
-    seat.lent.store(false, relaxed);
-    seat.has_worker = false;
+    if (slot.serving || slot.state.load(relaxed) == Busy) new (&slot.scratch) Scratch;
+    interrupt(slot.serving);
+    slot.state.store(Asleep, relaxed);
+    slot.lent.store(false, relaxed);
+    slot.has_worker = false;
   }
   for (const auto& stream : interrupted) {
     stream->helpers_ = 0;

@@ -12,13 +12,13 @@
 
 namespace indium::llvmpipe {
 
-// Some of the pool's seats: a device's compute units.
-struct SeatRange {
+// Some of the pool's worker slots: a device's compute units.
+struct SlotRange {
   uint32_t first = 0;
   uint32_t count = 0;
 
-  bool contains(uint32_t seat) const { return seat - first < count; }
-  bool operator==(const SeatRange&) const = default;
+  bool contains(uint32_t slot) const { return slot - first < count; }
+  bool operator==(const SlotRange&) const = default;
 };
 
 // A context together with its fence. The pool's lock guards its state.
@@ -26,7 +26,7 @@ class Stream final : public pipe::Context,
                      public pipe::Fence,
                      public std::enable_shared_from_this<Stream> {
  public:
-  explicit Stream(SeatRange seats) : seats_(seats), runner_(seats.count) {}
+  explicit Stream(SlotRange slots) : slots_(slots), runner_(slots.count) {}
 
   pipe::FencePoint submit(pipe::Batch batch) override;
   uint64_t value() const override { return completed_.load(std::memory_order_acquire); }
@@ -38,7 +38,7 @@ class Stream final : public pipe::Context,
   // The stream that the next batch must still wait for, or null.
   Stream* blocker() const;
 
-  const SeatRange seats_;
+  const SlotRange slots_;
   std::deque<pipe::Batch> queue_;
   uint64_t submitted_ = 0;
   bool scheduled_ = false;  // It is ready, running, or among another's dependents.
@@ -53,12 +53,13 @@ class Stream final : public pipe::Context,
   std::atomic<uint64_t> completed_ = 0;
 };
 
-// There is one seat for each core, and only a thread in a seat computes. Each seat has a worker,
-// started when first needed. A thread that waits for a fence borrows the seat of an idle worker and
-// runs the batches that it waits for, so a small launch never leaves the thread that made it.
+// There is one worker slot for each core, and only a thread in a slot computes. Each slot has a
+// worker, started when first needed. A thread that waits for a fence borrows the slot of an idle
+// worker and runs the batches that it waits for, so a small launch never leaves the thread that
+// made it.
 //
 // On many cores, passing the lock round takes longer than a short job. So when a job is the pool's
-// only work, its thread leads a team, which watching workers join and leave without the lock.
+// only work, its thread leads a team, which spinning workers join and leave without the lock.
 class Pool {
  public:
   // Never destroyed, so that work in flight at exit does no harm.
@@ -68,11 +69,11 @@ class Pool {
   void wait(Stream& stream, uint64_t value);
 
  private:
-  enum WorkerState : uint32_t { Asleep, Watching, Busy };
+  enum WorkerState : uint32_t { Asleep, Spinning, Busy };
   // What a thread has found without the lock. The last one of a team must take its stream on.
-  enum class News : uint8_t { None, Work, LastOfTeam };
+  enum class Found : uint8_t { None, Work, LastOfTeam };
 
-  struct alignas(64) Seat {
+  struct alignas(64) Slot {
     Futex state = Asleep;
     std::atomic<bool> lent = false;
     bool has_worker = false;
@@ -90,38 +91,38 @@ class Pool {
   void retire(Lock& lock, const std::shared_ptr<Stream>& stream);
   void make_ready(const std::shared_ptr<Stream>& stream);
   void publish_oldest_ready();
-  bool serve(Lock& lock, Seat& seat, uint64_t stack, const Stream* only);
-  bool help(Lock& lock, Seat& seat, const Hand& hand);
-  void advance(Lock& lock, Seat& seat, const Hand& hand);
+  bool serve(Lock& lock, Slot& slot, uint64_t stack, const Stream* only);
+  bool help(Lock& lock, Slot& slot, const Worker& worker);
+  void advance(Lock& lock, Slot& slot, const Worker& worker);
   void announce_job(bool has_team);
-  bool can_help(const Stream& stream, const Seat& seat, uint64_t stack) const;
-  Hand hand_of(Seat& seat, const Stream& stream, uint64_t stack) const;
+  bool can_help(const Stream& stream, const Slot& slot, uint64_t stack) const;
+  Worker worker_in(Slot& slot, const Stream& stream, uint64_t stack) const;
 
   // The team.
-  bool lead_team(Lock& lock, Seat& seat, const Hand& hand);
-  News work_in_team(Seat& seat, uint64_t stack, uint64_t announcement, uint64_t& deadline);
+  bool lead_team(Lock& lock, Slot& slot, const Worker& worker);
+  Found work_in_team(Slot& slot, uint64_t stack, uint64_t announcement, uint64_t& deadline);
   bool close_team();
-  void take_over_from_team(Lock& lock, Seat& seat, uint64_t stack);
+  void take_over_from_team(Lock& lock, Slot& slot, uint64_t stack);
 
   // Threads.
-  void work(Seat& seat);
-  void assist(Lock& lock, Seat& seat, uint64_t stack, Stream& stream, uint64_t value);
+  void work(Slot& slot);
+  void assist(Lock& lock, Slot& slot, uint64_t stack, Stream& stream, uint64_t value);
   template <typename Stop, typename OnJob>
-  News watch(Lock& lock, const uint64_t& deadline, const Stop& stop, const OnJob& on_job);
-  Seat* borrow_idle_seat(SeatRange range);
-  bool start_worker(Seat& seat);
+  Found spin(Lock& lock, const uint64_t& deadline, const Stop& stop, const OnJob& on_job);
+  Slot* borrow_idle_slot(SlotRange range);
+  bool start_worker(Slot& slot);
   void call_workers(Lock& lock);
-  void call_workers(Lock& lock, SeatRange range, uint32_t wanted);
-  std::span<Seat> seats(SeatRange range) { return {&seats_[range.first], range.count}; }
+  void call_workers(Lock& lock, SlotRange range, uint32_t wanted);
+  std::span<Slot> slots(SlotRange range) { return {&slots_[range.first], range.count}; }
   void recover_from_fork();
 
-  std::vector<Seat> seats_;
+  std::vector<Slot> slots_;
   alignas(64) std::mutex mutex_;
   Streams ready_;   // Each has a batch that nobody has started.
   Streams shared_;  // Each has a job that wants helpers.
   uint64_t ready_changes_ = 0;
 
-  // What idle threads watch, without the lock.
+  // What idle threads poll, without the lock.
   alignas(64) std::atomic<uint64_t> oldest_ready_ = 0;  // Names the head of `ready_`; 0 if none.
   std::atomic<uint64_t> scheduled_streams_ = 0;
   // Counts the shared jobs in twos, and is odd if the last one has a team.

@@ -54,14 +54,14 @@ pipe::Caps describe(const Target& target, uint32_t compute_units) {
 
 class Screen final : public pipe::Screen {
  public:
-  Screen(Target target, SeatRange seats)
-      : target_(std::move(target)), seats_(seats), caps_(describe(target_, seats.count)) {}
+  Screen(Target target, SlotRange slots)
+      : target_(std::move(target)), slots_(slots), caps_(describe(target_, slots.count)) {}
 
   const pipe::Caps& caps() const override { return caps_; }
   uint64_t timestamp() const override { return now_ns(); }
 
   std::shared_ptr<pipe::Context> create_context() override {
-    return std::make_shared<Stream>(seats_);
+    return std::make_shared<Stream>(slots_);
   }
 
   std::shared_ptr<pipe::Resource> create_resource(const pipe::ResourceDesc& desc) override {
@@ -78,19 +78,19 @@ class Screen final : public pipe::Screen {
   }
 
   std::shared_ptr<pipe::Screen> partition(uint32_t first_unit, uint32_t units) override {
-    if (units == 0 || units > seats_.count || first_unit > seats_.count - units)
+    if (units == 0 || units > slots_.count || first_unit > slots_.count - units)
       throw pipe::Error(pipe::Status::OutOfResources, "the device has no such compute units");
-    return std::make_shared<Screen>(target_, SeatRange{seats_.first + first_unit, units});
+    return std::make_shared<Screen>(target_, SlotRange{slots_.first + first_unit, units});
   }
 
  private:
   Target target_;
-  SeatRange seats_;
+  SlotRange slots_;
   pipe::Caps caps_;
 };
 
 pipe::Screens probe() {
-  return {std::make_shared<Screen>(host_target(), SeatRange{0, machine().threads})};
+  return {std::make_shared<Screen>(host_target(), SlotRange{0, machine().threads})};
 }
 
 }  // namespace

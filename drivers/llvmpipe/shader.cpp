@@ -23,15 +23,15 @@ using compiler::Urgency;
 void update(Choice& choice) {
   const Specialization& found = *choice.specialization;
   const Kernel* kernel = found.code();
-  const Kernel* challenger = found.challenger.get();
-  choice.may_improve = kernel == nullptr || (kernel->code().is_doubtful && challenger == nullptr);
+  const Kernel* alternative = found.alternative.get();
+  choice.may_improve = kernel == nullptr || (kernel->code().is_tunable && alternative == nullptr);
   if (kernel == nullptr) return;
   choice.full = kernel;
-  if (challenger == nullptr) return;
-  if (found.contest.turn())
-    choice.challenger = challenger;
-  else if (found.contest.challenger_leads())
-    choice.full = challenger;
+  if (alternative == nullptr) return;
+  if (found.autotuner.turn())
+    choice.alternative = alternative;
+  else if (found.autotuner.alternative_leads())
+    choice.full = alternative;
 }
 
 bool has_required_size(const abi::KernelInfo& info) { return info.required_group_size[0] != 0; }
@@ -40,18 +40,18 @@ std::string label(const abi::KernelInfo& info, const Assumptions& assumptions) {
   std::string text = info.name;
   if (const auto [x, y, z] = assumptions.kind.local_size; x != 0)
     text += util::concat(' ', x, 'x', y, 'x', z);
-  if (assumptions.contrary) return text + " (contrary)";
+  if (assumptions.alternative) return text + " (alternative)";
   return assumptions.kind.words.empty() ? text : text + " (specialised)";
 }
 
 compiler::KernelRequest make_request(const abi::KernelInfo& info, Target target,
                                      const Assumptions& assumptions) {
   target.local_size = assumptions.kind.local_size;
-  target.large_objects = assumptions.kind.hazards.large_objects;
-  target.overlapping_arguments = assumptions.kind.hazards.overlapping_arguments;
-  target.draft = assumptions.draft;
-  target.survey = assumptions.survey;
-  target.contrary = assumptions.contrary;
+  target.large_objects = assumptions.kind.memory_traits.large_objects;
+  target.overlapping_arguments = assumptions.kind.memory_traits.overlapping_arguments;
+  target.baseline = assumptions.baseline;
+  target.lazy = assumptions.lazy;
+  target.alternative = assumptions.alternative;
   return {info.name, "llvmpipe", to_text(target), assumptions.kind.words, util::checks()};
 }
 
@@ -59,7 +59,7 @@ bool is_scalar(const Kernel& kernel) { return kernel.code().gang_width == 1; }
 
 // Once a kernel has run for as long as a compile takes, the compile at most doubles its cost.
 uint64_t expected_compile_ns(const Specialization& specialization, const Kernel& running) {
-  // What follows specialised scalar code is its contrary, which is several times as long.
+  // What follows specialised scalar code is its alternative, which is several times as long.
   const uint64_t growth = specialization.code() != nullptr && is_scalar(running) ? 8 : 1;
   return 10'000'000 + 4000 * growth * running.object_size();
 }
@@ -80,8 +80,8 @@ Shader::Shader(std::shared_ptr<const pipe::Program> program, size_t kernel, Targ
 
 Assumptions Shader::first_assumptions(const abi::KernelInfo& info, Specializing policy) {
   return {.kind = {.local_size = info.required_group_size},
-          .draft = policy != Specializing::Never,
-          .survey = policy != Specializing::Never};
+          .baseline = policy != Specializing::Never,
+          .lazy = policy != Specializing::Never};
 }
 
 compiler::KernelRequest Shader::first_request(const pipe::Program& program, size_t kernel,
@@ -106,7 +106,7 @@ pipe::ShaderLimits Shader::limits() const {
           .preferred_group_multiple = std::min<uint32_t>(code.gang_width, items),
           .sub_group_size = code.sub_group_size,
           .private_size = code.private_per_item,
-          // A survey has no machine code yet, whose variants may each spill.
+          // A lazy compile may have no machine code yet, whose variants may each spill.
           .stack_size = std::max<uint64_t>(code.stack_size, abi::max_alignment)};
 }
 
@@ -122,42 +122,42 @@ uint64_t Shader::private_bytes(const Kernel& kernel, uint64_t group_items, uint6
   return code.private_bytes(group_items);
 }
 
-Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, Hazards hazards,
+Choice Shader::choose(abi::HiddenFields& grid, std::byte* block, MemoryTraits memory_traits,
                       bool group_size_is_chosen) {
   const KernelCode& code = first_->code();
-  const Cutting cutting{code.gang_width, machine().threads, code.row_axis, code.tile_axis};
-  const bool has_squares = ignores_groups_ && cut_into_squares(grid, cutting);
-  const auto cut_for_any_size = [&] {
-    return ignores_groups_ && recut(grid, cutting, expected_ns(volume(grid.global_size)));
+  const Regrouping regrouping{code.gang_width, machine().threads, code.row_axis, code.tile_axis};
+  const bool has_squares = ignores_groups_ && regroup_as_squares(grid, regrouping);
+  const auto regroup_for_any_size = [&] {
+    return ignores_groups_ && regroup(grid, regrouping, expected_ns(volume(grid.global_size)));
   };
-  const bool any_size = !has_squares && cut_for_any_size();
+  const bool any_size = !has_squares && regroup_for_any_size();
   // Programs time launches of growing grids to tune themselves, and a compile in each misleads
   // them.
   const bool size_will_last = ignores_groups_ || !group_size_is_chosen;
-  Choice choice = choose_specialized(grid, block, any_size, hazards, size_will_last);
+  Choice choice = choose_specialized(grid, block, any_size, memory_traits, size_will_last);
   if (choice.full == nullptr) {
-    if (has_squares) cut_for_any_size();
+    if (has_squares) regroup_for_any_size();
     choice.may_improve &= !has_squares;
     std::memcpy(block + info_.hidden_offset, &grid, sizeof grid);
-    choice.full = &general(grid.enqueued_local_size == info_.required_group_size, hazards);
+    choice.full = &general(grid.enqueued_local_size == info_.required_group_size, memory_traits);
   }
-  choice.edge = any_size || is_uniform(grid) ? choice.full : &general(false, hazards);
+  choice.edge = any_size || is_uniform(grid) ? choice.full : &general(false, memory_traits);
   return choice;
 }
 
 // Leaves the code null if there is none yet.
 Choice Shader::choose_specialized(const abi::HiddenFields& grid, std::byte* block, bool any_size,
-                                  Hazards hazards, bool may_wait) {
+                                  MemoryTraits memory_traits, bool may_wait) {
   std::memcpy(block + info_.hidden_offset, &grid, sizeof grid);
   const bool offsets_matter = !any_size || !first_->code().is_complete;
   Specialization* found =
       find_specialization({.local_size = any_size ? abi::Extent3{} : grid.enqueued_local_size,
-                           .hazards = hazards,
+                           .memory_traits = memory_traits,
                            .zero_offsets = offsets_matter && grid.global_offset == abi::Extent3{}},
                           block);
   if (found == nullptr) return {};
   if (found->code() == nullptr && may_wait && (any_size || is_uniform(grid)) &&
-      prefers_to_specialize(hazards))
+      prefers_to_specialize(memory_traits))
     unless_it_fails(*found,
                     [&] { found->kernel.set(compile({found->kind}, Urgency::Foreground)); });
   Choice choice{.specialization = found};
@@ -183,8 +183,9 @@ void Shader::record(const Choice& choice, const Trial* trial, uint64_t items, ui
     util::record_remarks(info_.name, choice.full->remarks());
   Specialization* candidate = choice.specialization;
   if (candidate == nullptr) return;
-  if (candidate->challenger.get() != nullptr && candidate->contest.record(trial, items, busy_ns)) {
-    const auto [turn, lead, longest_ns] = candidate->contest.standing();
+  if (candidate->alternative.get() != nullptr &&
+      candidate->autotuner.record(trial, items, busy_ns)) {
+    const auto [turn, lead, longest_ns] = candidate->autotuner.state();
     compiler::store_note(*program_, request_for({candidate->kind}),
                          util::encode(turn, lead, longest_ns));
   }
@@ -219,25 +220,27 @@ std::unique_ptr<const Kernel> Shader::compile(const Assumptions& assumptions,
 
 // A launch that must wait for the compiler may as well wait for the best code, unless the kernel
 // keeps being launched in new ways.
-bool Shader::prefers_to_specialize(Hazards hazards) {
+bool Shader::prefers_to_specialize(MemoryTraits memory_traits) {
   constexpr unsigned most_awaited = 2;
-  return !first_->can_run() && general_slot(false, hazards).get() == nullptr &&
-         general_slot(true, hazards).get() == nullptr && awaited_specializations_++ < most_awaited;
+  return !first_->can_run() && general_slot(false, memory_traits).get() == nullptr &&
+         general_slot(true, memory_traits).get() == nullptr &&
+         awaited_specializations_++ < most_awaited;
 }
 
-SetOnce<const Kernel>& Shader::general_slot(bool required_size, Hazards hazards) {
-  return general_[required_size][hazards.large_objects][hazards.overlapping_arguments];
+SetOnce<const Kernel>& Shader::general_slot(bool required_size, MemoryTraits memory_traits) {
+  return general_[required_size][memory_traits.large_objects][memory_traits.overlapping_arguments];
 }
 
-const Kernel& Shader::general(bool required_size, Hazards hazards) {
-  if (first_->can_run() && required_size == has_required_size(info_) && hazards == Hazards{})
+const Kernel& Shader::general(bool required_size, MemoryTraits memory_traits) {
+  if (first_->can_run() && required_size == has_required_size(info_) &&
+      memory_traits == MemoryTraits{})
     return *first_;
-  SetOnce<const Kernel>& kernel = general_slot(required_size, hazards);
+  SetOnce<const Kernel>& kernel = general_slot(required_size, memory_traits);
   if (const Kernel* compiled = kernel.get()) return *compiled;
   const abi::Extent3 size = required_size ? info_.required_group_size : abi::Extent3{};
-  return kernel.set(compile(
-      {.kind = {.local_size = size, .hazards = hazards}, .draft = policy_ != Specializing::Never},
-      Urgency::Foreground));
+  return kernel.set(compile({.kind = {.local_size = size, .memory_traits = memory_traits},
+                             .baseline = policy_ != Specializing::Never},
+                            Urgency::Foreground));
 }
 
 // Null when specialisation is off, or there is no room for another.
@@ -245,7 +248,7 @@ Specialization* Shader::find_specialization(const LaunchKind& shape, const std::
   if (policy_ == Specializing::Never) return nullptr;
   return specializations_.find(info_, shape, block, [&](Specialization& fresh) {
     if (first_->code().is_complete && shape.local_size[0] == 0)
-      fresh.general = &general(false, shape.hazards);
+      fresh.general = &general(false, shape.memory_traits);
     specialize(fresh, policy_ == Specializing::Always ? Urgency::Foreground : Urgency::CacheOnly);
   });
 }
@@ -268,21 +271,21 @@ void Shader::specialize(Specialization& specialization, Urgency urgency) const {
       auto kernel = compile({specialization.kind}, urgency);
       if (!kernel) return;
       const Kernel& made = specialization.kernel.set(std::move(kernel));
-      if (urgency == Urgency::Background && is_scalar(made) && made.code().is_doubtful) {
+      if (urgency == Urgency::Background && is_scalar(made) && made.code().is_tunable) {
         specialization.requested = false;  // Until it has proved hot enough for that too.
         return;
       }
     }
-    if (specialization.code()->code().is_doubtful) {
-      auto challenger = compile({.kind = specialization.kind, .contrary = true}, urgency);
-      if (!challenger) return;
+    if (specialization.code()->code().is_tunable) {
+      auto alternative = compile({.kind = specialization.kind, .alternative = true}, urgency);
+      if (!alternative) return;
       if (const auto note = compiler::load_note(*program_, request_for({specialization.kind}))) {
-        Contest::Standing standing;
+        Autotuner::State state;
         util::Reader reader(*note);
-        reader(standing.turn, standing.lead, standing.longest_ns);
-        specialization.contest.resume(standing);
+        reader(state.turn, state.lead, state.longest_ns);
+        specialization.autotuner.resume(state);
       }
-      specialization.challenger.set(std::move(challenger));
+      specialization.alternative.set(std::move(alternative));
     }
     specialization.requested = true;
   });

@@ -6,7 +6,7 @@
 
 #include "compiler/client.hpp"
 #include "drivers/common/variant_cache.hpp"
-#include "drivers/llvmpipe/contest.hpp"
+#include "drivers/llvmpipe/autotuner.hpp"
 #include "drivers/llvmpipe/kernel.hpp"
 #include "pipe/batch.hpp"
 
@@ -14,17 +14,17 @@ namespace indium::llvmpipe {
 
 constexpr uint32_t max_group_size = 4096;
 
-using common::Hazards;
 using common::LaunchKind;
+using common::MemoryTraits;
 using common::SetOnce;
 using common::Specializing;
 
 // What a variant takes for granted, and which of its forms is wanted. See Target.
 struct Assumptions {
   LaunchKind kind;
-  bool draft = false;
-  bool survey = false;
-  bool contrary = false;
+  bool baseline = false;
+  bool lazy = false;
+  bool alternative = false;
 };
 
 // A kind of launch that has been seen, with its own code once it has proved hot.
@@ -34,8 +34,8 @@ struct Specialization {
   LaunchKind kind;
   const Kernel* general = nullptr;  // Set if its own code would be no better.
   SetOnce<const Kernel> kernel;
-  SetOnce<const Kernel> challenger;  // Its contrary, if it is doubtful.
-  Contest contest;
+  SetOnce<const Kernel> alternative;  // Made only if `kernel` is tunable.
+  Autotuner autotuner;
   std::atomic<uint64_t> busy_ns = 0;
   std::atomic<bool> requested = false;
 };
@@ -45,14 +45,14 @@ struct Choice {
   const Kernel* full = nullptr;  // For groups of the enqueued size.
   const Kernel* edge = nullptr;  // For any other group.
   Specialization* specialization = nullptr;
-  const Kernel* challenger = nullptr;  // It shares the full groups, if the launch is a trial.
-  // Better code, or a challenger, may still come for just this launch block and grid.
+  const Kernel* alternative = nullptr;  // It shares the full groups, if the launch is a trial.
+  // Better code, or an alternative, may still come for just this launch block and grid.
   bool may_improve = false;
 };
 
 class Shader final : public pipe::Shader, public std::enable_shared_from_this<Shader> {
  public:
-  // Surveys the kernel, which may make its first variant. Throws pipe::Error.
+  // Analyses the kernel, which may make its first variant. Throws pipe::Error.
   Shader(std::shared_ptr<const pipe::Program> program, size_t kernel, Target target);
 
   // What the constructor asks of the compiler.
@@ -66,7 +66,7 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
 
   // Waits for the compiler only when no variant at hand would be right. May cut the grid into other
   // groups, which it writes to the block too. Throws pipe::Error.
-  Choice choose(abi::HiddenFields& grid, std::byte* block, Hazards hazards,
+  Choice choose(abi::HiddenFields& grid, std::byte* block, MemoryTraits memory_traits,
                 bool group_size_is_chosen);
   // For a launch under way, whose threads have spent `busy_ns` on it. It takes up the code that has
   // come since the choice, and asks for it if the launch has by now proved long enough.
@@ -86,10 +86,10 @@ class Shader final : public pipe::Shader, public std::enable_shared_from_this<Sh
   std::unique_ptr<const Kernel> compile(const Assumptions& assumptions,
                                         compiler::Urgency urgency) const;
   Choice choose_specialized(const abi::HiddenFields& grid, std::byte* block, bool any_size,
-                            Hazards hazards, bool may_wait);
-  bool prefers_to_specialize(Hazards hazards);
-  SetOnce<const Kernel>& general_slot(bool required_size, Hazards hazards);
-  const Kernel& general(bool required_size, Hazards hazards);
+                            MemoryTraits memory_traits, bool may_wait);
+  bool prefers_to_specialize(MemoryTraits memory_traits);
+  SetOnce<const Kernel>& general_slot(bool required_size, MemoryTraits memory_traits);
+  const Kernel& general(bool required_size, MemoryTraits memory_traits);
   Specialization* find_specialization(const LaunchKind& shape, const std::byte* block);
   void unless_it_fails(Specialization& specialization, const std::function<void()>& make) const;
   void specialize(Specialization& specialization, compiler::Urgency urgency) const;

@@ -1,6 +1,6 @@
 #include "drivers/nvidia/gpu.hpp"
 
-#include "drivers/common/patience.hpp"
+#include "drivers/common/backoff.hpp"
 #include "util/foreign_call.hpp"
 
 namespace indium::nvidia {
@@ -72,11 +72,11 @@ bool has_passed(cuda::Event event) { return is_done(api().query_event(event)); }
 bool is_idle(cuda::Stream stream) { return is_done(api().query_stream(stream)); }
 
 void wait_for(cuda::Event event) {
-  for (const common::Patience patience; !has_passed(event);) patience.pause();
+  for (const common::Backoff backoff; !has_passed(event);) backoff.pause();
 }
 
 void wait_for(cuda::Stream stream) {
-  for (const common::Patience patience; !is_idle(stream);) patience.pause();
+  for (const common::Backoff backoff; !is_idle(stream);) backoff.pause();
 }
 
 }  // namespace indium::nvidia

@@ -1,3 +1,9 @@
+// Addresses for gathers and scatters. In `table[index]`, the base stays a scalar and the indices
+// keep their 32 bits:
+//
+//   %wide = sext i64 %index               =>  base = %table
+//   %offset = mul i64 %wide, 4                indices = %index, as i32x4
+//   %p = ptr_add global* %table, %offset      scale = 4
 #pragma once
 
 #include "nir-lite/gang/lanes.hpp"

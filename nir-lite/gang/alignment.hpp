@@ -1,3 +1,8 @@
+// Known-bits analysis. A gang's first ID is a multiple of its width, so some arithmetic on IDs
+// needs no vector:
+//
+//   %row = lshr i64 %x, 4     =>  %row = lshr i64 %first, 4     (uniform)
+//   %column = and i64 %x, 15      %column = and i64 %first, 15  (plus <0, 1, 2, 3>)
 #pragma once
 
 #include "nir-lite/ir/ir.hpp"

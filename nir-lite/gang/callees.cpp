@@ -1,6 +1,3 @@
-//   func @f(%table: global*, %x: f32) -> f32
-// becomes, for gangs of 8 that always pass one table,
-//   func @f.masked(%table: global*, %x: f32x8, %active: boolx8) -> f32x8
 #include "nir-lite/gang/callees.hpp"
 
 #include "nir-lite/analysis/call_graph.hpp"

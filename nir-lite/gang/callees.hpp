@@ -1,4 +1,8 @@
-// The vector forms of the functions that a kernel still calls.
+// The vector forms of the functions that a kernel still calls. Where %by is uniform in every call:
+//
+//   func @scale(%v: i64, %by: i64) -> i64
+//   =>
+//   func @scale.masked(%v: i64x4, %by: i64, %active: boolx4) -> i64x4
 #pragma once
 
 #include <deque>

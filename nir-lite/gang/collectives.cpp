@@ -65,7 +65,7 @@ void emit_collective(Lanes& lanes, const Value* value, Value* mask) {
       Value* votes = b.binary(Op::And, mask, lanes.wide(value->operand(0)));
       return lanes.define(value, {b.emit(Op::MaskBits, i64, {votes})});
     }
-    case Op::Unanimous: {
+    case Op::VoteAll: {
       const Value* condition = value->operand(0);
       if (lanes.shape(condition).is_flat()) {
         Value* agree = lanes.is_same_in_all(condition);

@@ -1,3 +1,8 @@
+// Load and store vectorisation within one work-item. With %second 4 bytes after %first:
+//
+//   %a = load f32 %first   =>  %both = load f32x2 %first
+//   %b = load f32 %second      %a = extract f32 %both, i32 0
+//                              %b = extract f32 %both, i32 1
 #include <algorithm>
 #include <bit>
 #include <cstdlib>

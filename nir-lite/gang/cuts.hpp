@@ -1,3 +1,10 @@
+// Cuts are the boundaries of regions. Each barrier is one, and a loop with a barrier gets more, so
+// that its test runs once for the group and no code is in two regions:
+//
+//   while (k < n) {     =>  while (CUT, k < n) {
+//     a; barrier(); b;        CUT; a; CUT; b;
+//   }                       }
+//   c;                      CUT; c;
 #pragma once
 
 #include "nir-lite/gang/work_item.hpp"

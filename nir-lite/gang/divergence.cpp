@@ -8,7 +8,7 @@
 namespace indium::nir {
 namespace {
 
-// The most instructions that a lost bet may waste.
+// The most instructions that a failed speculation may waste.
 constexpr unsigned max_stake = 200;
 
 std::array<unsigned, 3> zeros_of_ids(const DivergenceOptions& options) {
@@ -18,7 +18,7 @@ std::array<unsigned, 3> zeros_of_ids(const DivergenceOptions& options) {
   return zeros;
 }
 
-bool is_settled(const Value& load) {
+bool is_group_invariant(const Value& load) {
   return load.attributes.invariant || load.attributes.group_uniform ||
          load.operand(0)->type.space == Space::Constant;
 }
@@ -31,7 +31,7 @@ Divergence::Divergence(const Function& function, DivergenceOptions options)
       alignment_(function, zeros_of_ids(options_)) {
   for (size_t index = 0; index < function.params().size(); ++index)
     shapes_[function.params()[index]] = options_.params[index];
-  if (options_.may_bet) find_early_blocks();
+  if (options_.may_speculate) find_early_blocks();
 
   // Shapes only ever get worse, so this ends.
   for (bool changed = true; changed;) {
@@ -80,7 +80,7 @@ Shape Divergence::compute(const Value* value) const {
   if (value->type.is_void()) return Shape::uniform();
   if (value->is(Convergent)) return collective_shape(value);
   if (value->is(Op::Load) && !value->attributes.is_volatile &&
-      (!options_.gangs_run_apart || is_settled(*value))) {
+      (!options_.gangs_run_apart || is_group_invariant(*value))) {
     const Shape address = shape(value->operand(0));
     if (address.is_exact() && address.is_flat()) return address;
   }
@@ -110,7 +110,7 @@ Shape Divergence::phi_shape(const Value* phi) const {
 Shape Divergence::collective_shape(const Value* value) const {
   const Attributes& how = value->attributes;
   const bool shared =
-      value->is(Op::SubGroupBallot) || value->is(Op::Unanimous) ||
+      value->is(Op::SubGroupBallot) || value->is(Op::VoteAll) ||
       (value->is(Op::SubGroupShuffle) && shape(value->operand(1)).is_uniform()) ||
       (value->is(Op::SubGroupReduce) && how.scan == Scan::Reduce && how.cluster == 0);
   return shared && !options_.whole_group ? Shape::uniform() : Shape::varying();
@@ -118,14 +118,14 @@ Shape Divergence::collective_shape(const Value* value) const {
 
 bool Divergence::visit_branch(Block* block) {
   BlockFacts& facts = facts_[block];
-  if (!block->terminator()->is(Op::Branch) || facts.splits || facts.bets) return false;
+  if (!block->terminator()->is(Op::Branch) || facts.splits || facts.speculates) return false;
   const Shape condition = shape(block->terminator()->operand(0));
   if (condition.is_uniform()) return false;
 
   const bool usually_agree =
-      condition.is_flat() || (options_.bet_on_entry_branch && schedule.position(block) == 0);
+      condition.is_flat() || (options_.speculate_on_entry_branch && schedule.position(block) == 0);
   if (facts.early && !facts.partial && usually_agree) {
-    facts.bets = true;
+    facts.speculates = true;
     return false;
   }
   facts.splits = true;

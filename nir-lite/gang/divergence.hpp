@@ -1,3 +1,11 @@
+// Divergence analysis. It changes nothing, but labels values and branches:
+//
+//   %table = load global* %p                =>  uniform
+//   %offset = mul i64 %x, 8                     strided by 8
+//   %own = ptr_add global* %table, %offset      strided by 8
+//   %v = load i64 %own                          varying
+//   %positive = slt bool i64 0, %v              varying
+//   branch %positive, then, done                splits the lanes
 #pragma once
 
 #include <set>
@@ -18,12 +26,12 @@ struct DivergenceOptions {
   bool small_objects = false;
   // The lanes are a whole work-group, so a sub-group's results differ between them.
   bool whole_group = false;
-  // They also run at different times, so only a load that is known to be settled can be uniform.
+  // They also run at different times, so only a load that the group cannot change is uniform.
   bool gangs_run_apart = false;
-  // Bet that lanes agree on early branches where they usually do, such as a bounds check. A lost
-  // bet must be detected before any effect, so that other code can run the gang instead.
-  bool may_bet = false;
-  bool bet_on_entry_branch = false;  // Whatever its condition.
+  // Speculate that lanes agree on early branches where they usually do, such as a bounds check. A
+  // failure must be detected before any effect, so that other code can run the gang instead.
+  bool may_speculate = false;
+  bool speculate_on_entry_branch = false;  // Whatever its condition.
 };
 
 // Finds the shape of every value, and where lanes take different paths. Needs canonical loops, and
@@ -38,7 +46,7 @@ class Divergence {
   std::vector<Shape> operand_shapes(const Value* value) const;
   // Lanes may take both sides of the block's branch.
   bool splits(const Block* block) const { return facts_[block].splits; }
-  bool bets(const Block* block) const { return facts_[block].bets; }
+  bool speculates(const Block* block) const { return facts_[block].speculates; }
   // Either all lanes reach the block together or none does.
   bool is_converged(const Block* block) const { return !facts_[block].partial; }
   // Lanes may leave the loop in different iterations, or by different exits.
@@ -48,7 +56,7 @@ class Divergence {
   struct BlockFacts {
     bool early = false;  // Little has been done by its end, and nothing that cannot be redone.
     bool splits = false;
-    bool bets = false;
+    bool speculates = false;
     bool partial = false;
     bool merges = false;  // Lanes that parted arrive by different edges or at different times.
     bool divergent_loop = false;

@@ -1,4 +1,8 @@
-// A gang is the work-items that run together as the lanes of vector code.
+// A gang is the work-items that run together as the lanes of vector code, as in ISPC. The examples
+// in this folder are trimmed nir-lite or C, mostly for gangs of 4. %x is the local ID.
+//
+//   %v = load i32 %own  =>  %v = load i32x4 %own
+//   %w = add i32 %v, 1      %w = add i32x4 %v, 1
 #pragma once
 
 #include <cstdint>

@@ -18,7 +18,7 @@ namespace {
 // With the most slots that a group can have, this keeps private memory a small object.
 constexpr uint64_t max_small_private_size = 1 << 19;
 // A shorter kernel compiles quickly enough in full.
-constexpr size_t shortest_draft = 500;
+constexpr size_t shortest_baseline = 500;
 // LLVM's time for one loop grows with the square of the loops and blocks inside it.
 constexpr size_t most_inlined_regions = 24;
 constexpr size_t most_inlined_blocks = 512;
@@ -33,7 +33,7 @@ bool uses_linear_order(const Function& kernel) {
 }
 
 // Lays gangs along the axis that suits the kernel's addresses, by making that its x.
-Orientation orient(Function& kernel, SweepOptions& options) {
+Orientation orient(Function& kernel, WorkItemLoopOptions& options) {
   const Orientation found = find_orientation(kernel, options.target);
   const uint64_t length = options.local_size[found.row_axis];
   if (found.row_axis == 0) return found;
@@ -59,7 +59,7 @@ bool add_yields(Function& kernel, PrivateMemory& memory, PassRunner& passes) {
 
 // The kernel is the last of the functions.
 Orientation prepare(std::span<Function* const> functions, PrivateMemory& memory,
-                    SweepOptions& options, PassRunner& passes) {
+                    WorkItemLoopOptions& options, PassRunner& passes) {
   Function& kernel = *functions.back();
   const bool may_turn =
       passes.optimizing && options.sub_group_size == 0 && !uses_linear_order(kernel);
@@ -94,34 +94,36 @@ Value* slots_for_group(Builder& b, const abi::Extent3& local_size) {
   return b.binary_with(Op::Add, rounded, 16);
 }
 
-// Hands the region's cells on, and goes to the region that its work-items chose.
+// Hands the region's saved uniforms on, and goes to the region that its work-items chose.
 void leave_region(Builder& b, const Regions& regions, const Region& region,
-                  std::span<Block* const> starts, Value* cells_in, Value* cells_out) {
-  for (unsigned index : region.written_cells) {
-    const Cell& cell = regions.cells[index];
-    Value* value = b.load(cell.type, b.ptr_offset(cells_out, cell.offset));
-    b.store(b.ptr_offset(cells_in, cell.offset), value);
+                  std::span<Block* const> starts, Value* uniforms_in, Value* uniforms_out) {
+  for (unsigned index : region.written_uniforms) {
+    const SavedUniform& uniform = regions.uniforms[index];
+    Value* value = b.load(uniform.type, b.ptr_offset(uniforms_out, uniform.offset));
+    b.store(b.ptr_offset(uniforms_in, uniform.offset), value);
   }
   for (unsigned next : region.successors) {
     if (!region.may_finish && next == region.successors.back()) return b.jump(starts[next]);
     Block* otherwise = b.function().add_block();
-    b.branch(b.compare(Op::IEq, b.load(i32, cells_out), b.constant(i32, next)), starts[next],
+    b.branch(b.compare(Op::IEq, b.load(i32, uniforms_out), b.constant(i32, next)), starts[next],
              otherwise);
     b.move_to_end(otherwise);
   }
   b.ret();
 }
 
-// As sweep_region, but the loops go in a new function.
-GangWidth sweep_apart(Builder& caller, const Region& region, std::span<Value* const> shared,
-                      const SweepOptions& options, GangCallees& callees, PassRunner& passes) {
+// As build_work_item_loops, but the loops go in a new function.
+GangWidth outline_work_item_loops(Builder& caller, const Region& region,
+                                  std::span<Value* const> shared,
+                                  const WorkItemLoopOptions& options, GangCallees& callees,
+                                  PassRunner& passes) {
   Function& part =
-      *region.function->module().add_function(region.function->name + ".sweep", void_type);
+      *region.function->module().add_function(region.function->name + ".loops", void_type);
   Builder b(part.add_block());
   std::vector<Value*> params;
   for (const Value* value : shared) params.push_back(part.add_param(value->type));
   params[1] = slots_for_group(b, options.local_size);  // It may be a constant.
-  const GangWidth width = sweep_region(b, region, params, options, callees, passes);
+  const GangWidth width = build_work_item_loops(b, region, params, options, callees, passes);
   b.ret();
   NIR_PASS(passes, inline_short_calls, part, most_inlined_blocks);
   caller.call(&part, shared);
@@ -130,7 +132,8 @@ GangWidth sweep_apart(Builder& caller, const Region& region, std::span<Value* co
 
 }  // namespace
 
-GroupFunction build_group_function(Function& kernel, SweepOptions options, PassRunner& passes) {
+GroupFunction build_group_function(Function& kernel, WorkItemLoopOptions options,
+                                   PassRunner& passes) {
   if (may_reach_unknown_objects(kernel)) options.target.small_objects = false;
   if (!passes.optimizing) options.gang_width = 1;
   const std::vector<Function*> functions = defined_functions(kernel);
@@ -143,7 +146,7 @@ GroupFunction build_group_function(Function& kernel, SweepOptions options, PassR
   const bool has_barriers = any_instruction(kernel, is_group_barrier);
   if (has_barriers) memory.slot = ItemParam::LinearId;
   const Orientation orientation = prepare(functions, memory, options, passes);
-  options.draft &= count_instructions(kernel.blocks()) >= shortest_draft;
+  options.baseline &= count_instructions(kernel.blocks()) >= shortest_baseline;
   const Regions regions = split_at_barriers(kernel, memory, passes);
   if (memory.bytes_per_slot() > max_small_private_size) options.target.small_objects = false;
 
@@ -151,31 +154,31 @@ GroupFunction build_group_function(Function& kernel, SweepOptions options, PassR
   Builder b(group.add_block());
   Value* private_memory = group.add_param(Type::pointer(Space::Private));
   Value* slots = slots_for_group(b, options.local_size);
-  Value* cells_in = b.alloca_bytes(regions.cell_bytes, 8);
-  Value* cells_out = b.alloca_bytes(regions.cell_bytes, 8);
-  const std::array shared{private_memory, slots, cells_in, cells_out};
+  Value* uniforms_in = b.alloca_bytes(regions.uniform_bytes, 8);
+  Value* uniforms_out = b.alloca_bytes(regions.uniform_bytes, 8);
+  const std::array shared{private_memory, slots, uniforms_in, uniforms_out};
 
   std::vector<Block*> starts(regions.regions.size());
   std::ranges::generate(starts, [&] { return group.add_block(); });
   b.jump(starts[0]);
   GangCallees callees(options.target, passes);
   unsigned width = 1;
-  bool is_doubtful = false;
+  bool is_tunable = false;
   bool has_scalar_code = false;
   const bool has_many_regions = starts.size() > most_inlined_regions;
   for (size_t index = 0; index < starts.size(); ++index) {
     const Region& region = regions.regions[index];
     b.move_to_end(starts[index]);
-    if (region.chooses()) b.store(cells_out, b.constant(i32, finished));
-    const auto sweep = has_many_regions ? sweep_apart : sweep_region;
-    const GangWidth chosen = sweep(b, region, shared, options, callees, passes);
+    if (region.chooses()) b.store(uniforms_out, b.constant(i32, finished));
+    const auto build_loops = has_many_regions ? outline_work_item_loops : build_work_item_loops;
+    const GangWidth chosen = build_loops(b, region, shared, options, callees, passes);
     width = std::max(width, chosen.lanes);
-    is_doubtful |= chosen.is_doubtful;
+    is_tunable |= chosen.is_tunable;
     has_scalar_code |= chosen.lanes == 1 && region.function->blocks().size() > 3;
     // Another group may take an atomic after a barrier as a sign that all before it is done.
     if (has_barriers && polls)
       b.emit(Op::Fence, void_type, {}, {.order = Order::AcquireRelease, .scope = Scope::WorkGroup});
-    leave_region(b, regions, region, starts, cells_in, cells_out);
+    leave_region(b, regions, region, starts, uniforms_in, uniforms_out);
   }
   // Without barriers only a gang's lanes need slots, and only now is their number known.
   if (!has_barriers) slots->replace_and_erase(group.constant(i64, std::max(width, 16U)));
@@ -185,9 +188,9 @@ GroupFunction build_group_function(Function& kernel, SweepOptions options, PassR
           .private_per_slot = memory.bytes_per_slot(),
           .has_barriers = has_barriers,
           .waits = waits,
-          .is_doubtful = is_doubtful,
+          .is_tunable = is_tunable,
           .has_scalar_code = has_scalar_code,
-          .is_draft = options.draft && width > 1,
+          .is_baseline = options.baseline && width > 1,
           .orientation = orientation};
 }
 

@@ -1,8 +1,13 @@
-// From what one work-item does to what one CPU thread does for a whole work-group.
+// From what one work-item does to what one CPU thread does for a whole work-group. This drives the
+// other passes of the folder:
+//
+//   a;          =>  for (x = 0; x < size; x += 4) a, for lanes x to x + 3;
+//   barrier();
+//   b;              for (x = 0; x < size; x += 4) b, for lanes x to x + 3;
 #pragma once
 
 #include "nir-lite/gang/orientation.hpp"
-#include "nir-lite/gang/sweep.hpp"
+#include "nir-lite/gang/work_item_loops.hpp"
 
 namespace indium::nir {
 
@@ -17,13 +22,14 @@ struct GroupFunction {
   uint64_t private_per_slot;
   bool has_barriers;
   bool waits;            // A work-item may wait for another, perhaps in another group.
-  bool is_doubtful;      // Of some region's width.
+  bool is_tunable;       // Some region's width was a close call.
   bool has_scalar_code;  // Of some length.
-  bool is_draft;         // It has masked code where it would have had full gangs.
+  bool is_baseline;      // It has masked code where it would have had full gangs.
   Orientation orientation;
 };
 
 // Consumes a kernel that has been through all of passes/stages.hpp.
-GroupFunction build_group_function(Function& kernel, SweepOptions options, PassRunner& passes);
+GroupFunction build_group_function(Function& kernel, WorkItemLoopOptions options,
+                                   PassRunner& passes);
 
 }  // namespace indium::nir

@@ -70,12 +70,12 @@ bool Guards::is_uniform(const Value* value, unsigned depth) const {
     return std::ranges::find(region_.params(), value) - region_.params().begin() >=
            first_group_param;
   if (value->block() == nullptr) return true;
-  const bool reads_cell = value->is(Op::Load) && [&] {
+  const bool reads_saved_uniform = value->is(Op::Load) && [&] {
     const Value* pointer = value->operand(0);
     return (pointer->is(Op::PtrAdd) ? pointer->operand(0) : pointer) ==
-           param(region_, ItemParam::CellsIn);
+           param(region_, ItemParam::UniformsIn);
   }();
-  return depth != 0 && (value->is_speculatable() || reads_cell) &&
+  return depth != 0 && (value->is_speculatable() || reads_saved_uniform) &&
          std::ranges::all_of(value->operands(),
                              [&](const Value* operand) { return is_uniform(operand, depth - 1); });
 }

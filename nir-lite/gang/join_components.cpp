@@ -1,3 +1,8 @@
+// SLP vectorisation within one work-item. Where %a0 and %a1 are the components of %a:
+//
+//   %b0 = fmul f32 %a0, %s       =>  %both = splat f32x2 %s
+//   %b1 = fmul f32 %a1, %s           %b = fmul f32x2 %a, %both
+//   %b = compose f32x2 %b0, %b1
 #include <algorithm>
 #include <bit>
 

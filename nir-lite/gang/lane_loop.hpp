@@ -1,3 +1,7 @@
+// Scalarisation, for operations that have no vector form:
+//
+//   atomic_xchg(&p[i], 1);  =>  for (bits = mask_bits(active); bits != 0; bits &= bits - 1)
+//                                 atomic_xchg(&p[i[ctz(bits)]], 1);
 #pragma once
 
 #include <array>

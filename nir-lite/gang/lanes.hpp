@@ -1,4 +1,10 @@
-// The vectoriser's values: what each value of the scalar function has become in the gang's.
+// The vectoriser's values: what each value of the scalar function has become in the gang's. A
+// strided value stays a scalar until something needs it as a vector:
+//
+//   %column = and i64 %x, 15  =>  %column = and i64 %first, 15
+//   %r = mul i64 %column, %v      %same = splat i64x4 %column
+//                                 %wide = add i64x4 %same, <0, 1, 2, 3>
+//                                 %r = mul i64x4 %wide, %v
 #pragma once
 
 #include "nir-lite/gang/divergence.hpp"

@@ -1,4 +1,8 @@
-// A gang's loads, stores and atomics.
+// A gang's loads, stores and atomics. The shape of the address and the mask decide their form:
+//
+//   %v = load i32 %consecutive  =>  %v = load i32x4 %first
+//   %w = load f32 %varying          %w = gather f32x4 %pointers, boolx4 true
+//   store %consecutive, i32 1       masked_store %first, i32x4 1, %active
 #pragma once
 
 #include "nir-lite/gang/addresses.hpp"

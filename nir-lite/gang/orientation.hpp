@@ -1,4 +1,7 @@
-// Which way a kernel's work-items lie in memory.
+// Loop interchange for the work-item loops: gangs lie along the axis whose addresses are
+// consecutive.
+//
+//   out[x * n + y] = 1;  =>  lanes differ in y, so this is one vector store and no scatter
 #pragma once
 
 #include "nir-lite/gang/gang.hpp"

@@ -46,7 +46,7 @@ bool run_vectorize(const PassInput& input, const GangTarget& target, unsigned wi
     options.params.resize(item_param_count, Shape::uniform());
     for (ItemParam moving : {ItemParam::LocalX, ItemParam::LinearId, ItemParam::Lane})
       options.params[static_cast<unsigned>(moving)] = Shape::strided(1);
-    options.aligned_ids = options.may_bet = true;
+    options.aligned_ids = options.may_speculate = true;
   } else {
     options.masked = options.is_callee = true;
   }
@@ -77,10 +77,10 @@ void list_gang_passes(PassList& list, const GangTarget& target, unsigned gang_wi
       NIR_NAMED_PASS(join_components),
       NIR_NAMED_PASS(lower_allocas, with_slots_for(input.root, *memory)),
       NIR_NAMED_PASS(mark_uniform_loads),
-      NIR_NAMED_PASS(peel_unanimous_trips, target),
+      NIR_NAMED_PASS(version_divergent_loops, target),
       NIR_NAMED_PASS(prefetch_tiles),
-      NIR_NAMED_PASS(remove_idle_copies),
-      NIR_NAMED_PASS(hasten_likely_branches),
+      NIR_NAMED_PASS(remove_redundant_copies),
+      NIR_NAMED_PASS(version_likely_branches),
       NIR_NAMED_PASS(share_addresses, target),
       NIR_NAMED_PASS(split_inductions),
       NIR_NAMED_PASS(split_vectors, target),

@@ -1,5 +1,12 @@
 // A tile's rows lie pages apart, so a core's own prefetchers do not follow them, and the copy waits
 // for memory. The work between the barriers is time enough to fetch the next tile.
+//
+//   loop:                       =>  loop:
+//     %v = load i32 %p                %v = load i32 %p
+//     store %tile, %v                 store %tile, %v
+//     barrier scope=work_group        %next = ptr_add global* %p, %step
+//                                     prefetch %next
+//                                     barrier scope=work_group
 #include <algorithm>
 #include <utility>
 

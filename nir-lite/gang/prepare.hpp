@@ -1,4 +1,4 @@
-// Passes that make a work-item's code vectorise better.
+// Passes that make a work-item's code vectorise better. Each one's file starts with an example.
 #pragma once
 
 #include "nir-lite/gang/gang.hpp"
@@ -48,8 +48,8 @@ NIR_CONTRACT(distribute_loops, .needs = CanonicalLoops | HasItemParams | NoAlloc
 
 // Gives a loop whose lanes are likely to leave it together a copy without masks, for the trips that
 // all of them make. The function must then be vectorised.
-bool peel_unanimous_trips(Function& function, const GangTarget& target);
-NIR_CONTRACT(peel_unanimous_trips, .needs = CanonicalLoops | HasItemParams | NoAllocas,
+bool version_divergent_loops(Function& function, const GangTarget& target);
+NIR_CONTRACT(version_divergent_loops, .needs = CanonicalLoops | HasItemParams | NoAllocas,
              .keeps = AllButLoopForm, .optional = true);
 
 // Unrolls loops in which each work-item goes along a row of its own, for combine_accesses.
@@ -59,7 +59,7 @@ NIR_CONTRACT(unroll_row_walks, .needs = CanonicalLoops | HasItemParams | NoAlloc
 
 // Gives the short side of each `likely` branch a copy for when all lanes take it. Only vectorize
 // may follow.
-bool hasten_likely_branches(Function& function);
-NIR_CONTRACT(hasten_likely_branches, .keeps = AllButLoopForm, .optional = true);
+bool version_likely_branches(Function& function);
+NIR_CONTRACT(version_likely_branches, .keeps = AllButLoopForm, .optional = true);
 
 }  // namespace indium::nir

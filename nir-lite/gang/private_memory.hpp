@@ -1,3 +1,8 @@
+// Scalar expansion of private variables: each gets a copy for every work-item, interleaved where
+// that is possible.
+//
+//   int array[1000];  =>  int array[1000][slots];
+//   array[i] = 1;         array[i][lane] = 1;
 #pragma once
 
 #include "nir-lite/gang/work_item.hpp"

@@ -71,7 +71,7 @@ class RegionExtractor {
 
     Builder b(function.add_block());
     if (alive_place_) check_alive(b, index);
-    open_cells(b, region, body, map);
+    load_uniforms(b, region, body, map);
     for (unsigned next : region.successors)
       map.blocks[cuts_[next - 1].block] = add_exit(region, next, map);
     clone_blocks(body, function, map);
@@ -104,36 +104,37 @@ class RegionExtractor {
     result_.regions[index].checks_alive = true;
   }
 
-  // Gives the region its own copy of each cell that it uses.
-  void open_cells(Builder& b, Region& region, std::span<Block* const> body, CloneMap& map) {
+  // Gives the region its own copy of each saved uniform that it uses.
+  void load_uniforms(Builder& b, Region& region, std::span<Block* const> body, CloneMap& map) {
     BlockTable<bool> inside;
     for (const Block* block : body) inside[block] = true;
-    for (unsigned index = 0; index < result_.cells.size(); ++index) {
-      const Cell& cell = result_.cells[index];
+    for (unsigned index = 0; index < result_.uniforms.size(); ++index) {
+      const SavedUniform& uniform = result_.uniforms[index];
       bool used = false;
       bool written = false;
-      for (const Use& use : cell.variable->uses()) {
+      for (const Use& use : uniform.variable->uses()) {
         used |= inside[use.user->block()];
         written |= inside[use.user->block()] && use.user->is(Op::Store);
       }
       if (!used) continue;
-      if (written) region.written_cells.push_back(index);
-      Value* copy = b.alloca_bytes(cell.type.size(), cell.type.element_size());
-      Value* saved = b.ptr_offset(param(b.function(), ItemParam::CellsIn), cell.offset);
-      b.store(copy, b.load(cell.type, saved));
-      map.values[cell.variable] = copy;
+      if (written) region.written_uniforms.push_back(index);
+      Value* copy = b.alloca_bytes(uniform.type.size(), uniform.type.element_size());
+      Value* saved = b.ptr_offset(param(b.function(), ItemParam::UniformsIn), uniform.offset);
+      b.store(copy, b.load(uniform.type, saved));
+      map.values[uniform.variable] = copy;
     }
   }
 
   Block* add_exit(const Region& region, unsigned next, const CloneMap& map) const {
     Builder b(region.function->add_block());
-    Value* cells = param(*region.function, ItemParam::CellsOut);
-    for (unsigned index : region.written_cells) {
-      const Cell& cell = result_.cells[index];
-      if (std::ranges::find(cell.live_cuts, cuts_[next - 1].block) != cell.live_cuts.end())
-        b.store(b.ptr_offset(cells, cell.offset), b.load(cell.type, map.values[cell.variable]));
+    Value* uniforms = param(*region.function, ItemParam::UniformsOut);
+    for (unsigned index : region.written_uniforms) {
+      const SavedUniform& uniform = result_.uniforms[index];
+      if (std::ranges::find(uniform.live_cuts, cuts_[next - 1].block) != uniform.live_cuts.end())
+        b.store(b.ptr_offset(uniforms, uniform.offset),
+                b.load(uniform.type, map.values[uniform.variable]));
     }
-    if (region.chooses()) b.store(cells, b.constant(i32, next));
+    if (region.chooses()) b.store(uniforms, b.constant(i32, next));
     b.ret();
     return b.block();
   }
@@ -148,7 +149,7 @@ class RegionExtractor {
 
 }  // namespace
 
-bool remove_idle_copies(Function& function) {
+bool remove_redundant_copies(Function& function) {
   return rewrite(function, [](Builder& b, Value* store) -> Value* {
     if (!store->is(Op::Store) || store->operand(0)->type.space != Space::Private) return nullptr;
     const Value* load = store->operand(1);
@@ -169,16 +170,16 @@ Regions split_at_barriers(Function& kernel, PrivateMemory& memory, PassRunner& p
   Regions result;
   const Divergence divergence = group_divergence(kernel, true);
   const std::vector<Cut> cuts = place_cuts(barriers, divergence);
-  result.cells = save_crossing_values(kernel, cuts, divergence, memory, result.cell_bytes);
-  if (!result.cells.empty())
-    result.cell_bytes = result.cells.back().offset + result.cells.back().type.size();
+  result.uniforms = save_live_values(kernel, cuts, divergence, memory, result.uniform_bytes);
+  if (!result.uniforms.empty())
+    result.uniform_bytes = result.uniforms.back().offset + result.uniforms.back().type.size();
   RegionExtractor(kernel, cuts, result, memory).run();
 
   for (Region& region : result.regions) {
     Function& function = *region.function;
     passes.always_optimizing([&] { NIR_PASS(passes, promote_allocas, function); });
     clean_up(function, passes);
-    if (NIR_PASS(passes, remove_idle_copies, function)) clean_up(function, passes);
+    if (NIR_PASS(passes, remove_redundant_copies, function)) clean_up(function, passes);
   }
   return result;
 }

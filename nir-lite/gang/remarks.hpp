@@ -1,3 +1,6 @@
+// Optimisation remarks, for indium-profile and `--emit remarks`:
+//
+//   out[i] = table[in[i]];  =>  gather: each work-item loads from an address of its own
 #pragma once
 
 #include "nir-lite/gang/vectorize.hpp"

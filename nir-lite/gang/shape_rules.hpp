@@ -1,3 +1,9 @@
+// The transfer functions of divergence analysis. Where %x is strided by 1 and %n is uniform:
+//
+//   mul i64 %x, 8    =>  strided by 8
+//   add i64 %x, %n       strided by 1
+//   smin i64 %x, %n      likely to be strided by 1
+//   mul i64 %x, %x       varying
 #pragma once
 
 #include "nir-lite/gang/alignment.hpp"

@@ -1,3 +1,8 @@
+// Straight-line strength reduction of addresses:
+//
+//   %first = ptr_add global* %p, %i   =>  %first = ptr_add global* %p, %i
+//   %j = add i64 %i, 16
+//   %second = ptr_add global* %p, %j      %second = ptr_add global* %first, i64 16
 #include "nir-lite/analysis/linear_address.hpp"
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/ir/builder.hpp"

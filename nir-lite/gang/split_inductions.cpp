@@ -1,3 +1,8 @@
+// Rewrites a varying induction variable in terms of a uniform one:
+//
+//   %i = phi i64 entry: %x, latch: %next  =>  %counter = phi i64 entry: 0, latch: %moved
+//   %next = add i64 %i, 64                    %i = add i64 %x, %counter
+//                                             %moved = add i64 %counter, 64
 #include <algorithm>
 
 #include "nir-lite/gang/prepare.hpp"

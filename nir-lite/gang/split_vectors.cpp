@@ -1,6 +1,12 @@
 // Split, a float4 is four vectors of one component from each lane, and swizzles are free. Packed,
 // it is one long vector in memory order, and loads and stores are free. Values that flow into each
 // other form a web, and a web takes the form that needs fewer shuffles.
+//
+// After fold, a web that is split has only scalars:
+//
+//   %a = compose i64x2 %x, %y   =>  %c = mul i64 %y, %y
+//   %b = mul i64x2 %a, %a
+//   %c = extract i64 %b, i32 1
 #include <algorithm>
 #include <bit>
 #include <cmath>

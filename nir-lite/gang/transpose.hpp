@@ -1,5 +1,7 @@
-// Between packed vectors, which hold each lane's components side by side, and one vector for each
-// component.
+// Between packed vectors, which hold each lane's components side by side (AoS), and one vector for
+// each component (SoA):
+//
+//   <x0, y0, x1, y1, x2, y2, x3, y3>  =>  <x0, x1, x2, x3> and <y0, y1, y2, y3>
 #pragma once
 
 #include "nir-lite/ir/builder.hpp"

@@ -1,3 +1,8 @@
+// Finds the loads that give the whole group one value. After a barrier, with no more stores to @a:
+//
+//   %still = load i32 @a   =>  %still = load i32 @a group_uniform
+//   %moving = load i32 @b      %moving = load i32 @b
+//   store @b, %still           store @b, %still
 #pragma once
 
 #include "nir-lite/passes/contract.hpp"

@@ -1,3 +1,9 @@
+// Runtime unrolling of a loop in which each work-item walks along a row of its own. The
+// neighbouring loads can then be combined, and the gang transposes them instead of gathering:
+//
+//   for (i = 0; i < n; ++i)  =>  for (i = 0; i < n && n - i >= 8; i += 8)
+//     sum += row[i];               { sum += row[i]; ...; sum += row[i + 7]; }
+//                                for (; i < n; ++i) sum += row[i];
 #include <algorithm>
 #include <cstdlib>
 

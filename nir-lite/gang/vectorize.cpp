@@ -51,7 +51,7 @@ class Vectorizer {
         mask_type_(boolean.with_lanes(options.gang.width())),
         stops_(2 * schedule_.blocks().size()) {}
 
-  // Returns whether it made a bet.
+  // Returns whether it speculated.
   bool run() {
     bind_params();
     declare_variables();
@@ -63,7 +63,7 @@ class Vectorizer {
       if (loop != nullptr && divergence_.is_divergent(loop)) emit_turn(*loop);
     }
     variables_.finish();
-    return lost_bet_ != nullptr;
+    return bail_out_ != nullptr;
   }
 
  private:
@@ -249,7 +249,8 @@ class Vectorizer {
     if (divergence_.splits(block)) return emit_split(block);
 
     const Value* condition = terminator->operand(0);
-    Value* taken = divergence_.bets(block) ? bet_on(condition) : lanes_.at(condition, 0);
+    Value* taken =
+        divergence_.speculates(block) ? speculate_on(condition) : lanes_.at(condition, 0);
     Block* sides[] = {result_.add_block(), result_.add_block()};
     b.branch(taken, sides[0], sides[1]);
     for (unsigned side : {0, 1}) {
@@ -267,7 +268,7 @@ class Vectorizer {
   }
 
   // Gives up unless all lanes agree on the condition, which it returns.
-  Value* bet_on(const Value* condition) {
+  Value* speculate_on(const Value* condition) {
     Value* taken = nullptr;
     Value* agree = nullptr;
     if (lanes_.shape(condition).is_flat()) {
@@ -277,13 +278,13 @@ class Vectorizer {
       taken = b.emit(Op::All, boolean, {lanes_.wide(condition)});
       agree = b.binary(Op::Or, taken, b.invert(any(lanes_.wide(condition))));
     }
-    if (lost_bet_ == nullptr) {
-      lost_bet_ = result_.add_block();
-      Builder(lost_bet_).ret(b.constant(boolean, 0));
+    if (bail_out_ == nullptr) {
+      bail_out_ = result_.add_block();
+      Builder(bail_out_).ret(b.constant(boolean, 0));
     }
-    Block* won = result_.add_block();
-    b.branch(b.unary(Op::Likely, agree), won, lost_bet_);
-    b.move_to_end(won);
+    Block* agreed = result_.add_block();
+    b.branch(b.unary(Op::Likely, agree), agreed, bail_out_);
+    b.move_to_end(agreed);
     return taken;
   }
 
@@ -353,7 +354,7 @@ class Vectorizer {
   BlockTable<BlockState> blocks_;
   ValueTable<std::vector<SsaBuilder::Variable>> brought_;  // For each part of a phi.
   Value* entry_mask_ = nullptr;
-  Block* lost_bet_ = nullptr;
+  Block* bail_out_ = nullptr;
 };
 
 }  // namespace
@@ -364,8 +365,8 @@ Divergence divergence_for(const Function& scalar, const VectorizeOptions& option
            .params = options.params,
            .aligned_ids = options.aligned_ids,
            .small_objects = options.target.small_objects,
-           .may_bet = options.may_bet,
-           .bet_on_entry_branch = options.bet_on_entry_branch}};
+           .may_speculate = options.may_speculate,
+           .speculate_on_entry_branch = options.speculate_on_entry_branch}};
 }
 
 std::vector<Shape> argument_shapes(const Value& call, const Divergence& divergence) {
@@ -380,8 +381,8 @@ Vectorized vectorize(const Function& scalar, const VectorizeOptions& options) {
   const Type returned = scalar.result.is_void() ? void_type : scalar.result.with_lanes(lanes);
   Function* result = scalar.module().add_function(
       scalar.name + (options.masked ? ".masked" : ".gang"), options.is_callee ? returned : boolean);
-  const bool bets = Vectorizer(scalar, options, *result).run();
-  return {result, bets};
+  const bool speculates = Vectorizer(scalar, options, *result).run();
+  return {result, speculates};
 }
 
 }  // namespace indium::nir

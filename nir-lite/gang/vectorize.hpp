@@ -1,4 +1,12 @@
-// Whole-function vectorisation.
+// Whole-function vectorisation. A divergent branch becomes a mask, and a test that skips a side
+// which no lane takes:
+//
+//     %v = load i32 %own       =>    %v = load i32x4 %own
+//     %c = slt bool i32 0, %v        %c = slt boolx4 i32x4 0, %v
+//     branch %c, then, done          %some = any bool %c
+//   then:                            branch %some, then, done
+//     store %own, i32 1            then:
+//                                    masked_store %own, i32x4 1, %c
 #pragma once
 
 #include <functional>
@@ -24,8 +32,8 @@ struct VectorizeOptions {
   bool masked = false;        // The last parameter says which lanes run; at least one does.
   bool is_callee = false;     // It returns what the scalar function does, as a vector.
   // See DivergenceOptions. Only without `masked`.
-  bool may_bet = false;
-  bool bet_on_entry_branch = false;
+  bool may_speculate = false;
+  bool speculate_on_entry_branch = false;
   bool is_fallback = false;  // Other code does most of its work, so it gets no remarks.
   // Gives a form that takes arguments of these shapes, or of more general ones.
   std::function<const GangCallee&(Function& scalar, std::vector<Shape> arguments)> find_callee = {};
@@ -34,9 +42,9 @@ struct VectorizeOptions {
 struct Vectorized {
   // Takes a varying parameter as a vector, and any other as its value in column 0: once, or for
   // each row if its shape says so. Unless it is a callee, it returns false, having done nothing,
-  // if it lost a bet.
+  // if a speculation failed.
   Function* function;
-  bool bets;
+  bool speculates;
 };
 
 // Adds to the module a function that does for a gang what `scalar` does for one work-item.

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "nir-lite/analysis/call_graph.hpp"
-#include "nir-lite/gang/demand.hpp"
+#include "nir-lite/gang/cost_model.hpp"
 
 namespace indium::nir {
 namespace {
@@ -33,12 +33,12 @@ constexpr unsigned sharing_rows = 4;
 
 // The innermost loop that probably runs most, or null.
 const Loop* hottest_loop(const Divergence& divergence, const GangTarget& target,
-                         const CallDemands& calls) {
+                         const CallCosts& calls) {
   const Loop* hottest = nullptr;
   double most = 0;
   for (const auto& loop : divergence.schedule.loops.all()) {
     if (!loop->children.empty()) continue;
-    const double work = estimate_demand(divergence, loop.get(), target, calls).vector_cycles *
+    const double work = estimate_cost(divergence, loop.get(), target, calls).vector_cycles *
                         std::pow(typical_trips, loop->depth);
     if (work > most) hottest = loop.get();
     most = std::max(most, work);
@@ -46,14 +46,14 @@ const Loop* hottest_loop(const Divergence& divergence, const GangTarget& target,
   return hottest;
 }
 
-CallDemands estimate_calls(Function& root, const GangTarget& target) {
-  CallDemands calls;
+CallCosts estimate_calls(Function& root, const GangTarget& target) {
+  CallCosts calls;
   for (const Function* callee : defined_functions(root)) {
     if (callee == &root) break;
     const Divergence divergence = row_divergence(*callee, target);
-    Demand whole = estimate_demand(divergence, nullptr, target, calls);
+    Cost whole = estimate_cost(divergence, nullptr, target, calls);
     if (const Loop* loop = hottest_loop(divergence, target, calls)) {
-      const Demand hot = estimate_demand(divergence, loop, target, calls);
+      const Cost hot = estimate_cost(divergence, loop, target, calls);
       whole.scalar_cycles += typical_trips * hot.scalar_cycles;
       whole.vector_cycles += typical_trips * hot.vector_cycles;
     }
@@ -89,8 +89,8 @@ bool needs_no_masks(const Divergence& divergence) {
 }
 
 // For code that is to be vector code.
-unsigned ideal_width(const Divergence& divergence, const Loop* loop, const Demand& hot,
-                     const Demand& whole, const GangTarget& target) {
+unsigned ideal_width(const Divergence& divergence, const Loop* loop, const Cost& hot,
+                     const Cost& whole, const GangTarget& target) {
   const unsigned native = target.native_width();
   // Code that mostly reads many streams waits for memory, whose prefetchers keep up best when each
   // stream moves on by one line at a time.
@@ -121,7 +121,7 @@ unsigned ideal_width(const Divergence& divergence, const Loop* loop, const Deman
     }
     // Two registers' worth make a cache line.
     if (registers(hot.narrowest_bits, width) <= 2) return true;
-    // A few instructions would be outweighed by the sweep's own.
+    // A few instructions would be outweighed by those of the work-item loops.
     if (loop == nullptr && hot.instructions <= shortest_gang) return width <= 4 * native;
     if (loop == nullptr && hot.instructions < reorder_window) return false;
     // A uniform loop's control is paid once for all lanes; a divergent one makes all wait for the
@@ -143,14 +143,14 @@ unsigned ideal_width(const Divergence& divergence, const Loop* loop, const Deman
 
 // Whether twice the width would save a loop with little work, such as a random number generator's,
 // more in waiting for its own results than the hottest loop would lose in spills.
-bool another_loop_waits(const Divergence& divergence, const Loop& hottest, const Demand& hot,
+bool another_loop_waits(const Divergence& divergence, const Loop& hottest, const Cost& hot,
                         unsigned width, const GangTarget& target) {
   return std::ranges::any_of(divergence.schedule.loops.all(), [&](const auto& loop) {
     if (loop.get() == &hottest || !loop->children.empty() || loop->depth < hottest.depth)
       return false;
-    const Demand demand = estimate_demand(divergence, loop.get(), target, {});
-    const double waiting = static_cast<double>(demand.chain) / width;
-    return !demand.is_irregular && demand.vector_cycles < waiting / 2 &&
+    const Cost cost = estimate_cost(divergence, loop.get(), target, {});
+    const double waiting = static_cast<double>(cost.chain) / width;
+    return !cost.is_irregular && cost.vector_cycles < waiting / 2 &&
            waiting / 2 > spill_cost * hot.vector_cycles;
   });
 }
@@ -158,13 +158,13 @@ bool another_loop_waits(const Divergence& divergence, const Loop& hottest, const
 }  // namespace
 
 GangWidth choose_gang_width(Function& function, const GangTarget& target, Gang largest,
-                            bool contrary) {
+                            bool alternative) {
   const unsigned most_columns = largest.columns;
   const Divergence divergence = row_divergence(function, target);
-  const CallDemands calls = estimate_calls(function, target);
+  const CallCosts calls = estimate_calls(function, target);
   const Loop* loop = hottest_loop(divergence, target, calls);
-  const Demand whole = estimate_demand(divergence, nullptr, target, calls);
-  const Demand hot = loop != nullptr ? estimate_demand(divergence, loop, target, calls) : whole;
+  const Cost whole = estimate_cost(divergence, nullptr, target, calls);
+  const Cost hot = loop != nullptr ? estimate_cost(divergence, loop, target, calls) : whole;
   const unsigned native = target.native_width();
   if (hot.instructions == 0 && !whole.has_calls) return {native};
 
@@ -173,19 +173,19 @@ GangWidth choose_gang_width(Function& function, const GangTarget& target, Gang l
   if (width == 1) {
     // A work-item's own vectors fill the registers. Whether a second one hides more latency than
     // its spills cost depends on the core.
-    const bool is_doubtful =
+    const bool is_tunable =
         hot.work_bits / target.register_bits / vector_issue_rate < widest_doubt * hot.chain &&
         hot.instructions > reorder_window && whole.work_bits / target.register_bits <= code_budget;
-    return {contrary && is_doubtful ? 2U : 1U, is_doubtful};
+    return {alternative && is_tunable ? 2U : 1U, is_tunable};
   }
 
   const double vector_to_scalar = (typical_trips * hot.vector_cycles + whole.vector_cycles) /
                                   (typical_trips * hot.scalar_cycles + whole.scalar_cycles);
-  const bool is_doubtful =
+  const bool is_tunable =
       hot.is_irregular && vector_to_scalar > 1 / widest_doubt && vector_to_scalar < widest_doubt;
   const bool is_all_scattered = loop != nullptr && hot.is_irregular && hot.streams == 0;
   const double handicap = is_all_scattered ? scattered_loop_handicap : scalar_handicap;
-  if ((vector_to_scalar > handicap) != (contrary && is_doubtful)) return {1, is_doubtful};
+  if ((vector_to_scalar > handicap) != (alternative && is_tunable)) return {1, is_tunable};
 
   // Each lane that walks its own row wants a cache line of its own, often in the same set as the
   // others'. But where all rows of a gang read the same, they share the loads and the transposes.
@@ -195,7 +195,7 @@ GangWidth choose_gang_width(Function& function, const GangTarget& target, Gang l
     const bool is_shared = std::ranges::all_of(hot.row_walks, [&](const Value* access) {
       return access->is(Op::Load) && across.shape(access->operand(0)).is_uniform();
     });
-    return {columns * (is_shared ? std::min(largest.rows, sharing_rows) : 1), is_doubtful, columns};
+    return {columns * (is_shared ? std::min(largest.rows, sharing_rows) : 1), is_tunable, columns};
   }
 
   if (loop != nullptr && !whole.has_calls && 2 * width <= std::min(most_columns, max_gang_width) &&
@@ -216,8 +216,8 @@ GangWidth choose_gang_width(Function& function, const GangTarget& target, Gang l
              scattered)
     width /= 2;
   return {.lanes = width,
-          .is_doubtful = is_doubtful,
-          .gains_little = is_doubtful && vector_to_scalar > small_gain};
+          .is_tunable = is_tunable,
+          .gains_little = is_tunable && vector_to_scalar > small_gain};
 }
 
 }  // namespace indium::nir

@@ -89,7 +89,7 @@ Divergence row_divergence(const Function& function, const GangTarget& target, un
            .params = std::move(params),
            .aligned_ids = true,
            .small_objects = target.small_objects,
-           .may_bet = true}};
+           .may_speculate = true}};
 }
 
 }  // namespace indium::nir

@@ -1,4 +1,10 @@
-// The first parameters of a kernel, a region of one or a callee, on its way to the vectoriser.
+// The first parameters of a kernel, a region of one or a callee, on its way to the vectoriser. They
+// replace the work-item queries:
+//
+//   func @row() -> i64 {   =>  func @row(%x: i64, %y: i64, ...) -> i64 {
+//     %y = local_id i64 y        return %y
+//     return %y                }
+//   }
 #pragma once
 
 #include "nir-lite/gang/divergence.hpp"
@@ -15,9 +21,9 @@ enum class ItemParam : uint8_t {
   SubGroupId,
   // The rest are the same throughout a group.
   PrivateMemory,
-  Slots,     // The number of work-items for which private memory is laid out.
-  CellsIn,   // Uniform values that earlier regions left.
-  CellsOut,  // Where this region leaves them; each gang must find the old ones.
+  Slots,        // The number of work-items for which private memory is laid out.
+  UniformsIn,   // Uniform values that earlier regions left.
+  UniformsOut,  // Where this region leaves them; each gang must find the old ones.
 };
 constexpr unsigned item_param_count = 10;
 constexpr unsigned first_group_param = static_cast<unsigned>(ItemParam::PrivateMemory);

@@ -1,3 +1,6 @@
+// Turns spin waits into coroutines. yields.cpp has a fuller example.
+//
+//   while (!atomic_load(flag)) {}  =>  while (!atomic_load(flag)) yield to the other work-items;
 #pragma once
 
 #include "nir-lite/gang/private_memory.hpp"

@@ -14,8 +14,8 @@ NIR_CONTRACT(carry_stored_values, .needs = Reducible, .keeps = AllButLoopForm, .
 bool merge_stores(Function& function);
 NIR_CONTRACT(merge_stores, .keeps = AllButLoopForm, .optional = true);
 
-// Turns allocas that are only accessed at constant offsets into SSA values, through aggregate
-// copies and accesses of mixed types. What was never written reads as zero.
+// SROA and mem2reg: turns allocas that are only accessed at constant offsets into SSA values,
+// through aggregate copies and accesses of mixed types. What was never written reads as zero.
 bool promote_allocas(Function& function);
 NIR_CONTRACT(promote_allocas, .keeps = AllButLoopForm, .optional = true);
 
@@ -23,7 +23,7 @@ NIR_CONTRACT(promote_allocas, .keeps = AllButLoopForm, .optional = true);
 bool fold(Function& function);
 NIR_CONTRACT(fold, .keeps = AllButLoopForm, .optional = true);
 
-// Merges equal pure values, and loads with no write between them.
+// Global value numbering (GVN): merges equal pure values, and loads with no write between them.
 bool number_values(Function& function);
 NIR_CONTRACT(number_values, .keeps = AllButLoopForm, .optional = true);
 
@@ -31,11 +31,11 @@ bool remove_dead_code(Function& function);
 NIR_CONTRACT(remove_dead_code, .keeps = Everything, .optional = true);
 
 // Drops unreachable blocks, constant branches and empty blocks, merges chains, and turns small
-// speculatable diamonds into selects.
+// speculatable diamonds into selects (if-conversion).
 bool simplify_control_flow(Function& function);
 NIR_CONTRACT(simplify_control_flow, .keeps = AllButLoopForm, .optional = true);
 
-// Moves speculatable loop-invariant values out of loops.
+// Loop-invariant code motion (LICM): moves speculatable loop-invariant values out of loops.
 bool hoist_invariants(Function& function);
 NIR_CONTRACT(hoist_invariants, .keeps = AllButLoopForm, .optional = true);
 
@@ -50,7 +50,8 @@ NIR_CONTRACT(unroll_loops, .needs = Reducible, .keeps = AllButLoopForm, .optiona
 bool make_reducible(Function& function);
 NIR_CONTRACT(make_reducible, .keeps = Everything, .gives = Reducible);
 
-// An endless loop gains an exit that is never taken.
+// Gives each loop a preheader, one latch and exits of its own, and puts it in loop-closed SSA form
+// (LCSSA). The function gets one return. An endless loop gains an exit that is never taken.
 bool canonicalize_loops(Function& function);
 NIR_CONTRACT(canonicalize_loops, .needs = Reducible, .keeps = Everything, .gives = CanonicalLoops);
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "drivers/llvmpipe/contest.hpp"
+#include "drivers/llvmpipe/autotuner.hpp"
 #include "drivers/llvmpipe/grid.hpp"
 #include "drivers/llvmpipe/machine.hpp"
 #include "tests/llvmpipe/harness.hpp"
@@ -149,77 +149,77 @@ TEST_CASE("a launch runs every work-item once") {
 
 TEST_CASE("a grid is cut along the kernel's own axis, and into tiles if it wants them") {
   abi::HiddenFields grid{.global_size = {512, 1024, 1}};
-  CHECK(recut(grid, {16, 2, 1, 1}, 0));
+  CHECK(regroup(grid, {16, 2, 1, 1}, 0));
   CHECK(grid.enqueued_local_size == abi::Extent3{16, 1024, 1});
-  CHECK_FALSE(cut_into_squares(grid, {16, 2, 1, 1}));
-  CHECK(recut(grid, {64, 2, 1, 0}, 0));
+  CHECK_FALSE(regroup_as_squares(grid, {16, 2, 1, 1}));
+  CHECK(regroup(grid, {64, 2, 1, 0}, 0));
   CHECK(grid.enqueued_local_size == abi::Extent3{16, 64, 1});
-  CHECK(cut_into_squares(grid, {64, 2, 1, 0}));
+  CHECK(regroup_as_squares(grid, {64, 2, 1, 0}));
   CHECK(grid.group_count == abi::Extent3{32, 64, 1});
   grid.global_size = {100, 100, 1};
-  CHECK_FALSE(cut_into_squares(grid, {64, 2, 1, 0}));
+  CHECK_FALSE(regroup_as_squares(grid, {64, 2, 1, 0}));
 }
 
 // Plays launches whose groups cost `work(launch, group)`, and returns how many were trials.
 template <typename Work>
-int play(Contest& contest, int launches, uint64_t groups, double challenger_cost,
+int play(Autotuner& autotuner, int launches, uint64_t groups, double alternative_cost,
          const Work& work) {
   int trials = 0;
   for (int launch = 0; launch < launches; ++launch) {
     uint64_t busy_ns = 0;
-    const auto run = [&](uint64_t first, uint64_t count, bool is_challenger) {
+    const auto run = [&](uint64_t first, uint64_t count, bool is_alternative) {
       double ns = 0;
       for (uint64_t group = first; group < first + count; ++group)
-        ns += (is_challenger ? challenger_cost : 1) * work(launch, group);
+        ns += (is_alternative ? alternative_cost : 1) * work(launch, group);
       busy_ns += static_cast<uint64_t>(ns);
       return static_cast<uint64_t>(ns);
     };
     std::optional<Trial> trial;
-    if (const std::optional<int> turn = contest.turn()) {
+    if (const std::optional<int> turn = autotuner.turn()) {
       ++trials;
       trial.emplace(*turn, groups).share(0, groups, run);
     } else {
-      run(0, groups, contest.challenger_leads());
+      run(0, groups, autotuner.alternative_leads());
     }
-    contest.record(trial ? &*trial : nullptr, 64 * groups, busy_ns);
+    autotuner.record(trial ? &*trial : nullptr, 64 * groups, busy_ns);
   }
   return trials;
 }
 
-TEST_CASE("a contest keeps the faster variant, and soon drops one that is much slower") {
+TEST_CASE("the autotuner keeps the faster variant, and soon drops one that is much slower") {
   const uint64_t groups = GENERATE(1, 3, 1000);
   const auto [cost, trials] = GENERATE(table<double, int>({{3, 4}, {1, 8}, {0.9, 8}, {0.3, 4}}));
-  Contest contest;
+  Autotuner autotuner;
   // With many groups, one trial is proof enough to count double.
-  CHECK(play(contest, 100, groups, cost, [](int launch, uint64_t) { return 1e3 + launch; }) ==
+  CHECK(play(autotuner, 100, groups, cost, [](int launch, uint64_t) { return 1e3 + launch; }) ==
         (groups == 1000 && trials == 4 ? 2 : trials));
-  CHECK(contest.challenger_leads() == (cost < 1));
+  CHECK(autotuner.alternative_leads() == (cost < 1));
 }
 
-TEST_CASE("a contest is not misled by launches or groups that differ in their work") {
+TEST_CASE("the autotuner is not misled by launches or groups that differ in their work") {
   const double cost = GENERATE(0.8, 1.2);
   const int heavy = GENERATE(0, 1);
-  Contest contest;
-  play(contest, 20, 200, cost, [&](int launch, uint64_t group) {
+  Autotuner autotuner;
+  play(autotuner, 20, 200, cost, [&](int launch, uint64_t group) {
     return (launch % 2 == heavy ? 5000.0 : 100.0) * static_cast<double>(group);
   });
-  CHECK(!contest.turn());
-  CHECK(contest.challenger_leads() == (cost < 1));
+  CHECK(!autotuner.turn());
+  CHECK(autotuner.alternative_leads() == (cost < 1));
 }
 
-TEST_CASE("a contest starts over when launches become much longer") {
-  Contest contest;
-  play(contest, 20, 200, 2, [](int, uint64_t) { return 100.0; });
-  CHECK(play(contest, 20, 200, 0.5, [](int, uint64_t) { return 300.0; }) == 0);
-  CHECK(play(contest, 20, 200, 0.5, [](int, uint64_t) { return 1e5; }) == 2);
-  CHECK(contest.challenger_leads());
+TEST_CASE("the autotuner starts over when launches become much longer") {
+  Autotuner autotuner;
+  play(autotuner, 20, 200, 2, [](int, uint64_t) { return 100.0; });
+  CHECK(play(autotuner, 20, 200, 0.5, [](int, uint64_t) { return 300.0; }) == 0);
+  CHECK(play(autotuner, 20, 200, 0.5, [](int, uint64_t) { return 1e5; }) == 2);
+  CHECK(autotuner.alternative_leads());
 }
 
 TEST_CASE("a trial gives a hopeless variant a small part of one launch") {
-  const bool challenger_is_slow = GENERATE(false, true);
+  const bool alternative_is_slow = GENERATE(false, true);
   uint64_t slow_groups = 0;
-  Trial(0, 1280).share(0, 1280, [&](uint64_t /*first*/, uint64_t count, bool is_challenger) {
-    const bool is_slow = is_challenger == challenger_is_slow;
+  Trial(0, 1280).share(0, 1280, [&](uint64_t /*first*/, uint64_t count, bool is_alternative) {
+    const bool is_slow = is_alternative == alternative_is_slow;
     slow_groups += is_slow ? count : 0;
     return count * (is_slow ? 10'000 : 1000);
   });
@@ -228,35 +228,35 @@ TEST_CASE("a trial gives a hopeless variant a small part of one launch") {
 
 TEST_CASE("a few long groups are enough to tell a slower variant") {
   const auto [cost, tries] = GENERATE(table<uint64_t, uint64_t>({{2, 3}, {5, 1}}));
-  uint64_t challenged_groups = 0;
+  uint64_t alternative_groups = 0;
   Trial(0, 32).share(0, 32,
-                     [&, factor = cost](uint64_t /*first*/, uint64_t count, bool is_challenger) {
-                       challenged_groups += is_challenger ? count : 0;
-                       return count * 15'000'000 * (is_challenger ? factor : 1);
+                     [&, factor = cost](uint64_t /*first*/, uint64_t count, bool is_alternative) {
+                       alternative_groups += is_alternative ? count : 0;
+                       return count * 15'000'000 * (is_alternative ? factor : 1);
                      });
-  CHECK(challenged_groups == tries);
+  CHECK(alternative_groups == tries);
 }
 
 TEST_CASE("a thread that is held up once does not decide a trial") {
-  uint64_t challenged_groups = 0;
-  Trial(0, 1280).share(0, 1280, [&](uint64_t first, uint64_t count, bool is_challenger) {
-    challenged_groups += is_challenger ? count : 0;
+  uint64_t alternative_groups = 0;
+  Trial(0, 1280).share(0, 1280, [&](uint64_t first, uint64_t count, bool is_alternative) {
+    alternative_groups += is_alternative ? count : 0;
     return first == 10 ? 5'000'000 : count * 10'000;
   });
-  CHECK(challenged_groups == 640);
+  CHECK(alternative_groups == 640);
 }
 
-TEST_CASE("a contest goes on from where another process left it") {
+TEST_CASE("the autotuner goes on from where another process left it") {
   const auto work = [](int, uint64_t) { return 1e4; };
-  Contest first;
+  Autotuner first;
   play(first, 1, 200, 0.3, work);
-  Contest second;
-  second.resume(first.standing());
+  Autotuner second;
+  second.resume(first.state());
   CHECK(play(second, 10, 200, 0.3, work) == 1);
-  Contest third;
-  third.resume(second.standing());
+  Autotuner third;
+  third.resume(second.state());
   CHECK(play(third, 10, 200, 0.3, work) == 0);
-  CHECK(third.challenger_leads());
+  CHECK(third.alternative_leads());
 }
 
 TEST_CASE("a long launch takes up the code that is made while it runs") {
@@ -272,7 +272,7 @@ TEST_CASE("a long launch takes up the code that is made while it runs") {
 
 TEST_CASE("a launch that two variants share runs each group once") {
   FakeKernel kernel;
-  kernel.code.is_doubtful = true;
+  kernel.code.is_tunable = true;
   kernel.variants_are_cached = true;
   std::vector<std::atomic<int>> runs(1003);
   kernel.body = [&](const Call& call) {
@@ -282,10 +282,11 @@ TEST_CASE("a launch that two variants share runs each group once") {
     REQUIRE(run(kernel.launch({8 * runs.size() - 3, 1, 1}, {8, 1, 1})).status == pipe::Status::Ok);
     CHECK(std::count(runs.begin(), runs.end(), launch) == 1003);
   }
-  CHECK(std::ranges::any_of(kernel.requests(), [](const Request& r) { return r.target.contrary; }));
+  CHECK(std::ranges::any_of(kernel.requests(),
+                            [](const Request& r) { return r.target.alternative; }));
 }
 
-TEST_CASE("a grid is recut into rows of whole gangs, or spread out if it is small") {
+TEST_CASE("a grid is regrouped into rows of whole gangs, or spread out if it is small") {
   const auto [global, expected] = GENERATE(table<Extent3, Extent3>({
       {{1000, 1, 1}, {128, 1, 1}},
       {{40, 1, 1}, {16, 1, 1}},
@@ -300,7 +301,7 @@ TEST_CASE("a grid is recut into rows of whole gangs, or spread out if it is smal
       {{1, 2, 1}, {1, 1, 1}},
   }));
   abi::HiddenFields grid{.global_size = global};
-  recut(grid, {16, 2}, 0);
+  regroup(grid, {16, 2}, 0);
   CHECK(grid.enqueued_local_size == expected);
 }
 
@@ -422,9 +423,9 @@ TEST_CASE("launches whose group size was chosen for them wait for the compiler o
     launch.group_size_is_chosen = true;
     CHECK(specialized_sizes(kernel, launch).empty());
   }
-  const int survey = 1;
+  const int analysis = 1;
   CHECK(std::ranges::count(kernel.requests(), Urgency::Foreground, &Request::urgency) ==
-        survey + 1);
+        analysis + 1);
 }
 
 TEST_CASE("a cached variant serves the first launch, and variants are bounded in number") {

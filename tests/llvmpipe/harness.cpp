@@ -121,7 +121,7 @@ compiler::Result<util::Bytes> FakeKernel::compile(const compiler::KernelRequest&
   if (!compiles) return {.log = "the compiler failed"};
   if (urgency == compiler::Urgency::CacheOnly && !variants_are_cached) return {};
   KernelCode variant = code;
-  if (minds_launches && requests_.back().target.survey) variant.object.clear();
+  if (minds_launches && requests_.back().target.lazy) variant.object.clear();
   variant.entry = request.known_words.empty() ? "general" : "specialized";
   return {.ok = true, .value = serialize(variant)};
 }

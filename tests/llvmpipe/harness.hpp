@@ -14,7 +14,7 @@
 
 namespace indium::llvmpipe::test {
 
-// The pool has this many seats, whatever the machine.
+// The pool has this many worker slots, whatever the machine.
 constexpr uint32_t threads = 4;
 
 pipe::Screen& screen();
@@ -75,7 +75,7 @@ class FakeKernel {
   bool may_flush_denormals = false;
   bool variants_are_cached = false;
   bool compiles = true;
-  bool minds_launches = false;  // So a survey makes no code.
+  bool minds_launches = false;  // So a lazy compile makes no code.
 
  private:
   std::shared_ptr<pipe::Shader> shader_;

@@ -8,9 +8,9 @@
 #include <csignal>
 #include <thread>
 
-#include "drivers/llvmpipe/dealer.hpp"
 #include "drivers/llvmpipe/job.hpp"
 #include "drivers/llvmpipe/team.hpp"
+#include "drivers/llvmpipe/work_stealing.hpp"
 #include "tests/llvmpipe/harness.hpp"
 #include "tests/support/catch.hpp"
 
@@ -356,33 +356,33 @@ TEST_CASE("a fork at any moment leaves a pool that works", "[fork]") {
   wait(last);
 }
 
-TEST_CASE("the dealer deals every unit once") {
+TEST_CASE("work stealing hands out every unit once") {
   const uint64_t count = GENERATE(1, 3, 4, 5, 1000, 100003);
-  Dealer dealer(4);
-  dealer.reset({7, count}, GENERATE(uint64_t{0}, uint64_t{50'000}, uint64_t{unknown_duration}));
-  std::vector<int> dealt(7 + count);
+  WorkStealer stealer(4);
+  stealer.reset({7, count}, GENERATE(uint64_t{0}, uint64_t{50'000}, uint64_t{unknown_duration}));
+  std::vector<int> taken(7 + count);
   std::array<uint32_t, 3> shares = {0, 1, 3};
-  for (size_t turn = 0; const auto chunk = dealer.take(shares[turn % shares.size()]); ++turn)
-    for (uint64_t unit = 0; unit < chunk->count; ++unit) ++dealt.at(chunk->first + unit);
-  CHECK(std::count(dealt.begin() + 7, dealt.end(), 1) == static_cast<int64_t>(count));
-  CHECK(std::count(dealt.begin(), dealt.end(), 0) == 7);
+  for (size_t turn = 0; const auto chunk = stealer.take(shares[turn % shares.size()]); ++turn)
+    for (uint64_t unit = 0; unit < chunk->count; ++unit) ++taken.at(chunk->first + unit);
+  CHECK(std::count(taken.begin() + 7, taken.end(), 1) == static_cast<int64_t>(count));
+  CHECK(std::count(taken.begin(), taken.end(), 0) == 7);
 }
 
 TEST_CASE("a thread's chunks are contiguous and shrink towards the end of its share") {
-  Dealer dealer(2);
-  dealer.reset({0, 6400}, unknown_duration);
+  WorkStealer stealer(2);
+  stealer.reset({0, 6400}, unknown_duration);
   uint32_t share = 1;
-  Chunk previous = *dealer.take(share);
+  Chunk previous = *stealer.take(share);
   CHECK(previous.first == 3200);
   CHECK(previous.count == 100);
   while (previous.first + previous.count < 6400) {
-    const Chunk chunk = *dealer.take(share);
+    const Chunk chunk = *stealer.take(share);
     REQUIRE(chunk.first == previous.first + previous.count);
     REQUIRE(chunk.count <= previous.count);
     previous = chunk;
   }
   CHECK(previous.count == 1);
-  CHECK(dealer.take(share)->first == 0);
+  CHECK(stealer.take(share)->first == 0);
 }
 
 }  // namespace

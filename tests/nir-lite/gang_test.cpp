@@ -187,7 +187,7 @@ TEST_CASE("only what cannot be recomputed or shared is saved for each work-item 
   CHECK(regions.regions[0].successors == std::vector{1U});
   CHECK_FALSE(regions.regions[0].chooses());
   CHECK(memory.bytes_per_slot() == 2);
-  CHECK(std::ranges::count(regions.cells, i16, &Cell::type) == 1);
+  CHECK(std::ranges::count(regions.uniforms, i16, &SavedUniform::type) == 1);
 }
 
 TEST_CASE("a gang is as wide as hides a chain's latency and fits the registers") {

@@ -1,4 +1,4 @@
-// Steers round the faults of LLVM's code generator for AMD's GPUs.
+// Works around the faults of LLVM's code generator for AMD's GPUs.
 #pragma once
 
 #include "drivers/amdgpu/abi.hpp"

@@ -94,8 +94,8 @@ void lower(nir::Compilation& c, const Target& target, uint32_t checks, KernelCod
   find_objects(c);
   optimize_functions(c);
   expand_printf(c);
-  // Of what a survey finds, only whether the kernel waits must hold for every format.
-  if (target.survey && !any_instruction(c.functions(), is_poll)) assume_float_images(c);
+  // Of what a lazy compile finds, only whether the kernel waits must hold for every format.
+  if (target.lazy && !any_instruction(c.functions(), is_poll)) assume_float_images(c);
   expand_images(c);
   expand_memory_copies(c);
   optimize_functions(c);
@@ -106,23 +106,23 @@ void lower(nir::Compilation& c, const Target& target, uint32_t checks, KernelCod
   place_variables(c);
 }
 
-// Whether knowing the launch would make so much better code that a survey makes none.
+// Whether knowing the launch would make so much better code that a lazy compile makes none.
 bool awaits_launch(const abi::KernelInfo& info, const Target& target, bool minds_size) {
-  return target.survey && (has_images(info) || (minds_size && target.local_size[0] == 0));
+  return target.lazy && (has_images(info) || (minds_size && target.local_size[0] == 0));
 }
 
 // From there to what one thread does for a work-group.
 nir::GroupFunction build_group(nir::Compilation& c, const Target& target, KernelCode& code) {
-  const nir::GroupFunction group =
-      nir::build_group_function(c.kernel,
-                                {.target = gang_target(target),
-                                 .local_size = target.local_size,
-                                 .gang_width = target.gang_width,
-                                 .sub_group_size = uses_sub_groups(c) ? c.sub_group_size() : 0,
-                                 .draft = target.draft,
-                                 .survey = awaits_launch(c.info, target, !code.ignores_groups),
-                                 .contrary = target.contrary},
-                                c.passes);
+  const nir::GroupFunction group = nir::build_group_function(
+      c.kernel,
+      {.target = gang_target(target),
+       .local_size = target.local_size,
+       .gang_width = target.gang_width,
+       .sub_group_size = uses_sub_groups(c) ? c.sub_group_size() : 0,
+       .baseline = target.baseline,
+       .analysis_only = awaits_launch(c.info, target, !code.ignores_groups),
+       .alternative = target.alternative},
+      c.passes);
   code.gang_width = group.gang_width;
   code.sub_group_size = c.sub_group_size();
   code.private_per_item = group.private_per_slot;
@@ -131,7 +131,7 @@ nir::GroupFunction build_group(nir::Compilation& c, const Target& target, Kernel
   code.ignores_groups &= !group.waits;
   code.row_axis = group.orientation.row_axis;
   code.tile_axis = group.orientation.tile_axis.value_or(code.row_axis);
-  code.is_doubtful = group.is_doubtful;
+  code.is_tunable = group.is_tunable;
   return group;
 }
 
@@ -139,7 +139,7 @@ void remark_on_variant(const nir::GroupFunction& group, const Target& target,
                        nir::Remarks& remarks) {
   const auto [x, y, z] = target.local_size;
   remarks.add(
-      util::concat(group.is_draft ? "a quick draft" : "code", " for ",
+      util::concat(group.is_baseline ? "baseline code" : "code", " for ",
                    x != 0 ? util::concat("groups of ", x, " x ", y, " x ", z) : "any size of group",
                    ", in vectors of ", target.vector_bits, " bits"));
   remarks.add(util::concat("gang width: ", group.gang_width));
@@ -193,7 +193,7 @@ util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
   const nir::GroupFunction group = build_group(compilation, target, code);
 
   const bool minds_size = !code.ignores_groups || code.tile_axis != code.row_axis;
-  code.is_complete = !has_images(compilation.info) && !minds_size && !group.is_draft;
+  code.is_complete = !has_images(compilation.info) && !minds_size && !group.is_baseline;
   if (awaits_launch(compilation.info, target, minds_size)) return serialize(code);
 
   if (passes.remarks.wanted) remark_on_variant(group, target, passes.remarks);

@@ -1,4 +1,4 @@
-// Steers round the faults of LLVM's code generator for CPUs.
+// Works around the faults of LLVM's code generator for CPUs.
 #pragma once
 
 #include "drivers/llvmpipe/abi.hpp"

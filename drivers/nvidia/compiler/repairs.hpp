@@ -1,4 +1,4 @@
-// Steers round the faults of LLVM's PTX code generator and of NVIDIA's assembler. They were seen
+// Works around the faults of LLVM's PTX code generator and of NVIDIA's assembler. They were seen
 // in LLVM 15 and in CUDA 13.0. No version of either is known to be free of them, and the assembler
 // is not chosen until run time, so every repair is on for all versions.
 #pragma once

@@ -1,4 +1,4 @@
-// Steers round faults of LLVM 15's code generator and of CUDA 13.0's assembler. The code generator
+// Works around faults of LLVM 15's code generator and of CUDA 13.0's assembler. The code generator
 // makes these instructions out of many things, so the text is the only place to catch them all.
 #include <charconv>
 
@@ -66,7 +66,8 @@ std::string replacement(const PtxLine& line, const PtxRegisters& negations) {
   // For sm_90 it merges two of these into one, and drops the sign of a negated second operand.
   if (line.is({"min.s32", "min.u32", "max.s32", "max.u32"}) && negations.contains(operands[2]))
     return min_or_max_as_selection(name);
-  // It merges `(-x >> 3) + y` into one instruction, which negates after it has shifted.
+  // It merges `(-x >> 3) + y` into one instruction, which negates after it has shifted. This was
+  // seen in the machine code only.
   if (name == "shr.s32" && negations.contains(operands[1]) && is_ptx_number(operands[2]))
     return concat("bfe.s32 $0, $1, $2, ", 32 - number(operands[2]));
   return "";

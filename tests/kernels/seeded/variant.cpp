@@ -22,14 +22,14 @@ Variant Variant::choose(uint64_t seed) {
   Variant variant;
   variant.optimises_ = !random.one_in(4);
   variant.reaches_host_memory_ = random.one_in(4);
-  // With no policy, a kernel's first launch runs its draft.
+  // With no policy, a kernel's first launch runs its baseline variant.
   const std::string policy =
       suggest("INDIUM_LLVMPIPE_SPECIALIZE", random.pick({"", "always", "never"}));
   const std::string gpu_policy =
       suggest("INDIUM_GPU_SPECIALIZE", policy.find("always") != std::string::npos ? "always" : "");
   const std::string width =
       suggest("INDIUM_LLVMPIPE_WIDTH", random.pick({"", "", "", "", "1", "4", "8", "16", "32"}));
-  // A contrary variant gets its share of the groups once the specialised one has been timed.
+  // An alternative variant gets its share of the groups once the specialised one has been timed.
   if (policy.find("always") != std::string::npos) variant.launches_ = 4;
   variant.description_ =
       policy + gpu_policy + width + (variant.reaches_host_memory_ ? "with a host pointer" : "");

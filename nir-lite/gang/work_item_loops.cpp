@@ -1,4 +1,4 @@
-#include "nir-lite/gang/sweep.hpp"
+#include "nir-lite/gang/work_item_loops.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -37,10 +37,10 @@ unsigned power_of_two_in(uint64_t size, unsigned limit) {
   return std::min<uint64_t>(limit, size & -size);
 }
 
-class Sweeper {
+class LoopBuilder {
  public:
-  Sweeper(Builder& builder, const Region& region, std::span<Value* const> shared,
-          const SweepOptions& options, GangCallees& callees, PassRunner& passes)
+  LoopBuilder(Builder& builder, const Region& region, std::span<Value* const> shared,
+              const WorkItemLoopOptions& options, GangCallees& callees, PassRunner& passes)
       : b(builder),
         region_(region),
         shared_(shared),
@@ -66,17 +66,17 @@ class Sweeper {
     prepare_for_gangs(function, options_, passes_);
     GangWidth width{options_.sub_group_size != 0 ? options_.sub_group_size : options_.gang_width};
     if (width.lanes == 0)
-      width = choose_gang_width(function, options_.target, largest_gang(), options_.contrary);
-    if (options_.survey) return width;
-    const bool drafts_in_scalar = options_.draft && width.gains_little;
-    if ((width.lanes == 1 || drafts_in_scalar) && for_one_item != nullptr)
+      width = choose_gang_width(function, options_.target, largest_gang(), options_.alternative);
+    if (options_.analysis_only) return width;
+    const bool has_scalar_baseline = options_.baseline && width.gains_little;
+    if ((width.lanes == 1 || has_scalar_baseline) && for_one_item != nullptr)
       region_.function = for_one_item;
     most_columns_ = width.most_columns;
-    if (drafts_in_scalar) {
-      sweep(1);
+    if (has_scalar_baseline) {
+      build_loops(1);
       return width;
     }
-    return {sweep(width.lanes), width.is_doubtful};
+    return {build_loops(width.lanes), width.is_tunable};
   }
 
  private:
@@ -91,20 +91,20 @@ class Sweeper {
   }
 
   // Returns the widest gang that it made.
-  unsigned sweep(unsigned width) {
+  unsigned build_loops(unsigned width) {
     bound_by_guards();
     if (width == 1 || (is_size_known() && known_size(0) == 1 && options_.sub_group_size == 0)) {
       if (passes_.remarks.wanted) remark_on_width(*region_.function, {1, 1}, passes_.remarks);
       for_each_place({1, 1}, [&](const Place& place) { call_scalar(place); });
       return 1;
     }
-    if (options_.draft && options_.sub_group_size == 0) {
-      sweep_masked(narrow(width));
+    if (options_.baseline && options_.sub_group_size == 0) {
+      loop_with_masks(narrow(width));
       return width;  // Groups should suit the variant that comes next.
     }
     const std::optional<Gang> gang = fit_rows(width);
-    if (!gang) return sweep_flat(options_.sub_group_size != 0 ? width : narrow(width));
-    sweep_rows(*gang);
+    if (!gang) return loop_over_linear_ids(options_.sub_group_size != 0 ? width : narrow(width));
+    loop_over_rows(*gang);
     return gang->width();
   }
 
@@ -186,23 +186,23 @@ class Sweeper {
   }
 
   Vectorized vectorize_region(const VectorizeOptions& options) {
-    if (!options.is_fallback && !options_.draft &&
-        NIR_PASS(passes_, hasten_likely_branches, *region_.function))
+    if (!options.is_fallback && !options_.baseline &&
+        NIR_PASS(passes_, version_likely_branches, *region_.function))
       NIR_PASS(passes_, canonicalize_loops, *region_.function);
     if (passes_.remarks.wanted && !options.is_fallback)
       remark_on_width(*region_.function, options.gang, passes_.remarks);
     return callees_.vectorize(*region_.function, for_region(options));
   }
 
-  bool makes_bets(const VectorizeOptions& options) const {
+  bool speculates(const VectorizeOptions& options) const {
     const Divergence divergence = divergence_for(*region_.function, options);
     return std::ranges::any_of(region_.function->blocks(),
-                               [&](const Block* block) { return divergence.bets(block); });
+                               [&](const Block* block) { return divergence.speculates(block); });
   }
 
-  void peel_trips() {
+  void version_loops() {
     if (options_.sub_group_size == 0 &&
-        NIR_PASS(passes_, peel_unanimous_trips, *region_.function, options_.target))
+        NIR_PASS(passes_, version_divergent_loops, *region_.function, options_.target))
       NIR_PASS(passes_, canonicalize_loops, *region_.function);
   }
 
@@ -255,23 +255,24 @@ class Sweeper {
     return full;
   }
 
-  // Full gangs run without masks or guards. What they leave, at the end of a row or after a lost
-  // bet, goes to narrow masked code.
-  void sweep_rows(Gang gang) {
-    const VectorizeOptions unmasked = for_region({.gang = gang,
-                                                  .target = options_.target,
-                                                  .params = row_shapes(gang),
-                                                  .may_bet = options_.sub_group_size == 0,
-                                                  .bet_on_entry_branch = region_.checks_alive});
-    if (is_size_known() && known_size(0) % gang.columns == 0 && !makes_bets(unmasked)) {
-      peel_trips();
+  // Full gangs run without masks or guards. What they leave, at the end of a row or after a failed
+  // speculation, goes to narrow masked code.
+  void loop_over_rows(Gang gang) {
+    const VectorizeOptions unmasked =
+        for_region({.gang = gang,
+                    .target = options_.target,
+                    .params = row_shapes(gang),
+                    .may_speculate = options_.sub_group_size == 0,
+                    .speculate_on_entry_branch = region_.checks_alive});
+    if (is_size_known() && known_size(0) % gang.columns == 0 && !speculates(unmasked)) {
+      version_loops();
       Function* only = vectorize_region(unmasked).function;
       return for_each_place(gang, [&](const Place& at) { call_rows(only, gang, at); });
     }
 
     const Gang rest{narrow(gang.columns)};
     if (gang == rest && count_instructions(region_.function->blocks()) > longest_copied_region)
-      return sweep_masked(rest.columns);
+      return loop_with_masks(rest.columns);
     Function* masked =
         vectorize_region(
             {.gang = rest, .params = row_shapes(rest), .masked = true, .is_fallback = true})
@@ -281,7 +282,7 @@ class Sweeper {
       clean_up(*region_.function, passes_);
       NIR_PASS(passes_, canonicalize_loops, *region_.function);
     }
-    peel_trips();
+    version_loops();
     Function* full = vectorize_region(unmasked).function;
     for_each_place(gang, [&](const Place& at) {
       Value* done = b.if_else(
@@ -299,7 +300,7 @@ class Sweeper {
     });
   }
 
-  void sweep_masked(unsigned width) {
+  void loop_with_masks(unsigned width) {
     const Gang gang{width};
     Function* masked =
         vectorize_region({.gang = gang, .params = row_shapes(gang), .masked = true}).function;
@@ -322,7 +323,7 @@ class Sweeper {
 
   // Gangs of consecutive linear IDs fill their lanes in a group of any shape, but know less about
   // their addresses.
-  unsigned sweep_flat(unsigned width) {
+  unsigned loop_over_linear_ids(unsigned width) {
     const bool is_line = is_size_known() && known_size(1) == 1;
     const bool masked =
         !is_size_known() || known_size(0) * known_size(1) * known_size(2) % width != 0;
@@ -355,7 +356,7 @@ class Sweeper {
   Builder& b;
   Region region_;
   std::span<Value* const> shared_;
-  const SweepOptions& options_;
+  const WorkItemLoopOptions& options_;
   GangCallees& callees_;
   PassRunner& passes_;
   std::array<unsigned, 3> axes_{0, 1, 2};  // The axis of columns, of rows, and the other.
@@ -368,7 +369,7 @@ class Sweeper {
 
 }  // namespace
 
-void prepare_for_gangs(Function& function, const SweepOptions& options, PassRunner& passes) {
+void prepare_for_gangs(Function& function, const WorkItemLoopOptions& options, PassRunner& passes) {
   // A region that starts inside a loop may enter the rest of that loop at several places.
   NIR_PASS(passes, make_reducible, function);
   NIR_PASS(passes, hoist_invariants, function);
@@ -387,9 +388,10 @@ void prepare_for_gangs(Function& function, const SweepOptions& options, PassRunn
     NIR_PASS(passes, remove_dead_code, function);
 }
 
-GangWidth sweep_region(Builder& b, const Region& region, std::span<Value* const> shared,
-                       const SweepOptions& options, GangCallees& callees, PassRunner& passes) {
-  return Sweeper(b, region, shared, options, callees, passes).run();
+GangWidth build_work_item_loops(Builder& b, const Region& region, std::span<Value* const> shared,
+                                const WorkItemLoopOptions& options, GangCallees& callees,
+                                PassRunner& passes) {
+  return LoopBuilder(b, region, shared, options, callees, passes).run();
 }
 
 }  // namespace indium::nir

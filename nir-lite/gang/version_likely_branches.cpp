@@ -1,6 +1,7 @@
-// A branch that every lane nearly always takes need not mask them:
+// A branch that every lane nearly always takes need not mask them. This is what ISPC calls coherent
+// control flow:
 //
-//   if (likely(c)) a; else b;    =>    if (unanimous(c)) a; else if (c) a; else b;
+//   if (likely(c)) a; else b;  =>  if (vote_all(c)) a; else if (c) a; else b;
 #include <algorithm>
 
 #include "nir-lite/gang/prepare.hpp"
@@ -20,7 +21,7 @@ bool has_short_likely_side(const Block& block) {
          side->phis().empty() && side->successors()[0]->predecessors().size() > 1;
 }
 
-void hasten(Value* branch) {
+void add_unmasked_version(Value* branch) {
   Builder b(branch);
   Function& function = b.function();
   Value* condition = branch->operand(0)->operand(0);
@@ -32,21 +33,21 @@ void hasten(Value* branch) {
     phi->add_incoming(value->block() == side ? copies.values[value] : value, copies.blocks[side]);
   }
   branch->set_operand(0, condition);
-  Value* vote = b.unary(Op::Likely, b.unary(Op::Unanimous, condition));
+  Value* vote = b.unary(Op::Likely, b.unary(Op::VoteAll, condition));
   Block* rest = b.split();
   b.branch(vote, copies.blocks[side], rest);
 }
 
 }  // namespace
 
-bool hasten_likely_branches(Function& function) {
+bool version_likely_branches(Function& function) {
   std::vector<Value*> branches;
   for (const Block* block : function.blocks())
     if (has_short_likely_side(*block) &&
-        !block->terminator()->operand(0)->operand(0)->is(Op::Unanimous))
+        !block->terminator()->operand(0)->operand(0)->is(Op::VoteAll))
       branches.push_back(block->terminator());
   if (branches.size() > most_branches) return false;
-  std::ranges::for_each(branches, hasten);
+  std::ranges::for_each(branches, add_unmasked_version);
   return !branches.empty();
 }
 

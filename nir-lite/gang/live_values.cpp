@@ -1,4 +1,4 @@
-#include "nir-lite/gang/crossings.hpp"
+#include "nir-lite/gang/live_values.hpp"
 
 #include <algorithm>
 #include <set>
@@ -31,7 +31,7 @@ void store_saved(Builder& b, Value* value, Value* pointer) {
   b.store(pointer, is_bool ? b.convert(Op::SExt, value, stored_type(value->type)) : value);
 }
 
-struct Crossing {
+struct LiveValue {
   Value* value;
   std::set<const Block*> live_in;
   std::vector<const Block*> live_cuts;
@@ -54,73 +54,72 @@ struct Crossing {
   }
 };
 
-class CrossingSaver {
+class LiveValueSaver {
  public:
-  CrossingSaver(Function& kernel, std::span<const Cut> cuts, const Divergence& divergence,
-                PrivateMemory& memory)
+  LiveValueSaver(Function& kernel, std::span<const Cut> cuts, const Divergence& divergence,
+                 PrivateMemory& memory)
       : kernel_(kernel), divergence_(divergence), memory_(memory) {
     for (const Cut& cut : cuts) is_cut_[cut.block] = true;
   }
 
-  std::vector<Cell> run(uint64_t cell_offset) {
+  std::vector<SavedUniform> run(uint64_t uniform_offset) {
     recompute_cheap_values();
-    std::vector<Crossing> varying;
-    std::vector<Crossing> uniform;
-    for (Crossing& crossing : find_crossings())
-      (is_uniform(crossing.value) ? uniform : varying).push_back(std::move(crossing));
+    std::vector<LiveValue> varying;
+    std::vector<LiveValue> uniform;
+    for (LiveValue& live : find_live_values())
+      (is_uniform(live.value) ? uniform : varying).push_back(std::move(live));
 
     save_in_private_memory(varying);
-    std::vector<Cell> cells;
-    for (const Crossing& crossing : uniform) {
-      const Type type = stored_type(crossing.value->type);
+    std::vector<SavedUniform> saved;
+    for (const LiveValue& live : uniform) {
+      const Type type = stored_type(live.value->type);
       Value* variable = kernel_.create(Op::Alloca, Type::pointer(Space::Private));
       variable->attributes = {.size = type.size(), .align = type.element_size()};
-      save(crossing, [&](Builder&) { return variable; });
-      cells.push_back({variable, type, cell_offset, crossing.live_cuts});
-      cell_offset += util::align_up(type.size(), 8);
+      save(live, [&](Builder&) { return variable; });
+      saved.push_back({variable, type, uniform_offset, live.live_cuts});
+      uniform_offset += util::align_up(type.size(), 8);
     }
-    return cells;
+    return saved;
   }
 
  private:
   bool is_uniform(const Value* value) const { return divergence_.shape(value).is_uniform(); }
 
-  Crossing trace(Value* value) const {
-    Crossing crossing{value};
+  LiveValue trace(Value* value) const {
+    LiveValue live{value};
     std::vector<const Block*> pending;
     auto mark_live = [&](const Block* block) {
-      if (block != value->block() && crossing.live_in.insert(block).second)
-        pending.push_back(block);
+      if (block != value->block() && live.live_in.insert(block).second) pending.push_back(block);
     };
     for (const Use& use : value->uses()) mark_live(position_of(use)->block());
     while (!pending.empty()) {
       const Block* block = pending.back();
       pending.pop_back();
-      if (is_cut_[block]) crossing.live_cuts.push_back(block);
+      if (is_cut_[block]) live.live_cuts.push_back(block);
       for (const Block* predecessor : block->predecessors()) mark_live(predecessor);
     }
 
-    pending = crossing.live_cuts;
+    pending = live.live_cuts;
     std::set<const Block*> stale(pending.begin(), pending.end());
     while (!pending.empty()) {
       const Block* block = pending.back();
       pending.pop_back();
       for (const Block* successor : block->successors())
-        if (crossing.live_in.contains(successor) && stale.insert(successor).second)
+        if (live.live_in.contains(successor) && stale.insert(successor).second)
           pending.push_back(successor);
     }
     for (const Use& use : value->uses())
-      if (stale.contains(position_of(use)->block())) crossing.stale_uses.push_back(use);
-    return crossing;
+      if (stale.contains(position_of(use)->block())) live.stale_uses.push_back(use);
+    return live;
   }
 
-  std::vector<Crossing> find_crossings() const {
-    std::vector<Crossing> crossings;
+  std::vector<LiveValue> find_live_values() const {
+    std::vector<LiveValue> live_values;
     for (const Block* block : kernel_.blocks())
       for (Value* value : *block)
-        if (Crossing crossing = trace(value); !crossing.stale_uses.empty())
-          crossings.push_back(std::move(crossing));
-    return crossings;
+        if (LiveValue live = trace(value); !live.stale_uses.empty())
+          live_values.push_back(std::move(live));
+    return live_values;
   }
 
   // Of making the value from parameters and uniform values, which cost nothing to keep.
@@ -199,9 +198,9 @@ class CrossingSaver {
     }
   }
 
-  void save(const Crossing& crossing, const std::function<Value*(Builder&)>& address) {
-    Value* value = crossing.value;
-    for (const Use& use : crossing.stale_uses) {
+  void save(const LiveValue& live, const std::function<Value*(Builder&)>& address) {
+    Value* value = live.value;
+    for (const Use& use : live.stale_uses) {
       Builder b(position_of(use));
       use.user->set_operand(use.index, load_saved(b, value->type, address(b)));
     }
@@ -211,25 +210,25 @@ class CrossingSaver {
 
   // A phi shares its place with operands whose lives do not overlap its own, which saves a copy in
   // each iteration of a loop with a barrier.
-  static std::vector<size_t> share_places(const std::vector<Crossing>& crossings) {
+  static std::vector<size_t> share_places(const std::vector<LiveValue>& live_values) {
     std::map<const Value*, size_t> indices;
-    std::vector<size_t> owners(crossings.size());
-    std::vector<std::vector<size_t>> sharers(crossings.size());
-    for (size_t index = 0; index < crossings.size(); ++index) {
-      indices[crossings[index].value] = owners[index] = index;
+    std::vector<size_t> owners(live_values.size());
+    std::vector<std::vector<size_t>> sharers(live_values.size());
+    for (size_t index = 0; index < live_values.size(); ++index) {
+      indices[live_values[index].value] = owners[index] = index;
       sharers[index] = {index};
     }
     auto overlap = [&](size_t a, size_t b) {
       for (size_t one : sharers[a])
         for (size_t other : sharers[b])
-          if (crossings[one].is_live_after(crossings[other].value) ||
-              crossings[other].is_live_after(crossings[one].value))
+          if (live_values[one].is_live_after(live_values[other].value) ||
+              live_values[other].is_live_after(live_values[one].value))
             return true;
       return false;
     };
-    for (size_t index = 0; index < crossings.size(); ++index) {
-      if (!crossings[index].value->is(Op::Phi)) continue;
-      for (const Value* operand : crossings[index].value->operands()) {
+    for (size_t index = 0; index < live_values.size(); ++index) {
+      if (!live_values[index].value->is(Op::Phi)) continue;
+      for (const Value* operand : live_values[index].value->operands()) {
         if (!indices.contains(operand)) continue;
         const size_t kept = owners[index];
         const size_t merged = owners[indices[operand]];
@@ -241,14 +240,14 @@ class CrossingSaver {
     return owners;
   }
 
-  void save_in_private_memory(const std::vector<Crossing>& crossings) {
-    const std::vector<size_t> owners = share_places(crossings);
+  void save_in_private_memory(const std::vector<LiveValue>& live_values) {
+    const std::vector<size_t> owners = share_places(live_values);
     std::map<size_t, uint64_t> places;
-    for (size_t index = 0; index < crossings.size(); ++index) {
-      const Type type = stored_type(crossings[index].value->type);
+    for (size_t index = 0; index < live_values.size(); ++index) {
+      const Type type = stored_type(live_values[index].value->type);
       auto [place, is_new] = places.try_emplace(owners[index]);
       if (is_new) place->second = memory_.reserve(type.size(), type.element_size());
-      save(crossings[index], [&, place = place->second](Builder& b) {
+      save(live_values[index], [&, place = place->second](Builder& b) {
         return memory_.address(b, place, type.size());
       });
     }
@@ -262,10 +261,10 @@ class CrossingSaver {
 
 }  // namespace
 
-std::vector<Cell> save_crossing_values(Function& kernel, std::span<const Cut> cuts,
-                                       const Divergence& divergence, PrivateMemory& memory,
-                                       uint64_t first_offset) {
-  return CrossingSaver(kernel, cuts, divergence, memory).run(first_offset);
+std::vector<SavedUniform> save_live_values(Function& kernel, std::span<const Cut> cuts,
+                                           const Divergence& divergence, PrivateMemory& memory,
+                                           uint64_t first_offset) {
+  return LiveValueSaver(kernel, cuts, divergence, memory).run(first_offset);
 }
 
 }  // namespace indium::nir

@@ -8,20 +8,20 @@
 namespace indium::common {
 
 // Dispatches on their way through a ring, in order. Very many become several submissions.
-class Flight final : public Submission {
+class DispatchList final : public Submission {
  public:
   enum class Timing : uint8_t { None, Rough, Exact };
 
-  explicit Flight(Gpu& gpu, Timing timing = Timing::None)
+  explicit DispatchList(Gpu& gpu, Timing timing = Timing::None)
       : gpu_(gpu), timed_(timing != Timing::None), work_{.is_profiled = timing == Timing::Exact} {}
   // Waits for what was submitted, and drops the rest.
-  ~Flight() override;
-  Flight(const Flight&) = delete;
-  Flight& operator=(const Flight&) = delete;
+  ~DispatchList() override;
+  DispatchList(const DispatchList&) = delete;
+  DispatchList& operator=(const DispatchList&) = delete;
 
-  // What the arguments point to must outlive the flight.
+  // What the arguments point to must outlive the list.
   void add(const Dispatch& dispatch, std::span<const Buffer* const> buffers);
-  // These live as long as the flight does.
+  // These live as long as the list does.
   util::Bytes& keep(util::Bytes block) { return blocks_.emplace_back(std::move(block)); }
   Buffer& keep(std::shared_ptr<Buffer> buffer) { return *buffers_.emplace_back(std::move(buffer)); }
 

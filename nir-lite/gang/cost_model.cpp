@@ -1,4 +1,4 @@
-#include "nir-lite/gang/demand.hpp"
+#include "nir-lite/gang/cost_model.hpp"
 
 #include <algorithm>
 #include <array>
@@ -47,7 +47,7 @@ double weight(const Value* value) {
 class Estimator {
  public:
   Estimator(const Divergence& divergence, const Loop* loop, const GangTarget& target,
-            const CallDemands& calls)
+            const CallCosts& calls)
       : divergence_(divergence), loop_(loop), target_(target), calls_(calls) {
     for (const Block* block : loop != nullptr ? loop->blocks : divergence.schedule.blocks()) {
       for (const Value* value : *block) {
@@ -57,27 +57,27 @@ class Estimator {
     }
   }
 
-  Demand run() {
+  Cost run() {
     std::array<unsigned, 16> size_counts{};
     for (const Value* value : code_) {
       if (!feeds_only_addresses(value)) count_cycles(value);
       const unsigned bits = register_bits(value->is(Op::Store) ? value->operand(1) : value);
       if (bits == 0 || value->is(Op::Phi) || feeds_only_addresses(value)) continue;
-      ++demand_.instructions;
+      ++cost_.instructions;
       ++size_counts[std::bit_width(bits - 1)];
-      demand_.work_bits += bits;
-      if (value->is(Op::Math)) demand_.math_bits += weight(value) * bits;
+      cost_.work_bits += bits;
+      if (value->is(Op::Math)) cost_.math_bits += weight(value) * bits;
       if (value->is(Op::Load) && !is_scattered(value)) {
-        ++demand_.streams;
-        demand_.stream_bits += bits;
+        ++cost_.streams;
+        cost_.stream_bits += bits;
       }
-      demand_.narrowest_bits = std::min(demand_.narrowest_bits, bits);
+      cost_.narrowest_bits = std::min(cost_.narrowest_bits, bits);
     }
-    demand_.typical_bits = 1U << (std::ranges::max_element(size_counts) - size_counts.begin());
-    demand_.chain = longest_chain();
-    demand_.peak_bits = peak_bits();
+    cost_.typical_bits = 1U << (std::ranges::max_element(size_counts) - size_counts.begin());
+    cost_.chain = longest_chain();
+    cost_.peak_bits = peak_bits();
     if (loop_ != nullptr) count_loop();
-    return demand_;
+    return cost_;
   }
 
  private:
@@ -126,10 +126,10 @@ class Estimator {
     });
   }
 
-  void count_call(const Demand& callee) {
-    demand_.scalar_cycles += callee.scalar_cycles;
-    demand_.vector_cycles += callee.vector_cycles;
-    demand_.is_irregular = demand_.has_calls = true;
+  void count_call(const Cost& callee) {
+    cost_.scalar_cycles += callee.scalar_cycles;
+    cost_.vector_cycles += callee.vector_cycles;
+    cost_.is_irregular = cost_.has_calls = true;
   }
 
   void count_cycles(const Value* value) {
@@ -140,25 +140,25 @@ class Estimator {
     const double registers = std::ceil(8.0 * value->type.size() / target_.register_bits);
     const double own_cycles =
         value->type.is_vector() ? registers / vector_issue_rate : 1 / scalar_issue_rate;
-    demand_.scalar_cycles += splits ? unpredictable_branch_cycles : weight(value) * own_cycles;
+    cost_.scalar_cycles += splits ? unpredictable_branch_cycles : weight(value) * own_cycles;
     if (is_scattered(value)) {
       const bool by_lane = value->is(Op::Store) || value->type.bits < 32 || !target_.has_gather;
-      demand_.vector_cycles += value->is(Op::Load) ? gather_cycles : scatter_cycles;
+      cost_.vector_cycles += value->is(Op::Load) ? gather_cycles : scatter_cycles;
       if (by_lane && !divergence_.is_converged(value->block()))
-        demand_.vector_cycles += unpredictable_branch_cycles;
-      demand_.serial |= by_lane;
-      if (accessed_type(value).size() >= piece_bytes) demand_.row_walks.push_back(value);
-      demand_.is_irregular = true;
+        cost_.vector_cycles += unpredictable_branch_cycles;
+      cost_.serial |= by_lane;
+      if (accessed_type(value).size() >= piece_bytes) cost_.row_walks.push_back(value);
+      cost_.is_irregular = true;
     }
     if (is_lane_by_lane(value)) {
-      demand_.vector_cycles += weight(value) * own_cycles + scatter_cycles;
-      demand_.serial = demand_.is_irregular = true;
+      cost_.vector_cycles += weight(value) * own_cycles + scatter_cycles;
+      cost_.serial = cost_.is_irregular = true;
     }
-    demand_.shares_atomic |=
+    cost_.shares_atomic |=
         value->is(Op::AtomicUpdate) && divergence_.shape(value->operand(0)).is_uniform();
-    demand_.serial |= value->is(Writes) && !value->is(Op::Store) && !value->is(Op::Prefetch);
+    cost_.serial |= value->is(Writes) && !value->is(Op::Store) && !value->is(Op::Prefetch);
     if (!value->is(Op::Extract))
-      demand_.vector_cycles +=
+      cost_.vector_cycles +=
           weight(value) * register_bits(value) / target_.register_bits / vector_issue_rate;
   }
 
@@ -175,15 +175,15 @@ class Estimator {
         for (const Value* operand : value->operands())
           if (delays[operand]) delays[value] = std::max(delays[value], {*delays[operand] + own});
       }
-      demand_.scalar_cycles =
-          std::max<double>(demand_.scalar_cycles, delays[phi->incoming(loop_->latch)].value_or(0));
+      cost_.scalar_cycles =
+          std::max<double>(cost_.scalar_cycles, delays[phi->incoming(loop_->latch)].value_or(0));
     }
     if (!divergence_.is_divergent(loop_)) return;
-    demand_.is_irregular = true;
-    demand_.vector_cycles *= divergent_loop_waste;
-    demand_.peak_bits += mask_bits;
+    cost_.is_irregular = true;
+    cost_.vector_cycles *= divergent_loop_waste;
+    cost_.peak_bits += mask_bits;
     for (const Block* exit : loop_->exits)
-      for (const Value* phi : exit->phis()) demand_.peak_bits += register_bits(phi);
+      for (const Value* phi : exit->phis()) cost_.peak_bits += register_bits(phi);
   }
 
   unsigned longest_chain() const {
@@ -222,16 +222,16 @@ class Estimator {
   const Divergence& divergence_;
   const Loop* loop_;
   const GangTarget& target_;
-  const CallDemands& calls_;
+  const CallCosts& calls_;
   std::vector<const Value*> code_;
   ValueTable<size_t> positions_;  // From 1.
-  Demand demand_;
+  Cost cost_;
 };
 
 }  // namespace
 
-Demand estimate_demand(const Divergence& divergence, const Loop* loop, const GangTarget& target,
-                       const CallDemands& calls) {
+Cost estimate_cost(const Divergence& divergence, const Loop* loop, const GangTarget& target,
+                   const CallCosts& calls) {
   return Estimator(divergence, loop, target, calls).run();
 }
 

@@ -1,4 +1,4 @@
-#include "drivers/common/flight.hpp"
+#include "drivers/common/dispatch_list.hpp"
 
 #include <algorithm>
 
@@ -13,23 +13,23 @@ constexpr uint64_t long_wait_ns = 1'000'000'000;
 
 }  // namespace
 
-Flight::~Flight() {
+DispatchList::~DispatchList() {
   while (!submissions_.empty()) {
     try {
       finish();
     } catch (const std::exception&) {
-      // Whoever drops a flight without waiting has a failure to report already.
+      // Whoever drops a list without waiting has a failure to report already.
     }
   }
 }
 
-void Flight::add(const Dispatch& dispatch, std::span<const Buffer* const> buffers) {
+void DispatchList::add(const Dispatch& dispatch, std::span<const Buffer* const> buffers) {
   if (work_.dispatches.size() == most_dispatches) submit();
   work_.buffers.insert(work_.buffers.end(), buffers.begin(), buffers.end());
   work_.dispatches.push_back(dispatch);
 }
 
-void Flight::submit() {
+void DispatchList::submit() {
   if (work_.dispatches.empty()) return;
   while (submissions_.size() == most_submissions) wait_for_oldest(long_wait_ns);
   std::vector<const Buffer*>& buffers = work_.buffers;
@@ -42,23 +42,23 @@ void Flight::submit() {
   buffers.clear();
 }
 
-bool Flight::wait(uint64_t timeout_ns) {
+bool DispatchList::wait(uint64_t timeout_ns) {
   while (!submissions_.empty())
     if (!wait_for_oldest(timeout_ns)) return false;
   return true;
 }
 
-void Flight::finish() {
+void DispatchList::finish() {
   while (!wait(long_wait_ns)) {
   }
 }
 
-Interval Flight::interval() {
+Interval DispatchList::interval() {
   const uint64_t now = util::now_ns();
   return interval_.value_or(Interval{now, now});
 }
 
-bool Flight::wait_for_oldest(uint64_t timeout_ns) {
+bool DispatchList::wait_for_oldest(uint64_t timeout_ns) {
   std::unique_ptr<Submission> oldest = std::move(submissions_.front());
   if (oldest && !oldest->wait(timeout_ns)) {
     submissions_.front() = std::move(oldest);

@@ -1,10 +1,10 @@
-#include "drivers/llvmpipe/dealer.hpp"
+#include "drivers/llvmpipe/work_stealing.hpp"
 
 #include <algorithm>
 
 namespace indium::llvmpipe {
 
-void Dealer::reset(Chunk units, uint64_t expected_ns) {
+void WorkStealer::reset(Chunk units, uint64_t expected_ns) {
   thread_count_ = share_count_ = std::clamp<uint64_t>(units.count, 1, shares_.size());
   const uint64_t share_size = units.count / share_count_;
   uint64_t position = units.first;
@@ -23,7 +23,7 @@ void Dealer::reset(Chunk units, uint64_t expected_ns) {
   closed_.store(false, std::memory_order_relaxed);
 }
 
-void Dealer::reset_in_order(Chunk units) {
+void WorkStealer::reset_in_order(Chunk units) {
   thread_count_ = std::clamp<uint64_t>(units.count, 1, shares_.size());
   share_count_ = 1;
   shares_[0].next.store(units.first, std::memory_order_relaxed);
@@ -32,7 +32,7 @@ void Dealer::reset_in_order(Chunk units) {
   closed_.store(false, std::memory_order_relaxed);
 }
 
-std::optional<Chunk> Dealer::take(uint32_t& share) {
+std::optional<Chunk> WorkStealer::take(uint32_t& share) {
   for (uint32_t tried = 0; tried < share_count_; ++tried, ++share) {
     if (closed_.load(std::memory_order_relaxed)) return std::nullopt;
     share %= share_count_;
@@ -42,7 +42,7 @@ std::optional<Chunk> Dealer::take(uint32_t& share) {
   return std::nullopt;
 }
 
-std::optional<Chunk> Dealer::take_from(Share& share) const {
+std::optional<Chunk> WorkStealer::take_from(Share& share) const {
   uint64_t first = share.next.load(std::memory_order_relaxed);
   while (first < share.end) {
     const uint64_t left = share.end - first;

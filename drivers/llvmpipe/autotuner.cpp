@@ -1,4 +1,4 @@
-#include "drivers/llvmpipe/contest.hpp"
+#include "drivers/llvmpipe/autotuner.hpp"
 
 #include <cstdlib>
 
@@ -6,8 +6,8 @@ namespace indium::llvmpipe {
 namespace {
 
 constexpr float winning_ratio = 0.97;
-constexpr float crushing_ratio = 1.5;
-constexpr int crushing_points = 2;
+constexpr float clear_win_ratio = 1.5;
+constexpr int clear_win_points = 2;
 constexpr int decisive_lead = 4;
 constexpr uint64_t shortest_sample_ns = 100'000;
 constexpr uint64_t ample_sample_ns = 20'000'000;
@@ -15,15 +15,15 @@ constexpr uint64_t hopeless_ratio = 4;
 
 // By how much a variant must be faster to win a trial early: the less is known, the more.
 double ratio_to_win(uint64_t pieces, uint64_t ns) {
-  if (pieces < 8) return ns > ample_sample_ns ? crushing_ratio : hopeless_ratio;
+  if (pieces < 8) return ns > ample_sample_ns ? clear_win_ratio : hopeless_ratio;
   if (ns > ample_sample_ns) return 1.1;
-  return pieces < 16 ? 2 : crushing_ratio;
+  return pieces < 16 ? 2 : clear_win_ratio;
 }
 
 }  // namespace
 
-void Trial::add_piece(bool is_challenger, uint64_t groups, uint64_t ns) {
-  Side& side = sides_[is_challenger];
+void Trial::add_piece(bool is_alternative, uint64_t groups, uint64_t ns) {
+  Side& side = sides_[is_alternative];
   side.ns += ns;
   side.groups += groups;
   ++side.pieces;
@@ -39,36 +39,36 @@ void Trial::add_piece(bool is_challenger, uint64_t groups, uint64_t ns) {
            ((pieces - 1) * static_cast<double>(each.groups));
   };
   // A second piece as long as this would cost more than a wrong verdict on one launch.
-  if (is_challenger && side.pieces == 1 && ns > ample_sample_ns && sides_[0].groups != 0 &&
+  if (is_alternative && side.pieces == 1 && ns > ample_sample_ns && sides_[0].groups != 0 &&
       ns / groups > hopeless_ratio * (sides_[0].ns / sides_[0].groups))
-    winner_ = Winner::Incumbent;
+    winner_ = Winner::Primary;
   const uint64_t pieces = std::min(sides_[0].pieces.load(), sides_[1].pieces.load());
   const uint64_t sample_ns = std::max(trimmed_ns(sides_[0]), trimmed_ns(sides_[1]));
   if (pieces < 3 || sample_ns < shortest_sample_ns) return;
   const double ratio = ratio_to_win(pieces, sample_ns);
-  if (pace(sides_[1]) > ratio * pace(sides_[0])) winner_ = Winner::Incumbent;
-  if (pace(sides_[0]) > ratio * pace(sides_[1])) winner_ = Winner::Challenger;
+  if (pace(sides_[1]) > ratio * pace(sides_[0])) winner_ = Winner::Primary;
+  if (pace(sides_[0]) > ratio * pace(sides_[1])) winner_ = Winner::Alternative;
 }
 
-void Contest::resume(const Standing& standing) {
-  turn_ = standing.turn;
-  lead_ = standing.lead;
-  longest_ns_ = standing.longest_ns;
+void Autotuner::resume(const State& state) {
+  turn_ = state.turn;
+  lead_ = state.lead;
+  longest_ns_ = state.longest_ns;
   is_pair_open_ = false;
 }
 
-bool Contest::record(const Trial* trial, uint64_t items, uint64_t busy_ns) {
+bool Autotuner::record(const Trial* trial, uint64_t items, uint64_t busy_ns) {
   // A program that tunes itself starts with short launches, which spend their time elsewhere.
-  constexpr uint64_t rematch_ratio = 8;
+  constexpr uint64_t retune_ratio = 8;
   const uint64_t longest = longest_ns_.load(std::memory_order_relaxed);
   if (trial == nullptr) {
-    if (busy_ns > rematch_ratio * longest && !turn()) resume({.longest_ns = busy_ns});
+    if (busy_ns > retune_ratio * longest && !turn()) resume({.longest_ns = busy_ns});
     return false;
   }
   longest_ns_ = std::max(longest, busy_ns);
   if (trial->turn_ != turn_ || trial->sides_[0].groups + trial->sides_[1].groups == 0) return false;
   ++turn_;
-  int points = trial->winner_ == Trial::Winner::Challenger ? crushing_points : -crushing_points;
+  int points = trial->winner_ == Trial::Winner::Alternative ? clear_win_points : -clear_win_points;
   if (trial->winner_ == Trial::Winner::Open)
     points = score_half_of_pair(*trial, static_cast<float>(items));
   else
@@ -77,8 +77,8 @@ bool Contest::record(const Trial* trial, uint64_t items, uint64_t busy_ns) {
   return points != 0;
 }
 
-// The challenger's points, or 0 for the first half.
-int Contest::score_half_of_pair(const Trial& trial, float items) {
+// The alternative's points, or 0 for the first half.
+int Autotuner::score_half_of_pair(const Trial& trial, float items) {
   const bool ends_pair = is_pair_open_.exchange(!is_pair_open_);
   const float items_per_group =
       items / static_cast<float>(trial.sides_[0].groups + trial.sides_[1].groups);
@@ -89,7 +89,7 @@ int Contest::score_half_of_pair(const Trial& trial, float items) {
   }
   if (!ends_pair) return 0;
   const float ratio = ns_[1] * items_[0] / (ns_[0] * items_[1]);
-  const int points = ratio > crushing_ratio || ratio < 1 / crushing_ratio ? crushing_points : 1;
+  const int points = ratio > clear_win_ratio || ratio < 1 / clear_win_ratio ? clear_win_points : 1;
   return ratio < winning_ratio ? points : -points;
 }
 

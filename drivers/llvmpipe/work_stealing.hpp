@@ -1,4 +1,4 @@
-// Deals a job's units out to threads.
+// Work stealing: divides a job's units among threads.
 #pragma once
 
 #include <atomic>
@@ -14,11 +14,11 @@ struct Chunk {
 };
 
 // Each thread has a contiguous share of its own, so that it streams through memory and meets the
-// same data in the next launch. When that is spent it takes from the others' shares. Chunks shrink
+// same data in the next launch. When that is spent it steals from the others' shares. Chunks shrink
 // towards the end of a share, so that all threads finish together.
-class Dealer {
+class WorkStealer {
  public:
-  explicit Dealer(uint32_t threads) : shares_(threads) {}
+  explicit WorkStealer(uint32_t threads) : shares_(threads) {}
 
   // `expected_ns` is a guess at the time that all of the units take.
   void reset(Chunk units, uint64_t expected_ns);
@@ -29,7 +29,7 @@ class Dealer {
 
   // `share` is the thread's own number at first, and is kept from call to call. Thread-safe.
   std::optional<Chunk> take(uint32_t& share);
-  // Deals no more. Thread-safe.
+  // Hands out no more. Thread-safe.
   void close() { closed_.store(true, std::memory_order_relaxed); }
 
  private:

@@ -4,11 +4,11 @@
 
 namespace indium::common {
 
-// A way to poll for a GPU's work. It spins at first, and then sleeps for a small share of the time
-// that it has waited, so it neither keeps a core busy nor wakes late.
-class Patience {
+// Backoff for polling a GPU's work. It spins at first, and then sleeps for a small share of the
+// time that it has waited, so it neither keeps a core busy nor wakes late.
+class Backoff {
  public:
-  explicit Patience(uint64_t spin_ns = 1'000'000) : spin_ns_(spin_ns) {}
+  explicit Backoff(uint64_t spin_ns = 1'000'000) : spin_ns_(spin_ns) {}
   void restart() { start_ns_ = util::now_ns(); }
   // 0 while it is time to spin.
   uint64_t sleep_ns() const;

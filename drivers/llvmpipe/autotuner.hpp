@@ -16,24 +16,24 @@ class Trial {
  public:
   Trial(int turn, uint64_t groups) : turn_(turn), stripe_(std::max<uint64_t>(groups / 128, 1)) {}
 
-  // Calls run(first, count, is_challenger) on each stripe's part of these groups. That returns the
+  // Calls run(first, count, is_alternative) on each stripe's part of these groups. That returns the
   // nanoseconds it took. Several threads may call this at once.
   template <typename Run>
   void share(uint64_t first, uint64_t count, const Run& run) {
     while (count > 0 && winner_ == Winner::Open) {
       const uint64_t length = std::min(count, stripe_ - first % stripe_);
       // The Thue-Morse sequence evens out work that grows or shrinks steadily.
-      const bool is_challenger = __builtin_parityll(first / stripe_) != __builtin_parity(turn_);
-      add_piece(is_challenger, length, run(first, length, is_challenger));
+      const bool is_alternative = __builtin_parityll(first / stripe_) != __builtin_parity(turn_);
+      add_piece(is_alternative, length, run(first, length, is_alternative));
       first += length;
       count -= length;
     }
-    if (count > 0) run(first, count, winner_ == Winner::Challenger);
+    if (count > 0) run(first, count, winner_ == Winner::Alternative);
   }
 
  private:
-  friend class Contest;
-  enum class Winner : uint8_t { Open, Incumbent, Challenger };
+  friend class Autotuner;
+  enum class Winner : uint8_t { Open, Primary, Alternative };
 
   struct Side {
     std::atomic<uint64_t> ns = 0;
@@ -42,37 +42,37 @@ class Trial {
     std::atomic<uint64_t> longest_ns = 0;  // Of a piece.
   };
 
-  void add_piece(bool is_challenger, uint64_t groups, uint64_t ns);
+  void add_piece(bool is_alternative, uint64_t groups, uint64_t ns);
 
   const int turn_;
   const uint64_t stripe_;
-  std::array<Side, 2> sides_;  // By whether it is the challenger's.
+  std::array<Side, 2> sides_;  // By whether it is the alternative's.
   std::atomic<Winner> winner_ = Winner::Open;
 };
 
 // Scores trials in pairs, or singly where they had a clear winner. The variants give the same
 // results, so launches that race here cost nothing but accuracy.
-class Contest {
+class Autotuner {
  public:
   // What a later process needs to go on from here.
-  struct Standing {
+  struct State {
     int32_t turn = 0;
     int32_t lead = 0;
     uint64_t longest_ns = 0;
   };
 
-  // The next trial's, unless the contest is decided.
+  // The next trial's, unless tuning is over.
   std::optional<int> turn() const {
     const int next = turn_.load(std::memory_order_relaxed);
     return next < last_turn ? std::optional(next) : std::nullopt;
   }
-  bool challenger_leads() const { return lead_.load(std::memory_order_relaxed) > 0; }
+  bool alternative_leads() const { return lead_.load(std::memory_order_relaxed) > 0; }
 
   // `trial` is null for a launch that was none. Returns whether the lead has changed.
   bool record(const Trial* trial, uint64_t items, uint64_t busy_ns);
 
-  Standing standing() const { return {turn_, lead_, longest_ns_}; }
-  void resume(const Standing& standing);
+  State state() const { return {turn_, lead_, longest_ns_}; }
+  void resume(const State& state);
 
  private:
   static constexpr int last_turn = 30;
@@ -80,9 +80,9 @@ class Contest {
   int score_half_of_pair(const Trial& trial, float items);
 
   std::atomic<int> turn_ = 0;
-  std::atomic<int> lead_ = 0;             // The challenger's points, less the incumbent's.
+  std::atomic<int> lead_ = 0;             // The alternative's points, less the primary variant's.
   std::atomic<uint64_t> longest_ns_ = 0;  // Of the trials.
-  // Of the pair so far, by whether they are the challenger's.
+  // Of the pair so far, by whether they are the alternative's.
   std::atomic<bool> is_pair_open_ = false;
   std::array<std::atomic<float>, 2> ns_{};
   std::array<std::atomic<float>, 2> items_{};

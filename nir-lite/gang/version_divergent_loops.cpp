@@ -1,8 +1,8 @@
-// Lanes leave a loop such as this one together, or in its last trip. So all but that trip can run
-// in a copy that needs no masks:
+// Loop versioning. Lanes leave a loop such as this one together, or in its last trip. So all but
+// that trip can run in a copy that needs no masks:
 //
-//                                     for (i = id; unanimous(i < n); i += size) body;
-//   for (i = id; i < n; i += size)    for (; i < n; i += size) body;
+//   for (i = id; i < n; i += size)  =>  for (i = id; vote_all(i < n); i += size) body;
+//     body;                             for (; i < n; i += size) body;
 #include <algorithm>
 
 #include "nir-lite/analysis/size.hpp"
@@ -35,7 +35,7 @@ void peel(const Loop& loop) {
   Block* header = map.blocks[loop.header];
   loop.preheader->terminator()->replace_block(loop.header, header);
   Value* branch = header->terminator();
-  branch->set_operand(0, Builder(branch).unary(Op::Unanimous, branch->operand(0)));
+  branch->set_operand(0, Builder(branch).unary(Op::VoteAll, branch->operand(0)));
   branch->set_block(1, loop.header);
   for (Value* phi : loop.header->phis()) {
     phi->remove_incoming(loop.preheader);
@@ -45,7 +45,7 @@ void peel(const Loop& loop) {
 
 }  // namespace
 
-bool peel_unanimous_trips(Function& function, const GangTarget& target) {
+bool version_divergent_loops(Function& function, const GangTarget& target) {
   const Divergence divergence = row_divergence(function, target);
   std::vector<const Loop*> chosen;
   for (const auto& loop : divergence.schedule.loops.all())

@@ -1,4 +1,8 @@
-// A rough model of an out-of-order core, for choosing between ways to run a work-item's code.
+// A rough model of an out-of-order core, for choosing between ways to run a work-item's code. It
+// changes nothing, but sums up a loop or a function:
+//
+//   for (...) x = x * x + c;  =>  a long `chain` and few `work_bits`, so it wants many lanes
+//   out[i] = table[in[i]];        `is_irregular`, so scalar code may be as fast
 #pragma once
 
 #include <unordered_map>
@@ -11,7 +15,7 @@ namespace indium::nir {
 constexpr double vector_issue_rate = 2;
 
 // What one work-item's pass through some code asks of the machine.
-struct Demand {
+struct Cost {
   double scalar_cycles = 0;
   double vector_cycles = 0;  // In a gang that hides all latency.
 
@@ -34,10 +38,10 @@ struct Demand {
 };
 
 // What one call of each function asks.
-using CallDemands = std::unordered_map<const Function*, Demand>;
+using CallCosts = std::unordered_map<const Function*, Cost>;
 
 // For one iteration of a loop or, if that is null, each block of the function once.
-Demand estimate_demand(const Divergence& divergence, const Loop* loop, const GangTarget& target,
-                       const CallDemands& calls);
+Cost estimate_cost(const Divergence& divergence, const Loop* loop, const GangTarget& target,
+                   const CallCosts& calls);
 
 }  // namespace indium::nir
