@@ -1,4 +1,4 @@
-# A quick part of what runs on the simulator. docs/amdgpu.md has the commands for all of it.
+# A quick part of what runs on the simulator. docs/simulators.md says how to run the rest.
 amdgpu_programs = [icd, indium_compiler, sim_amdgpu, selftest]
 amdgpu_runs = {
   'gfx900 self-test': ['amdgpu:gfx900', selftest, 'amdgpu'],

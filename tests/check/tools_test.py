@@ -46,9 +46,16 @@ class Tools(unittest.TestCase):
         (self.folder / "program.py").write_text(PRELUDE + text)
         return f"{PYTHON} program.py"
 
+    def test_the_first_kernel_gives_what_its_page_shows(self):
+        shutil.copy(ROOT / "examples/first_kernel.c", self.folder)
+        self.follow("docs/first-kernel.md")
+
     def test_the_tutorial_gives_what_it_shows(self):
         shutil.copytree(ROOT / "examples/smooth", self.folder, dirs_exist_ok=True)
-        text = (ROOT / "docs/tutorial.md").read_text()
+        self.follow("docs/tutorial.md")
+
+    def follow(self, page):
+        text = (ROOT / page).read_text()
         blocks = "".join(re.findall(r"```console\n(.*?)```", text, re.DOTALL))
         steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", blocks, re.MULTILINE)
         self.assertGreater(len(steps), 5)

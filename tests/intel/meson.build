@@ -14,7 +14,7 @@ if not is_variable('sim_intel') or not has_file['libocloc.so']
   left_out += {'intel driver on its simulator': 'the simulator and intel-opencl-icd'}
   subdir_done()
 endif
-# A quick part of what runs on the simulator. docs/intel.md has the commands for all of it.
+# A quick part of what runs on the simulator. docs/simulators.md says how to run the rest.
 intel_programs = [icd, indium_compiler, sim_intel, selftest]
 intel_runs = {
   'skl features': ['intel:skl', intel_device_test],
