@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Usage: run.py KERNEL.cl [BUILD OPTION]...
+"""Usage: smooth.py KERNEL.cl [BUILD OPTION]...
 
 Smooths a row of numbers with the kernel `smooth`, twenty times, and compares the result with
 NumPy's. docs/tutorial.md goes through it.
