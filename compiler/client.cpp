@@ -107,7 +107,10 @@ struct Query {
 
 // Debuggers and profilers show only source that is in a file.
 SourceRequest with_source_file(SourceRequest request) {
-  const std::string path = util::new_debug_file("source.cl");
+  // In a folder of its own, so that a breakpoint can name it in advance.
+  const std::string folder = util::new_debug_file("program");
+  mkdir(folder.c_str(), 0700);
+  const std::string path = folder + "/source.cl";
   const util::File file = util::File::open(path, O_WRONLY | O_CREAT | O_EXCL);
   if (file && file.write(util::bytes_of(request.text)) && path.find_first_of("\"\\\n") == path.npos)
     request.text.insert(0, util::concat("#line 1 \"", path, "\"\n"));

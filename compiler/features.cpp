@@ -18,6 +18,11 @@ bool fast_fma(const pipe::Caps& caps) { return caps.fused_multiply_add; }
 bool fast_double_fma(const pipe::Caps& caps) { return caps.fused_multiply_add && caps.fp64; }
 bool int64_atomics(const pipe::Caps& caps) { return caps.int64_atomics; }
 bool fp64_atomics(const pipe::Caps& caps) { return caps.fp64 && caps.int64_atomics; }
+bool kernel_clock(const pipe::Caps& caps) { return caps.kernel_clock; }
+bool dma_bufs(const pipe::Caps& caps) { return caps.imports_dma_bufs; }
+bool opaque_memory(const pipe::Caps& caps) { return caps.imports_opaque_memory; }
+bool external_memory(const pipe::Caps& caps) { return dma_bufs(caps) || opaque_memory(caps); }
+bool opaque_semaphores(const pipe::Caps& caps) { return caps.imports_semaphores; }
 bool images(const pipe::Caps& caps) { return !caps.image_formats.empty(); }
 bool svm(const pipe::Caps& caps) { return caps.shares_host_memory || caps.shares_addresses; }
 bool sub_groups(const pipe::Caps& caps) { return !caps.sub_group_sizes.empty(); }
@@ -47,18 +52,32 @@ constexpr Row table[] = {
      {CapabilityAddresses, CapabilityFloat16Buffer, CapabilityInt8, CapabilityInt16,
       CapabilityInt64, CapabilityKernel, CapabilityLinkage, CapabilityVector16}},
     {always,
-     "cl_khr_icd cl_khr_create_command_queue cl_khr_device_uuid cl_khr_extended_versioning "
+     "cl_khr_create_command_queue cl_khr_device_uuid cl_khr_extended_versioning "
      "cl_khr_spirv_queries cl_khr_suggested_local_work_size"},
+    {always, "cl_khr_icd", {}, nullptr, {2, 0, 1}},
     {always, "cl_ext_cxx_for_opencl"},
     {always, "", {CapabilityUniformDecoration}},
     {always, "cl_khr_expect_assume", {CapabilityExpectAssumeKHR}, "SPV_KHR_expect_assume"},
     {always, "cl_khr_spirv_linkonce_odr", {}, "SPV_KHR_linkonce_odr"},
     {always, "cl_khr_spirv_no_integer_wrap_decoration", {}, "SPV_KHR_no_integer_wrap_decoration"},
-    {always, "cl_khr_command_buffer", {}, nullptr, {0, 9, 8}},
+    {always, "cl_khr_command_buffer"},
     {always, "cl_khr_command_buffer_mutable_dispatch", {}, nullptr, {0, 9, 5}},
     {always, "cl_ext_buffer_device_address", {}, nullptr, {1, 0, 2}},
     {svm, "cl_intel_unified_shared_memory", {}, nullptr, {1, 1, 0}},
 
+    {always, "cl_khr_gl_sharing cl_khr_semaphore cl_khr_external_semaphore_sync_fd"},
+    {always, "cl_khr_external_semaphore", {}, nullptr, {1, 0, 1}},
+    {opaque_semaphores, "cl_khr_external_semaphore_opaque_fd"},
+    {external_memory, "cl_khr_external_memory", {}, nullptr, {1, 0, 1}},
+    {dma_bufs, "cl_khr_external_memory_dma_buf"},
+    {opaque_memory, "cl_khr_external_memory_opaque_fd"},
+
+    {always, "__opencl_c_pipes", {CapabilityPipes}},
+    {kernel_clock,
+     "cl_khr_kernel_clock __opencl_c_kernel_clock_scope_device "
+     "__opencl_c_kernel_clock_scope_work_group __opencl_c_kernel_clock_scope_sub_group",
+     {CapabilityShaderClockKHR},
+     "SPV_KHR_shader_clock"},
     {always, "__opencl_c_generic_address_space", {CapabilityGenericPointer}},
     {always, "__opencl_c_program_scope_global_variables"},
     {always, "__opencl_c_work_group_collective_functions", {CapabilityGroups}},
@@ -91,6 +110,12 @@ constexpr Row table[] = {
      "__opencl_c_ext_fp32_global_atomic_min_max __opencl_c_ext_fp32_local_atomic_min_max",
      {CapabilityAtomicFloat32MinMaxEXT},
      "SPV_EXT_shader_atomic_float_min_max"},
+    {fp16,
+     "__opencl_c_ext_fp16_global_atomic_load_store __opencl_c_ext_fp16_local_atomic_load_store "
+     "__opencl_c_ext_fp16_global_atomic_add __opencl_c_ext_fp16_local_atomic_add "
+     "__opencl_c_ext_fp16_global_atomic_min_max __opencl_c_ext_fp16_local_atomic_min_max",
+     {CapabilityAtomicFloat16AddEXT, CapabilityAtomicFloat16MinMaxEXT},
+     "SPV_EXT_shader_atomic_float16_add"},
     {fp64_atomics,
      "__opencl_c_ext_fp64_global_atomic_add __opencl_c_ext_fp64_local_atomic_add "
      "__opencl_c_ext_fp64_global_atomic_min_max __opencl_c_ext_fp64_local_atomic_min_max",

@@ -9,9 +9,9 @@ namespace indium::abi {
 
 void transfer(auto& archive, KernelArg& arg) {
   auto& [kind, offset, size, access, image_kind, is_depth_image, name, type_name, is_const,
-         is_restrict, is_volatile] = arg;
+         is_restrict, is_volatile, is_pipe] = arg;
   archive(kind, offset, size, access, image_kind, is_depth_image, name, type_name, is_const,
-          is_restrict, is_volatile);
+          is_restrict, is_volatile, is_pipe);
 }
 
 void transfer(auto& archive, VariablePlace& place) {

@@ -13,6 +13,8 @@ frontend_sources = files(
   'api/dispatch.cpp',
   'api/entry.cpp',
   'api/event.cpp',
+  'api/external.cpp',
+  'api/gl_sharing.cpp',
   'api/image.cpp',
   'api/image_transfers.cpp',
   'api/kernel.cpp',
@@ -21,10 +23,12 @@ frontend_sources = files(
   'api/mapping.cpp',
   'api/memory.cpp',
   'api/mutable_dispatch.cpp',
+  'api/pipe.cpp',
   'api/platform.cpp',
   'api/program.cpp',
   'api/queue.cpp',
   'api/sampler.cpp',
+  'api/semaphore.cpp',
   'api/svm.cpp',
   'api/usm.cpp',
   'check/barriers.cpp',
@@ -65,13 +69,26 @@ frontend_sources = files(
   'core/program.cpp',
   'core/queue.cpp',
   'core/residency.cpp',
+  'core/semaphore.cpp',
   'core/storage.cpp',
+  'core/streams.cpp',
+  'gl/context.cpp',
+  'gl/egl.cpp',
+  'gl/formats.cpp',
+  'gl/glx.cpp',
+  'gl/object.cpp',
+  'gl/window_system.cpp',
 )
+# Their libraries are opened at run time, so only the headers are needed.
+gl_headers = []
+foreach name : ['egl', 'gl', 'x11']
+  gl_headers += dependency(name).partial_dependency(compile_args: true, includes: true)
+endforeach
 frontend = static_library(
   'frontend',
   frontend_sources,
   cpp_args: opencl_header_args + '-DINDIUM_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [pipe_dep, compiler_client_dep],
+  dependencies: [pipe_dep, compiler_client_dep, gl_headers],
 )
 
 # All of an ICD but its driver table.

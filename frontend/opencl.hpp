@@ -4,6 +4,7 @@
 
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
+#include <CL/cl_gl.h>
 
 #ifndef CL_DEVICE_SPIRV_CAPABILITIES_KHR
 #define CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR 0x12B9
@@ -27,6 +28,29 @@
 #define CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT 0x5000
 #define CL_MEM_DEVICE_ADDRESS_EXT 0x5001
 #define CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT 0x5002
+#endif
+
+#ifndef CL_MEM_DEVICE_HANDLE_LIST_KHR
+#define CL_MEM_DEVICE_HANDLE_LIST_KHR 0x2051
+#define CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR 0x2053
+#endif
+#ifndef CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR
+#define CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR 0x2052
+#endif
+#ifndef CL_SEMAPHORE_EXPORTABLE_KHR
+#define CL_SEMAPHORE_EXPORTABLE_KHR 0x2054
+#endif
+
+#ifndef CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR
+#define CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR 0x1076
+#define CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR (1 << 0)
+#define CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR (1 << 1)
+#define CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR (1 << 2)
+#endif
+
+#ifndef CL_ICD2_TAG_KHR
+#define CL_ICD2_TAG_KHR \
+  intptr_t { 0x4F50454E434C3331 }
 #endif
 
 // The newest headers hide provisional extensions unless CL_ENABLE_BETA_EXTENSIONS is defined, which
@@ -70,6 +94,8 @@ struct cl_mutable_dispatch_config_khr {
 namespace api {
 
 cl_int clSetKernelArgDevicePointerEXT(cl_kernel, cl_uint index, cl_ulong address);
+
+cl_int clReImportSemaphoreSyncFdKHR(cl_semaphore_khr, cl_properties*, int descriptor);
 
 // Each clCommand function takes its clEnqueue counterpart's parameters between these.
 #define INDIUM_RECORD(name, ...)                                                                  \

@@ -25,9 +25,13 @@ struct Caps {
   bool is_cpu = false;
   uint32_t vendor_id = 0;
   std::array<uint8_t, 16> uuid{};
+  std::optional<std::array<uint8_t, 16>> driver_uuid;  // Of a Vulkan driver underneath.
   std::optional<PciAddress> pci_address;
 
   uint32_t compute_units = 1;
+  // How many of those each NUMA node has, in the order of Screen::partition. Empty if there is one.
+  std::vector<uint32_t> node_units;
+  std::optional<uint32_t> node;  // The system's number for the one node that has them all.
   uint32_t clock_mhz = 0;
   uint32_t vector_bits = 0;  // Width of a vector register; 0 where work-items are the only lanes.
   uint32_t max_group_size = 1;
@@ -50,11 +54,17 @@ struct Caps {
   // Its memory is the host's, so Placement::Device may use ResourceDesc::host_memory in place.
   bool wraps_host_memory = false;
 
+  bool imports_dma_bufs = false;
+  bool imports_opaque_memory = false;
+  bool imports_semaphores = false;
+  bool exports_semaphores = false;
+
   bool fp16 = false;
   bool fp64 = false;
   bool fused_multiply_add = false;
   bool flushes_float_subnormals = false;
   bool int64_atomics = false;
+  bool kernel_clock = false;  // Kernels can read a clock that is common to the device.
   std::vector<abi::ImageFormat> image_formats;  // Empty without images.
 
   bool host_calls = false;           // Runs pipe::HostCall.

@@ -5,7 +5,15 @@
 
 namespace indium::pipe {
 
-enum class Status { Ok, OutOfMemory, OutOfResources, CompileFailed, DeviceLost, DependencyFailed };
+enum class Status {
+  Ok,
+  OutOfMemory,
+  OutOfResources,
+  CompileFailed,
+  DeviceLost,
+  DependencyFailed,
+  BadHandle,  // A descriptor from another API is not what it is said to be.
+};
 
 // The one exception that drivers throw, std::bad_alloc aside.
 class Error : public std::runtime_error {

@@ -34,12 +34,12 @@ class Selection {
 
     const Screens& screens = probe(**driver);
     if (colon == std::string_view::npos) {
-      for (const auto& screen : screens) select(screen);
+      for (const auto& screen : screens) select(screen, screens);
       return;
     }
     const std::optional<uint64_t> index = util::parse_count(entry.substr(colon + 1));
     if (index && *index < screens.size())
-      select(screens[*index]);
+      select(screens[*index], screens);
     else
       util::debug(Debug::Drivers, "INDIUM_ENABLE: no device ", entry, " among ", screens.size());
   }
@@ -63,10 +63,12 @@ class Selection {
     return entry->second;
   }
 
-  void select(const std::shared_ptr<Screen>& screen) {
+  // One driver knows its own devices apart, even two partitions of one card.
+  void select(const std::shared_ptr<Screen>& screen, const Screens& siblings) {
     for (const auto& earlier : selected_) {
       if (earlier == screen) return;
-      if (is_same_gpu(earlier->caps(), screen->caps()))
+      if (std::ranges::count(siblings, earlier) == 0 &&
+          is_same_gpu(earlier->caps(), screen->caps()))
         return util::debug(Debug::Drivers, screen->caps().name, " is left out, since it is ",
                            earlier->caps().name);
     }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 namespace indium::pipe {
 
@@ -21,6 +22,7 @@ struct ResourceDesc {
   Placement placement = Placement::Device;
   bool mapped_often = false;  // Worth a view in memory that the device copies at full speed.
   bool is_lent = false;       // Another GPU will get the view as its `host_memory`.
+  std::optional<uint32_t> node = {};  // The Caps::node of all that will use it.
 };
 
 // Linear memory with a stable device address.
@@ -36,6 +38,8 @@ class Resource {
   virtual void flush(uint64_t offset, uint64_t size) = 0;
   // Shows the view what finished batches wrote to this range.
   virtual void invalidate(uint64_t offset, uint64_t size) = 0;
+  // Takes imported memory over from other APIs, or gives it back. No batch uses it meanwhile.
+  virtual void hand_over(bool /*acquires*/) {}
 };
 
 }  // namespace indium::pipe

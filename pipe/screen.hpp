@@ -8,6 +8,7 @@
 
 #include "pipe/batch.hpp"
 #include "pipe/caps.hpp"
+#include "pipe/external.hpp"
 #include "pipe/program.hpp"
 
 namespace indium::pipe {
@@ -42,6 +43,17 @@ class Screen {
                                                 size_t kernel) = 0;
   // A hint that create_shader will soon be called so. It returns at once.
   virtual void expect_shader(const std::shared_ptr<const Program>& /*program*/, size_t /*kernel*/) {
+  }
+
+  // As far as Caps allow these three. The resource is like one of Placement::Device.
+  virtual std::shared_ptr<Resource> import_resource(const ExternalMemory& /*memory*/) {
+    throw Error(Status::BadHandle, "the device cannot import memory");
+  }
+  virtual std::shared_ptr<Semaphore> import_semaphore(int /*descriptor*/) {
+    throw Error(Status::BadHandle, "the device cannot import semaphores");
+  }
+  virtual std::shared_ptr<Semaphore> create_semaphore() {
+    throw Error(Status::OutOfResources, "the device cannot export semaphores");
   }
 
   // A screen that runs on some of this one's compute units, and can use its resources and shaders.

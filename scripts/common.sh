@@ -46,7 +46,7 @@ install_build_packages() {
   install_packages g++ ccache meson ninja-build pkg-config python3 catch2 \
     "llvm-$llvm-dev" "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "libllvmspirvlib-$llvm-dev" \
     "libclc-$llvm" spirv-tools spirv-headers libsleef-dev libxxhash-dev opencl-headers \
-    ocl-icd-opencl-dev libdrm-dev libyaml-dev libvulkan-dev nlohmann-json3-dev
+    ocl-icd-opencl-dev libdrm-dev libyaml-dev libvulkan-dev nlohmann-json3-dev libegl-dev libgl-dev
 }
 
 # Intel's compiler, assembler and driver, for the Intel simulator. Debian 13 has none of them.
@@ -116,6 +116,7 @@ install_test_packages() {
   # RADV checks the AMD simulator.
   install_vulkan_packages
   install_packages glslang-tools
+  install_packages xvfb xauth libgl1-mesa-dri libglx-mesa0 libegl-mesa0
 }
 
 # Installs the packages after the first argument in the folder that it names, unless that exists.
@@ -134,7 +135,7 @@ Indium needs these, with their development files:
   a C++20 compiler, Meson 1.0, Ninja, pkg-config and Python 3
   LLVM, Clang (libclang-cpp) and SPIRV-LLVM-Translator, all of one version from 15 to 22
   SPIRV-Tools, SPIRV-Headers, SLEEF, libclc, libdrm, libyaml, xxHash and Catch2
-  Vulkan-Headers and nlohmann/json
+  Vulkan-Headers, nlohmann/json, and the headers of EGL, OpenGL and Xlib
   the OpenCL headers and an ICD loader
 END
   exit 1

@@ -65,6 +65,7 @@ if 'vulkan' in get_option('drivers')
   subdir('vulkan')
 endif
 subdir('check')
+subdir('interop')
 subdir('clients')
 subdir('install')
 subdir('structure')

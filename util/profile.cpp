@@ -3,6 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <climits>
+#include <cstdlib>
+
 #include "util/debug.hpp"
 #include "util/file.hpp"
 #include "util/system.hpp"
@@ -11,28 +14,35 @@
 namespace indium::util {
 namespace {
 
-File open_profile() {
-  const std::string path(setting("INDIUM_PROFILE"));
-  if (path.empty()) return {};
-  File file = File::open(path, O_WRONLY | O_APPEND | O_CREAT);
-  if (!file) print_line(concat("cannot write a profile to ", path, ": ", last_error()));
-  return file;
+File open_profile(const std::string& path) {
+  return File::open(path, O_WRONLY | O_APPEND | O_CREAT);
 }
 
+std::string find_profile() {
+  const std::string path(setting("INDIUM_PROFILE"));
+  if (path.empty()) return {};
+  char whole[PATH_MAX];
+  if (open_profile(path) && realpath(path.c_str(), whole) != nullptr) return whole;
+  print_line(concat("cannot write a profile to ", path, ": ", last_error()));
+  return {};
+}
+
+// It is opened for each record, since the application may close a descriptor and reuse its number.
 // Commands may end while the process exits.
-const File& profile() {
-  static const File& file = *new File(open_profile());
-  return file;
+const std::string& profile_path() {
+  static const std::string& path = *new std::string(find_profile());
+  return path;
 }
 
 }  // namespace
 
-bool profiling() { return static_cast<bool>(profile()); }
+bool profiling() { return !profile_path().empty(); }
 
 void record(ProfileEntry entry) noexcept {
   try {
     entry.process = getpid();
-    if (!profile().write(encode(entry))) print_line_once("the profile has gaps: " + last_error());
+    if (!open_profile(profile_path()).write(encode(entry)))
+      print_line_once("the profile has gaps: " + last_error());
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): saying so would take memory.
   }
 }

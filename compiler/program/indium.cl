@@ -25,5 +25,16 @@
 #define dot_acc_sat_4x8packed_su_int(a, b, sum) dot_acc_sat(__unpack_s(a), __unpack_u(b), sum)
 #endif
 
+// OpReadClockKHR, as instruction_calls.hpp describes. The arguments are SPIR-V's scopes.
+#ifdef cl_khr_kernel_clock
+ulong __read_clock(int scope) __asm__("__instruction.5056");
+#define clock_read_device() __read_clock(1)
+#define clock_read_work_group() __read_clock(2)
+#define clock_read_sub_group() __read_clock(3)
+#define clock_read_hilo_device() as_uint2(clock_read_device())
+#define clock_read_hilo_work_group() as_uint2(clock_read_work_group())
+#define clock_read_hilo_sub_group() as_uint2(clock_read_sub_group())
+#endif
+
 // Clang refuses the name, although it has the type.
 #define __int128 long long

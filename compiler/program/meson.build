@@ -57,6 +57,7 @@ indium_compiler = executable(
   'indium-compiler',
   'command.cpp',
   'command_line.cpp',
+  'instruction_calls.cpp',
   'jobs.cpp',
   'main.cpp',
   'missing_builtins.cpp',

@@ -34,7 +34,8 @@ std::string define(std::string_view macro) {
 bool applies(std::string_view name, uint32_t version) {
   if (name == "cl_ext_cxx_for_opencl") return false;  // It is a language, and has no macro.
   return version >= 200 || !name.starts_with(feature_prefix) ||
-         name.starts_with("__opencl_c_integer_dot_product");
+         name.starts_with("__opencl_c_integer_dot_product") ||
+         name.starts_with("__opencl_c_kernel_clock");
 }
 
 std::string device_macros(const Language& language, uint32_t version) {

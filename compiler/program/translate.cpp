@@ -7,6 +7,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "compiler/program/instruction_calls.hpp"
 #include "compiler/program/legalize/legalize.hpp"
 #include "compiler/program/spirv_words.hpp"
 
@@ -120,6 +121,7 @@ Result<Words> translate(llvm::Module& module) {
     return {.log = "error: cannot translate to SPIR-V: " + error + '\n'};
   const std::string_view bytes = stream.view();
   Words words = tidied(words_of(bytes, bytes.size() / sizeof(uint32_t)));
+  replace_instruction_calls(words);
   for (const std::string& kernel : unsigned_hints) note_unsigned_hint(words, kernel);
   return {.ok = true, .value = std::move(words)};
 }

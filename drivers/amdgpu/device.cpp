@@ -26,7 +26,7 @@ constexpr uint32_t oldest_minor_version = 27;
   F(bo_alloc) F(bo_cpu_map) F(bo_export) F(bo_free) F(bo_va_op) F(create_bo_from_user_mem)        \
   F(cs_ctx_create) F(cs_query_fence_status) F(cs_query_reset_state2) F(cs_submit_raw2)            \
   F(device_deinitialize) F(device_initialize) F(get_marketing_name) F(query_hw_ip_info)           \
-  F(query_info) F(va_range_alloc) F(va_range_free)
+  F(query_info) F(bo_import) F(va_range_alloc) F(va_range_free)
 // clang-format on
 
 struct Libdrm {
@@ -100,6 +100,15 @@ class Device::Buffer final : public common::Buffer {
     host_ = pages;
   }
 
+  // libdrm counts references, so one dma-buf may be imported twice.
+  void import(int descriptor) {
+    amdgpu_bo_import_result imported{};
+    check(drm().bo_import(device_.handle_.get(), amdgpu_bo_handle_type_dma_buf_fd, descriptor,
+                          &imported),
+          "import the dma-buf", Status::BadHandle);
+    object_ = imported.buf_handle;
+  }
+
   // Without an address, it goes to the upper half, where no host pointer can lie.
   void bind(uint64_t address) {
     const bool is_given = address != 0;
@@ -167,7 +176,9 @@ uint64_t Device::alignment_for(uint64_t size) const {
 // The kernel walks the host's own pages at every submission, so those are the last resort.
 std::unique_ptr<common::Buffer> Device::allocate(const common::BufferDesc& desc) {
   auto buffer = std::make_unique<Buffer>(*this, desc.size);
-  if (desc.heap == common::Heap::Host && desc.pages != nullptr)
+  if (desc.imported != nullptr)
+    buffer->import(desc.imported->descriptor);
+  else if (desc.heap == common::Heap::Host && desc.pages != nullptr)
     buffer->wrap(desc.pages);
   else if (desc.heap == common::Heap::Host || !has_own_memory())
     buffer->allocate(AMDGPU_GEM_DOMAIN_GTT, 0);

@@ -69,10 +69,12 @@ class Gpu final : public common::Gpu {
         .cache_size = info.num_tcc_blocks * cache_block_size,
         .cache_line = generation_ == Generation::Gfx9 ? 64U : 128U,
         .shares_addresses = true,
+        .imports_dma_bufs = true,
         .fp16 = true,
         .fp64 = true,
         .fused_multiply_add = true,
         .int64_atomics = true,
+        .kernel_clock = true,
         .image_formats = {abi::linear_image_formats.begin(), abi::linear_image_formats.end()},
     };
   }

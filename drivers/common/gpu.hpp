@@ -27,6 +27,9 @@ struct BufferDesc {
   // In place of `pages`: the driver finds an address that the host can have too. There the host has
   // the buffer's memory in Heap::Host, and pages of its own in Heap::Device.
   bool at_shared_address = false;
+  // Memory of another API's, which is in Heap::Device and out of the host's view. Then `size` need
+  // not be the memory's.
+  const pipe::ExternalMemory* imported = nullptr;
 };
 
 // Page-aligned memory that is bound to a GPU address.
@@ -72,6 +75,13 @@ class Gpu : public ShaderLoader {
   // The work starts after all that was submitted before has ended. It sees what that and the host
   // wrote, and when it has ended the host sees what it wrote. It is always timed.
   virtual std::unique_ptr<Submission> submit(const Work& work) = 0;
+
+  // For imported memory, as in pipe::Resource. A kernel driver needs no telling.
+  virtual void hand_over(const Buffer& /*buffer*/, bool /*acquires*/) {}
+  // Imports the descriptor, or else makes one that can be exported, as far as Caps allow.
+  virtual std::shared_ptr<pipe::Semaphore> create_semaphore(std::optional<int> /*descriptor*/) {
+    throw pipe::Error(pipe::Status::BadHandle, "the GPU shares no semaphores");
+  }
 
   // After a reset, nothing more can be submitted.
   virtual bool is_lost() const = 0;

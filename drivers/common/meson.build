@@ -4,6 +4,7 @@ drm_headers_dep = dependency('libdrm', required: false).partial_dependency(compi
 driver_common_sources = files(
   'backoff.cpp',
   'buffer_pool.cpp',
+  'descriptor.cpp',
   'dispatch_list.cpp',
   'exit_guard.cpp',
   'grid.cpp',

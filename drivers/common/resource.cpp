@@ -35,6 +35,12 @@ Resource::Resource(Transfers& transfers, const pipe::ResourceDesc& desc)
     pinned_view_ = gpu.allocate({.size = span_, .heap = Heap::Host});
 }
 
+Resource::Resource(Transfers& transfers, const pipe::ExternalMemory& memory)
+    : transfers_(transfers), size_(memory.size) {
+  place(nullptr);
+  buffer_ = transfers.gpu().allocate({.size = span_, .imported = &memory});
+}
+
 void Resource::place(const void* host_memory) {
   offset_ = address_of(host_memory) % page_size();
   span_ = util::align_up(offset_ + std::max<uint64_t>(size_, 1), page_size());

@@ -7,6 +7,7 @@ namespace indium::common {
 class Resource final : public pipe::Resource {
  public:
   Resource(Transfers& transfers, const pipe::ResourceDesc& desc);
+  Resource(Transfers& transfers, const pipe::ExternalMemory& memory);
 
   uint64_t size() const override { return size_; }
   uint64_t address() const override { return buffer_->address() + offset_; }
@@ -15,6 +16,8 @@ class Resource final : public pipe::Resource {
   void invalidate(uint64_t offset, uint64_t size) override {
     move(offset, size, Direction::ToHost);
   }
+
+  void hand_over(bool acquires) override { transfers_.gpu().hand_over(*buffer_, acquires); }
 
   const Buffer& buffer() const { return *buffer_; }
 

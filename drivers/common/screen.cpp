@@ -25,6 +25,20 @@ class Screen final : public pipe::Screen {
     return std::make_shared<Resource>(transfers_, desc);
   }
 
+  std::shared_ptr<pipe::Resource> import_resource(const pipe::ExternalMemory& memory) override {
+    gpu_->check_process();
+    return std::make_shared<Resource>(transfers_, memory);
+  }
+
+  std::shared_ptr<pipe::Semaphore> import_semaphore(int descriptor) override {
+    gpu_->check_process();
+    return gpu_->create_semaphore(descriptor);
+  }
+  std::shared_ptr<pipe::Semaphore> create_semaphore() override {
+    gpu_->check_process();
+    return gpu_->create_semaphore(std::nullopt);
+  }
+
   std::shared_ptr<pipe::Shader> create_shader(std::shared_ptr<const pipe::Program> program,
                                               size_t kernel) override {
     gpu_->check_process();

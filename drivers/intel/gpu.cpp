@@ -39,6 +39,17 @@ uint32_t clock_mhz(std::string_view node_path) {
   return static_cast<uint32_t>(util::parse_count(text).value_or(0));
 }
 
+// As Mesa's Vulkan driver makes it, since clients pair devices by it.
+std::array<uint8_t, 16> uuid_of(const common::RenderNode& node) {
+  const auto [domain, bus, device, function] = node.pci_address;
+  const auto pair = [](uint32_t low, uint32_t high) {
+    return static_cast<uint16_t>(low | high << 8);
+  };
+  return std::bit_cast<std::array<uint8_t, 16>>(
+      std::array<uint16_t, 8>{vendor_id, node.device_id, node.revision,
+                              static_cast<uint16_t>(domain), pair(bus, device), pair(function, 0)});
+}
+
 pipe::Caps describe(const common::RenderNode& node, const Chip& chip, const Topology& topology) {
   const bool is_gen9 = chip.generation == Generation::Gen9;
   // What the GPU uses cannot be swapped out meanwhile.
@@ -46,7 +57,7 @@ pipe::Caps describe(const common::RenderNode& node, const Chip& chip, const Topo
   return {
       .name = util::concat("intel (", chip.name, ", ", topology.units, " EUs)"),
       .vendor_id = vendor_id,
-      .uuid = node.uuid,
+      .uuid = uuid_of(node),
       .pci_address = node.pci_address,
       .compute_units = topology.units,
       .clock_mhz = clock_mhz(node.path),
@@ -60,6 +71,7 @@ pipe::Caps describe(const common::RenderNode& node, const Chip& chip, const Topo
       .cache_line = 64,
       .shares_addresses = true,
       .wraps_host_memory = true,
+      .imports_dma_bufs = true,
       .fp16 = true,
       .fp64 = is_gen9,
       .fused_multiply_add = true,

@@ -4,12 +4,15 @@
 // the CPU's address space, so none overlap, and SVM needs no range set aside.
 #include <i915_drm.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <xf86drm.h>
 
 #include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cerrno>
+#include <map>
+#include <mutex>
 
 #include "drivers/common/library.hpp"
 #include "drivers/common/rows.hpp"
@@ -53,6 +56,13 @@ class Node {
     return argument;
   }
 
+  uint32_t import(int dma_buf) const {
+    drm_prime_handle request{.fd = dma_buf};
+    if (ioctl_(descriptor(), DRM_IOCTL_PRIME_FD_TO_HANDLE, &request) != 0)
+      throw pipe::Error(Status::BadHandle, "i915 cannot import the dma-buf: " + util::last_error());
+    return request.handle;
+  }
+
   // The kernel only finds memory when a batch needs it, and then kills processes for it.
   void charge(uint64_t size) {
     if (used_.fetch_add(size) + size <= gpu_.caps().global_memory) return;
@@ -74,7 +84,12 @@ class Node {
   std::atomic<uint64_t> used_ = 0;
 };
 
-class Buffer final : public common::Buffer {
+class Object : public common::Buffer {
+ public:
+  virtual uint32_t handle() const = 0;
+};
+
+class Buffer final : public Object {
  public:
   Buffer(Node& node, uint64_t size) : node_(node), size_(size) { node.charge(size); }
   ~Buffer() override {
@@ -111,9 +126,14 @@ class Buffer final : public common::Buffer {
     map(PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   }
 
+  void adopt(uint32_t handle) {
+    handle_ = handle;
+    map(PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  }
+
   uint64_t address() const override { return address_of(mapping_ != nullptr ? mapping_ : host_); }
   std::byte* host() const override { return host_; }
-  uint32_t handle() const { return handle_; }
+  uint32_t handle() const override { return handle_; }
 
  private:
   void map(int protection, int flags, int descriptor, uint64_t offset) {
@@ -129,8 +149,64 @@ class Buffer final : public common::Buffer {
   std::byte* mapping_ = nullptr;  // Its own.
 };
 
+// The kernel gives a dma-buf one handle, however often it is imported, and does not count them.
+class Imports {
+ public:
+  class Reference;
+
+  std::unique_ptr<common::Buffer> add(Node& node, int dma_buf);
+
+ private:
+  struct Entry {
+    Entry(Node& node, uint64_t size) : buffer(node, size) {}
+
+    Buffer buffer;
+    size_t references = 0;
+  };
+
+  std::mutex mutex_;
+  std::map<uint32_t, Entry> entries_;
+};
+
+class Imports::Reference final : public Object {
+ public:
+  Reference(Imports& owner, Entry& entry) : owner_(owner), entry_(entry) { ++entry.references; }
+  ~Reference() override {
+    const std::lock_guard lock(owner_.mutex_);
+    if (--entry_.references == 0) owner_.entries_.erase(handle());
+  }
+
+  uint64_t address() const override { return entry_.buffer.address(); }
+  std::byte* host() const override { return nullptr; }
+  uint32_t handle() const override { return entry_.buffer.handle(); }
+
+ private:
+  Imports& owner_;
+  Entry& entry_;
+};
+
+// All of the object is bound, so all of it needs addresses.
+std::unique_ptr<common::Buffer> Imports::add(Node& node, int dma_buf) {
+  struct stat file {};
+  if (fstat(dma_buf, &file) != 0) fail("measure the dma-buf");
+  const std::lock_guard lock(mutex_);
+  const uint32_t handle = node.import(dma_buf);
+  try {
+    const auto [entry, is_new] =
+        entries_.try_emplace(handle, node, util::align_up(file.st_size, common::page_size()));
+    if (is_new) entry->second.buffer.adopt(handle);
+    return std::make_unique<Reference>(*this, entry->second);
+  } catch (const std::exception&) {
+    if (const auto entry = entries_.find(handle); entry == entries_.end())
+      node.try_call(DRM_IOCTL_GEM_CLOSE, drm_gem_close{.handle = handle});
+    else if (entry->second.references == 0)
+      entries_.erase(entry);
+    throw;
+  }
+}
+
 drm_i915_gem_exec_object2 pinned(const common::Buffer& buffer, uint64_t flags) {
-  return {.handle = static_cast<const Buffer&>(buffer).handle(),
+  return {.handle = static_cast<const Object&>(buffer).handle(),
           .offset = buffer.address(),
           .flags = flags | EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS};
 }
@@ -181,6 +257,7 @@ class I915 final : public KernelDriver {
   }
 
   std::unique_ptr<common::Buffer> allocate(const common::BufferDesc& desc) override {
+    if (desc.imported != nullptr) return imports_.add(node_, desc.imported->descriptor);
     auto buffer = std::make_unique<Buffer>(node_, desc.size);
     if (desc.pages != nullptr)
       buffer->wrap(desc.pages, desc.at_any_address);
@@ -196,6 +273,10 @@ class I915 final : public KernelDriver {
     std::vector<drm_i915_gem_exec_object2> objects;
     for (const common::Buffer* buffer : buffers)
       objects.push_back(pinned(*buffer, EXEC_OBJECT_WRITE));
+    // Two of them may be one dma-buf.
+    std::ranges::sort(objects, {}, &drm_i915_gem_exec_object2::handle);
+    objects.erase(std::ranges::unique(objects, {}, &drm_i915_gem_exec_object2::handle).begin(),
+                  objects.end());
     objects.push_back(pinned(batch, 0));
     if (node_.try_call(
             DRM_IOCTL_I915_GEM_EXECBUFFER2,
@@ -265,6 +346,7 @@ class I915 final : public KernelDriver {
   }
 
   Node node_;
+  Imports imports_;
   uint64_t ticks_per_second_;
   uint32_t context_ = 0;
   std::atomic<bool> is_lost_ = false;

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "drivers/llvmpipe/machine.hpp"
+#include "drivers/llvmpipe/numa.hpp"
 #include "nir-lite/abi/launch_block.hpp"
 #include "pipe/error.hpp"
 #include "util/bytes.hpp"
@@ -17,6 +17,8 @@ namespace {
 
 constexpr uint64_t huge_page = 2 << 20;
 constexpr uint64_t largest_cleared = 4096;
+// Less stays in the caches, and would use up the mappings that a process may have.
+constexpr uint64_t least_placed = 256 << 10;
 
 // Arrays that all start on a huge page compete for the same cache sets, element for element. The
 // steps are whole pages, since a store just ahead of a load within a page would delay the load.
@@ -35,7 +37,7 @@ class Resource final : public pipe::Resource {
   explicit Resource(const pipe::ResourceDesc& desc)
       : data_(static_cast<std::byte*>(desc.host_memory)), size_(desc.size) {
     if (data_ != nullptr) return;
-    owned_ = Allocation(size_, std::max<uint64_t>(desc.alignment, abi::max_alignment));
+    owned_ = Allocation(size_, std::max<uint64_t>(desc.alignment, abi::max_alignment), desc.node);
     data_ = owned_.data();
     // Programs such as FFmpeg count on a new buffer of counters being zero, as it is on most GPUs.
     if (size_ <= largest_cleared) std::memset(data_, 0, size_);
@@ -55,8 +57,15 @@ class Resource final : public pipe::Resource {
 
 }  // namespace
 
-// malloc, unlike mmap, hands a freed block out again with its pages still in place.
-Allocation::Allocation(uint64_t size, uint64_t alignment) : size_(size) {
+void Allocation::Free::operator()(void* block) const {
+  if (mapped_size == 0) return std::free(block);
+  munmap(block, mapped_size);
+}
+
+// malloc, unlike mmap, hands a freed block out again with its pages still in place. But those may
+// be on another node.
+Allocation::Allocation(uint64_t size, uint64_t alignment, std::optional<uint32_t> node)
+    : size_(size) {
   if (size > machine().memory || alignment > machine().memory) fail_to_allocate(size);
   const bool huge = size >= huge_page;
   const uint64_t stagger = huge ? util::align_up(next_stagger(), alignment) : 0;
@@ -66,7 +75,15 @@ Allocation::Allocation(uint64_t size, uint64_t alignment) : size_(size) {
   uint64_t span = util::align_up(stagger + size, abi::max_alignment);
   if (huge && span % huge_page >= huge_page / 2) span = util::align_up(span, huge_page);
 
-  block_.reset(std::malloc(span + alignment));
+  if (node && size >= least_placed) {
+    void* pages =
+        mmap(nullptr, span + alignment, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) fail_to_allocate(size);
+    block_ = {pages, Free{span + alignment}};
+    prefer_node(pages, span + alignment, *node);
+  } else {
+    block_.reset(std::malloc(span + alignment));
+  }
   if (!block_) fail_to_allocate(size);
   const auto block = reinterpret_cast<uint64_t>(block_.get());
   auto* start = static_cast<std::byte*>(block_.get()) + (util::align_up(block, alignment) - block);

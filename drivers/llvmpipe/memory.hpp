@@ -13,17 +13,18 @@ class Allocation {
  public:
   Allocation() = default;
   // Throws pipe::Error.
-  Allocation(uint64_t size, uint64_t alignment);
+  Allocation(uint64_t size, uint64_t alignment, std::optional<uint32_t> node = {});
 
   std::byte* data() const { return data_; }
   uint64_t size() const { return size_; }
 
  private:
   struct Free {
-    void operator()(void* block) const { std::free(block); }
+    uint64_t mapped_size;  // 0 if malloc gave it.
+    void operator()(void* block) const;
   };
 
-  std::unique_ptr<void, Free> block_;
+  std::unique_ptr<void, Free> block_{nullptr, Free{0}};
   std::byte* data_ = nullptr;
   uint64_t size_ = 0;
 };

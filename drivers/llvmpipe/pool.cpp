@@ -91,10 +91,13 @@ void Stream::wait(uint64_t value) {
   if (this->value() < value) Pool::instance().wait(*this, value);
 }
 
-Stream* Stream::blocker() const {
+// It forgets the waits that are over, so a long list of them is walked once.
+Stream* Stream::blocker() {
   if (queue_.empty() || completed_.load(relaxed) + queue_.size() < submitted_) return nullptr;
-  for (const auto& [fence, value] : queue_.front().waits)
-    if (fence->value() < value) return static_cast<Stream*>(fence.get());
+  for (std::vector<pipe::FencePoint>& waits = queue_.front().waits; !waits.empty();
+       waits.pop_back())
+    if (const auto& [fence, value] = waits.back(); fence->value() < value)
+      return static_cast<Stream*>(fence.get());
   return nullptr;
 }
 
@@ -131,7 +134,7 @@ uint64_t Pool::submit(Stream& stream, pipe::Batch batch) {
 void Pool::wait(Stream& stream, uint64_t value) {
   const uint64_t stack = stack_for_jobs();
   Lock lock(*this);
-  if (Slot* slot = stack > 0 ? borrow_idle_slot(stream.slots_) : nullptr) {
+  if (Slot* slot = stack > 0 && !stream.node_ ? borrow_idle_slot(stream.slots_) : nullptr) {
     assist(lock, *slot, stack, stream, value);
     slot->lent.store(false, relaxed);
   }
@@ -184,13 +187,14 @@ bool Pool::can_help(const Stream& stream, const Slot& slot, uint64_t stack) cons
 }
 
 Worker Pool::worker_in(Slot& slot, const Stream& stream, uint64_t stack) const {
+  if (stream.node_ != nullptr) keep_to_node(stream.node_->cpus);
   return {static_cast<uint32_t>(&slot - slots_.data()) - stream.slots_.first, slot.scratch, stack};
 }
 
 // Does one piece of work in a slot, for the stream `only` unless that is null. False if none fits.
 bool Pool::serve(Lock& lock, Slot& slot, uint64_t stack, const Stream* only) {
   const auto fits = [&](const std::shared_ptr<Stream>& stream) {
-    return (only == nullptr || stream.get() == only) &&
+    return (only == nullptr || (stream.get() == only && !only->node_)) &&
            stream->slots_.contains(&slot - slots_.data());
   };
   const auto shared = std::ranges::find_if(shared_, [&](const auto& stream) {
@@ -375,8 +379,8 @@ void Pool::assist(Lock& lock, Slot& slot, uint64_t stack, Stream& stream, uint64
   const auto reached = [&] { return stream.value() >= value; };
   uint64_t deadline = 0;
   while (!reached()) {
-    const Stream* needed = &stream;
-    while (const Stream* blocker = needed->blocker()) needed = blocker;
+    Stream* needed = &stream;
+    while (Stream* blocker = needed->blocker()) needed = blocker;
     if (serve(lock, slot, stack, needed)) {
       deadline = 0;
       continue;

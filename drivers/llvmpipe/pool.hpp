@@ -6,6 +6,7 @@
 #include <span>
 
 #include "drivers/llvmpipe/batch_runner.hpp"
+#include "drivers/llvmpipe/numa.hpp"
 #include "drivers/llvmpipe/team.hpp"
 #include "drivers/llvmpipe/thread.hpp"
 #include "pipe/screen.hpp"
@@ -26,7 +27,9 @@ class Stream final : public pipe::Context,
                      public pipe::Fence,
                      public std::enable_shared_from_this<Stream> {
  public:
-  explicit Stream(SlotRange slots) : slots_(slots), runner_(slots.count) {}
+  // With a `node`, only workers that keep to that run its batches.
+  explicit Stream(SlotRange slots, const NumaNode* node = nullptr)
+      : slots_(slots), node_(node), runner_(slots.count) {}
 
   pipe::FencePoint submit(pipe::Batch batch) override;
   uint64_t value() const override { return completed_.load(std::memory_order_acquire); }
@@ -36,9 +39,10 @@ class Stream final : public pipe::Context,
   friend class Pool;
 
   // The stream that the next batch must still wait for, or null.
-  Stream* blocker() const;
+  Stream* blocker();
 
   const SlotRange slots_;
+  const NumaNode* const node_;
   std::deque<pipe::Batch> queue_;
   uint64_t submitted_ = 0;
   bool scheduled_ = false;  // It is ready, running, or among another's dependents.

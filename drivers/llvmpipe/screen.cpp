@@ -2,6 +2,7 @@
 #include "pipe/screen.hpp"
 
 #include "compiler/ahead.hpp"
+#include "drivers/llvmpipe/dma_buf.hpp"
 #include "drivers/llvmpipe/machine.hpp"
 #include "drivers/llvmpipe/pool.hpp"
 #include "drivers/llvmpipe/shader.hpp"
@@ -20,7 +21,28 @@ std::vector<uint32_t> sub_group_sizes(const Target& target) {
   return sizes;
 }
 
-pipe::Caps describe(const Target& target, uint32_t compute_units) {
+uint32_t slots_in(const NumaNode& node, SlotRange slots) {
+  const uint32_t first = std::max(node.first_slot, slots.first);
+  return std::max(std::min(node.first_slot + node.slots, slots.first + slots.count), first) - first;
+}
+
+// Null unless the slots are all in one node, of several.
+const NumaNode* node_of(SlotRange slots) {
+  for (const NumaNode& node : numa_nodes())
+    if (slots_in(node, slots) == slots.count) return &node;
+  return nullptr;
+}
+
+std::vector<uint32_t> slots_by_node(SlotRange slots) {
+  std::vector<uint32_t> counts;
+  for (const NumaNode& node : numa_nodes())
+    if (const uint32_t count = slots_in(node, slots); count != 0 && count != slots.count)
+      counts.push_back(count);
+  return counts;
+}
+
+pipe::Caps describe(const Target& target, SlotRange slots) {
+  const NumaNode* node = node_of(slots);
   const Machine& host = machine();
   const std::string name =
       util::concat("llvmpipe (", host.model, ", ", target.vector_bits, " bits)");
@@ -29,7 +51,9 @@ pipe::Caps describe(const Target& target, uint32_t compute_units) {
       .is_cpu = true,
       .vendor_id = host.vendor_id,
       .uuid = util::hash(std::as_bytes(std::span(name))),
-      .compute_units = compute_units,
+      .compute_units = slots.count,
+      .node_units = slots_by_node(slots),
+      .node = node != nullptr ? std::optional(node->number) : std::nullopt,
       .clock_mhz = host.clock_mhz,
       .vector_bits = target.vector_bits,
       .max_group_size = max_group_size,
@@ -40,10 +64,12 @@ pipe::Caps describe(const Target& target, uint32_t compute_units) {
       .cache_size = host.cache_size,
       .cache_line = host.cache_line,
       .shares_host_memory = true,
+      .imports_dma_bufs = true,
       .fp16 = true,
       .fp64 = true,
       .fused_multiply_add = target.has("fma") || target.has("neon"),
       .int64_atomics = true,
+      .kernel_clock = true,
       .image_formats = {abi::linear_image_formats.begin(), abi::linear_image_formats.end()},
       .host_calls = true,
       .prints_through_host = true,
@@ -55,17 +81,21 @@ pipe::Caps describe(const Target& target, uint32_t compute_units) {
 class Screen final : public pipe::Screen {
  public:
   Screen(Target target, SlotRange slots)
-      : target_(std::move(target)), slots_(slots), caps_(describe(target_, slots.count)) {}
+      : target_(std::move(target)), slots_(slots), caps_(describe(target_, slots)) {}
 
   const pipe::Caps& caps() const override { return caps_; }
   uint64_t timestamp() const override { return now_ns(); }
 
   std::shared_ptr<pipe::Context> create_context() override {
-    return std::make_shared<Stream>(slots_);
+    return std::make_shared<Stream>(slots_, node_of(slots_));
   }
 
   std::shared_ptr<pipe::Resource> create_resource(const pipe::ResourceDesc& desc) override {
     return llvmpipe::create_resource(desc);
+  }
+
+  std::shared_ptr<pipe::Resource> import_resource(const pipe::ExternalMemory& memory) override {
+    return import_dma_buf(memory);
   }
 
   std::shared_ptr<pipe::Shader> create_shader(std::shared_ptr<const pipe::Program> program,

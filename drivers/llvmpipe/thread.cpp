@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <climits>
+#include <utility>
 
 #include "drivers/llvmpipe/machine.hpp"
 
@@ -16,6 +17,8 @@ struct Stack {
   uintptr_t bottom = 0;
   size_t size = 0;
 };
+
+thread_local const AffinityMask* node_cpus = nullptr;
 
 Stack find_own_stack() {
   pthread_attr_t attributes;
@@ -32,10 +35,17 @@ Stack find_own_stack() {
 void follow_process_affinity() {
   // Until the process's mask changes, a thread keeps any that was set for it alone.
   thread_local AffinityMask followed{};
-  const AffinityMask mask = process_affinity();
+  AffinityMask mask = process_affinity();
+  AffinityMask on_node{};
+  if (node_cpus != nullptr) CPU_AND_S(sizeof mask, on_node.sets, mask.sets, node_cpus->sets);
+  if (on_node.count() != 0) mask = on_node;
   if (CPU_EQUAL_S(sizeof mask, mask.sets, followed.sets)) return;
   followed = mask;
   sched_setaffinity(0, sizeof mask, mask.sets);
+}
+
+void keep_to_node(const AffinityMask& cpus) {
+  if (std::exchange(node_cpus, &cpus) != &cpus) follow_process_affinity();
 }
 
 bool start_thread(const char* name, std::function<void()> body) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 
+#include "drivers/llvmpipe/machine.hpp"
 #include "util/thread.hpp"
 
 namespace indium::llvmpipe {
@@ -19,6 +20,8 @@ bool start_thread(const char* name, std::function<void()> body);
 
 // Gives this thread the cores that the process has now.
 void follow_process_affinity();
+// From now on, only those of them that are among these, which must outlive the thread.
+void keep_to_node(const AffinityMask& cpus);
 
 // Bytes left on this thread's stack; 0 on a stack that is not the thread's own.
 uint64_t stack_room();

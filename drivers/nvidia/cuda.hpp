@@ -27,6 +27,8 @@ using Stream = struct OpaqueStream*;
 using Event = struct OpaqueEvent*;
 using Linker = struct OpaqueLinker*;
 using Module = struct OpaqueModule*;
+using External = struct OpaqueExternal*;  // Memory of another API's.
+using Semaphore = struct OpaqueSemaphore*;
 using Function = struct OpaqueFunction*;
 
 enum class DeviceAttribute : int {
@@ -117,6 +119,33 @@ struct Sampler {
   int address_modes[3] = {1, 1, 1};
   Filter filter{};
   int reserved[22] = {};
+};
+
+// These two are for opaque descriptors.
+struct MemoryHandle {
+  int type = 1;
+  alignas(8) int descriptor = -1;
+  uint64_t rest_of_handle = 0;
+  uint64_t size = 0;
+  unsigned reserved[17] = {};
+};
+
+struct SemaphoreHandle {
+  int type = 1;
+  alignas(8) int descriptor = -1;
+  uint64_t rest_of_handle = 0;
+  unsigned reserved[17] = {};
+};
+
+struct ExternalRange {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  unsigned reserved[17] = {};
+};
+
+// Of a signal or a wait. A binary semaphore needs only zeros.
+struct SemaphoreParameters {
+  uint64_t reserved[18] = {};
 };
 
 struct Api {

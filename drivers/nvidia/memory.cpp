@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "drivers/common/descriptor.hpp"
 #include "pipe/error.hpp"
 #include "util/bytes.hpp"
 #include "util/foreign_call.hpp"
@@ -55,6 +56,23 @@ class Resource final : public pipe::Resource {
         address_ = view_;
         is_on_host_ = true;
     }
+  }
+
+  void import(int descriptor) {
+    const util::ForeignCall call;
+    const Current current(gpu_);
+    cuda::External memory = nullptr;
+    const auto import = [&](int copy) {
+      const cuda::MemoryHandle source{.descriptor = copy, .size = size_};
+      return api().import_memory(&memory, &source) == cuda::Result::Success;
+    };
+    if (!common::give_copy_of(descriptor, import))
+      throw pipe::Error(pipe::Status::BadHandle,
+                        "the descriptor is no memory of this GPU's, or is too small");
+    releases_.emplace_back([memory] { api().destroy_external(memory); });
+    const cuda::ExternalRange range{.size = size_};
+    check(api().map_external(&address_, memory, &range), "map imported memory");
+    releases_.emplace_back([this] { api().free(address_); });
   }
 
   uint64_t size() const override { return size_; }
@@ -154,6 +172,13 @@ std::shared_ptr<pipe::Resource> create_resource(Gpu& gpu, Staging& staging, Bloc
                                                 const pipe::ResourceDesc& desc) {
   auto resource = std::make_shared<Resource>(gpu, staging, blocks, desc.size);
   resource->allocate(desc);
+  return resource;
+}
+
+std::shared_ptr<pipe::Resource> import_resource(Gpu& gpu, Staging& staging, BlockCache& blocks,
+                                                const pipe::ExternalMemory& memory) {
+  auto resource = std::make_shared<Resource>(gpu, staging, blocks, memory.size);
+  resource->import(memory.descriptor);
   return resource;
 }
 

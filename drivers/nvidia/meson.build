@@ -12,6 +12,7 @@ nvidia_sources = files(
   'image_view.cpp',
   'memory.cpp',
   'screen.cpp',
+  'semaphore.cpp',
   'shader.cpp',
   'staging.cpp',
   'transfer.cpp',

@@ -7,6 +7,7 @@
 #include "drivers/nvidia/channel.hpp"
 #include "drivers/nvidia/image_view.hpp"
 #include "drivers/nvidia/memory.hpp"
+#include "drivers/nvidia/semaphore.hpp"
 #include "drivers/nvidia/shader.hpp"
 #include "nir-lite/abi/image_formats.hpp"
 #include "util/debug.hpp"
@@ -46,10 +47,13 @@ pipe::Caps describe(const Gpu& gpu) {
       .cache_size = gpu.attribute(DeviceAttribute::CacheSize),
       .cache_line = 128,
       .shares_addresses = gpu.attribute(DeviceAttribute::ManagesVirtualMemory) != 0,
+      .imports_opaque_memory = true,
+      .imports_semaphores = true,
       .fp16 = true,
       .fp64 = true,
       .fused_multiply_add = true,
       .int64_atomics = true,
+      .kernel_clock = true,
       .image_formats = {abi::linear_image_formats.begin(), abi::linear_image_formats.end()},
   };
   check(api().device_uuid(caps.uuid.data(), gpu.device()), "query the GPU");
@@ -70,6 +74,14 @@ class Screen final : public pipe::Screen, private common::ShaderLoader {
 
   std::shared_ptr<pipe::Resource> create_resource(const pipe::ResourceDesc& desc) override {
     return nvidia::create_resource(gpu_, staging_, blocks_, desc);
+  }
+
+  std::shared_ptr<pipe::Resource> import_resource(const pipe::ExternalMemory& memory) override {
+    return nvidia::import_resource(gpu_, staging_, blocks_, memory);
+  }
+
+  std::shared_ptr<pipe::Semaphore> import_semaphore(int descriptor) override {
+    return nvidia::import_semaphore(gpu_, descriptor);
   }
 
   std::shared_ptr<pipe::Shader> create_shader(std::shared_ptr<const pipe::Program> program,

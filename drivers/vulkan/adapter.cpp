@@ -15,6 +15,10 @@ constexpr const char* size_control_extension = VK_EXT_SUBGROUP_SIZE_CONTROL_EXTE
 constexpr const char* local_layout_extension =
     VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME;
 constexpr const char* host_import_extension = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
+constexpr const char* clock_extension = VK_KHR_SHADER_CLOCK_EXTENSION_NAME;
+constexpr const char* memory_descriptor_extension = VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME;
+constexpr const char* dma_buf_extension = VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME;
+constexpr const char* semaphore_descriptor_extension = VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME;
 constexpr const char* statistics_extension = VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME;
 
 [[noreturn]] void refuse(const std::string& reason) {
@@ -53,6 +57,7 @@ void Features::link(const std::set<std::string>& extensions) {
   if (extensions.contains(local_layout_extension)) extend(core, local_layout);
   if (extensions.contains(reconvergence_extension)) extend(core, reconvergence);
   if (extensions.contains(placed_map_extension)) extend(core, placed_map);
+  if (extensions.contains(clock_extension)) extend(core, clock);
   if (extensions.contains(statistics_extension)) extend(core, statistics);
 }
 
@@ -77,8 +82,12 @@ void Adapter::read_extensions() {
   if (instance.may_have_layers) extensions.erase(reconvergence_extension);
   if (instance.may_have_layers || !has(map_memory_extension))
     extensions.erase(placed_map_extension);
-  for (const char* name : {size_control_extension, local_layout_extension, host_import_extension,
-                           reconvergence_extension, placed_map_extension})
+  if (!has(memory_descriptor_extension)) extensions.erase(dma_buf_extension);
+  for (const char* name :
+       {size_control_extension, local_layout_extension, host_import_extension,
+        reconvergence_extension, placed_map_extension, clock_extension, memory_descriptor_extension,
+        dma_buf_extension, semaphore_descriptor_extension,
+        VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME})
     if (has(name)) used_extensions.insert(name);
   if (has(statistics_extension) && util::profiling()) used_extensions.insert(statistics_extension);
   if (has(placed_map_extension)) used_extensions.insert(map_memory_extension);
@@ -125,6 +134,7 @@ void Adapter::choose_features() {
   WANT(local_layout.workgroupMemoryExplicitLayout16BitAccess);
   WANT(reconvergence.shaderMaximalReconvergence);
   WANT(placed_map.memoryMapPlaced);
+  WANT(clock.shaderDeviceClock);
   WANT(statistics.pipelineExecutableInfo);
   // OpenCL's floats always have infinities and NaNs.
   VkBool32& has_nans = v12.shaderSignedZeroInfNanPreserveFloat32;
@@ -146,6 +156,31 @@ void Adapter::choose_queue_family() {
   if (best->timestampValidBits == 0) refuse("it lacks timestamps");
   queue_family = static_cast<uint32_t>(best - families.begin());
   timestamp_bits = best->timestampValidBits;
+
+  const VkPhysicalDeviceExternalSemaphoreInfo opaque{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_SEMAPHORE_INFO,
+      .handleType = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT};
+  VkExternalSemaphoreProperties answer{.sType = VK_STRUCTURE_TYPE_EXTERNAL_SEMAPHORE_PROPERTIES};
+  instance.vkGetPhysicalDeviceExternalSemaphoreProperties(handle, &opaque, &answer);
+  constexpr VkFlags both_ways =
+      VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_SEMAPHORE_FEATURE_IMPORTABLE_BIT;
+  shares_semaphores = has(semaphore_descriptor_extension) && best->queueCount > 1 &&
+                      (answer.externalSemaphoreFeatures & both_ways) == both_ways;
+}
+
+bool Adapter::imports(VkExternalMemoryHandleTypeFlagBits type) const {
+  if (!has(type == VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT ? dma_buf_extension
+                                                                  : memory_descriptor_extension))
+    return false;
+  const VkPhysicalDeviceExternalBufferInfo buffer{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
+      .usage = buffer_usage,
+      .handleType = type};
+  VkExternalBufferProperties answer{.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
+  instance.vkGetPhysicalDeviceExternalBufferProperties(handle, &buffer, &answer);
+  const VkFlags features = answer.externalMemoryProperties.externalMemoryFeatures;
+  return (features & VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT) != 0 &&
+         (features & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT) == 0;
 }
 
 }  // namespace indium::vulkan

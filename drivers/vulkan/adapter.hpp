@@ -7,6 +7,9 @@
 
 namespace indium::vulkan {
 
+constexpr VkBufferUsageFlags buffer_usage =
+    VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+
 struct Features {
   // Chains the structures of `extensions` to `core`. They must not move afterwards.
   void link(const std::set<std::string>& extensions);
@@ -22,6 +25,8 @@ struct Features {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR};
   VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR};
+  VkPhysicalDeviceShaderClockFeaturesKHR clock{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR};
   ReconvergenceFeatures reconvergence;
   PlacedMapFeatures placed_map;
 };
@@ -31,6 +36,7 @@ struct Adapter {
   Adapter(const Instance& instance, VkPhysicalDevice handle);
 
   bool has(const char* extension) const { return extensions.contains(extension); }
+  bool imports(VkExternalMemoryHandleTypeFlagBits type) const;
   const VkPhysicalDeviceLimits& limits() const { return properties.limits; }
 
   Instance instance;
@@ -40,6 +46,7 @@ struct Adapter {
   Features used;  // Not linked.
   uint32_t queue_family = 0;
   uint32_t timestamp_bits = 0;
+  bool shares_semaphores = false;  // By opaque descriptors, and the family has a queue to spare.
 
   // Those of an extension that it lacks are zeros.
   VkPhysicalDeviceProperties properties{};

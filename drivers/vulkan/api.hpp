@@ -14,7 +14,8 @@ namespace indium::vulkan {
   F(CreateDevice) F(EnumerateDeviceExtensionProperties) F(EnumeratePhysicalDevices)               \
   F(GetDeviceProcAddr) F(GetPhysicalDeviceFeatures2) F(GetPhysicalDeviceMemoryProperties)         \
   F(GetPhysicalDeviceProperties) F(GetPhysicalDeviceProperties2)                                  \
-  F(GetPhysicalDeviceQueueFamilyProperties)
+  F(GetPhysicalDeviceQueueFamilyProperties) F(GetPhysicalDeviceExternalBufferProperties)          \
+  F(GetPhysicalDeviceExternalSemaphoreProperties)
 
 #define DEVICE_FUNCTIONS(F)                                                                       \
   F(AllocateCommandBuffers) F(AllocateMemory) F(BeginCommandBuffer) F(BindBufferMemory)           \
@@ -25,7 +26,9 @@ namespace indium::vulkan {
   F(DestroyPipelineCache) F(DestroyShaderModule) F(EndCommandBuffer) F(FreeMemory)                \
   F(GetBufferDeviceAddress) F(GetBufferMemoryRequirements) F(GetDeviceQueue)                      \
   F(GetMemoryHostPointerPropertiesEXT) F(GetPipelineCacheData) F(GetQueryPoolResults)             \
-  F(GetSemaphoreCounterValue) F(MapMemory) F(QueueSubmit) F(WaitSemaphores)
+  F(GetSemaphoreCounterValue) F(MapMemory) F(QueueSubmit) F(WaitSemaphores)                       \
+  F(CreateFence) F(DestroyFence) F(DestroySemaphore) F(GetMemoryFdPropertiesKHR)                  \
+  F(GetSemaphoreFdKHR) F(ImportSemaphoreFdKHR) F(WaitForFences)
 // clang-format on
 #define DECLARE_FUNCTION(name) PFN_vk##name vk##name = nullptr;
 

@@ -191,6 +191,10 @@ pipe::Caps caps_of(const Adapter& adapter, const Target& target) {
       .host_pages = host_pages(adapter),
       .wraps_host_memory =
           !is_discrete(adapter) && import_alignment != 0 && import_alignment <= common::page_size(),
+      .imports_dma_bufs = adapter.imports(VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT),
+      .imports_opaque_memory = adapter.imports(VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT),
+      .imports_semaphores = adapter.shares_semaphores,
+      .exports_semaphores = adapter.shares_semaphores,
       .fp16 = true,
       .fp64 = has_doubles(adapter, target),
       .fused_multiply_add = target.fused_fma,
@@ -199,9 +203,11 @@ pipe::Caps caps_of(const Adapter& adapter, const Target& target) {
       .int64_atomics =
           target.typed_local && (adapter.used.v12.shaderBufferInt64Atomics &
                                  adapter.used.v12.shaderSharedInt64Atomics) != VK_FALSE,
+      .kernel_clock = adapter.used.clock.shaderDeviceClock != VK_FALSE,
       .image_formats = {abi::linear_image_formats.begin(), abi::linear_image_formats.end()},
   };
   std::ranges::copy(adapter.v11.deviceUUID, caps.uuid.begin());
+  std::ranges::copy(adapter.v11.driverUUID, caps.driver_uuid.emplace().begin());
   if (adapter.has(VK_EXT_PCI_BUS_INFO_EXTENSION_NAME))
     caps.pci_address = {pci.pciDomain, pci.pciBus, pci.pciDevice, pci.pciFunction};
   return caps;

@@ -3,11 +3,11 @@
 namespace indium::vulkan {
 
 Device::Device(const Adapter& adapter, const common::Gpu& owner) : adapter(adapter), owner(owner) {
-  constexpr float priority = 0.5;
+  constexpr float priorities[] = {0.5, 0.5};
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                       .queueFamilyIndex = adapter.queue_family,
-                                      .queueCount = 1,
-                                      .pQueuePriorities = &priority};
+                                      .queueCount = adapter.shares_semaphores ? 2U : 1U,
+                                      .pQueuePriorities = priorities};
   std::vector<const char*> extensions;
   for (const std::string& name : adapter.used_extensions) extensions.push_back(name.c_str());
   Features features = adapter.used;

@@ -4,7 +4,7 @@
 #include "drivers/common/render_node.hpp"
 #include "drivers/vulkan/description.hpp"
 #include "drivers/vulkan/manifests.hpp"
-#include "drivers/vulkan/queue.hpp"
+#include "drivers/vulkan/semaphore.hpp"
 #include "util/debug.hpp"
 #include "util/foreign_call.hpp"
 #include "util/serial.hpp"
@@ -38,6 +38,7 @@ class Gpu final : public common::Gpu {
   std::unique_ptr<common::Buffer> allocate(const common::BufferDesc& desc) override {
     const DriverCall call;
     Memory& memory = open(call).memory;
+    if (desc.imported != nullptr) return memory.import(*desc.imported);
     if (desc.at_any_address) return memory.import(desc.pages, desc.size);
     if (desc.pages != nullptr)
       throw pipe::Error(pipe::Status::OutOfResources, "Vulkan cannot take a given address");
@@ -46,6 +47,16 @@ class Gpu final : public common::Gpu {
                              desc.size);
     return memory.allocate(desc.at_shared_address ? MemoryKind::Mirrored : MemoryKind::Device,
                            desc.size);
+  }
+
+  void hand_over(const common::Buffer& buffer, bool acquires) override {
+    const DriverCall call;
+    Open& gpu = open(call);
+    gpu.queue.transfer_ownership(gpu.memory.ownership_transfer(buffer, acquires));
+  }
+
+  std::shared_ptr<pipe::Semaphore> create_semaphore(std::optional<int> descriptor) override {
+    return open(DriverCall()).semaphores.create(descriptor);
   }
 
   compiler::KernelRequest request(std::string kernel,
@@ -76,11 +87,15 @@ class Gpu final : public common::Gpu {
  private:
   struct Open {
     explicit Open(const Gpu& gpu)
-        : device(gpu.adapter_, gpu), memory(device), queue(device, memory, gpu.target_.push_size) {}
+        : device(gpu.adapter_, gpu),
+          memory(device),
+          queue(device, memory, gpu.target_.push_size),
+          semaphores(device, queue) {}
 
     Device device;
     Memory memory;
     Queue queue;
+    Semaphores semaphores;
   };
 
   // A program that only lists devices should not pay for this.

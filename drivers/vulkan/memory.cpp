@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "drivers/common/descriptor.hpp"
 #include "drivers/common/rows.hpp"
 #include "drivers/vulkan/description.hpp"
 
@@ -44,6 +45,21 @@ std::vector<uint32_t> memory_types(const Adapter& adapter, MemoryKind kind, uint
       types.push_back(type);
   }
   if (types.empty()) fail("the GPU has no memory of the kind that is needed");
+  return types;
+}
+
+// The GPU's own come first. Types with other properties than these need features that are off.
+std::vector<uint32_t> import_types(const Adapter& adapter, uint32_t allowed) {
+  constexpr VkFlags plain =
+      VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+      VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+  const auto flags = [&](uint32_t type) { return adapter.memory.memoryTypes[type].propertyFlags; };
+  std::vector<uint32_t> types;
+  for (uint32_t type = 0; type < adapter.memory.memoryTypeCount; ++type)
+    if ((allowed >> type & 1) != 0 && (flags(type) & ~plain) == 0) types.push_back(type);
+  std::ranges::stable_partition(types, [&](uint32_t type) {
+    return (flags(type) & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT) != 0;
+  });
   return types;
 }
 
@@ -100,6 +116,36 @@ class Memory::Block {
     host = pages;
   }
 
+  // An opaque descriptor does not tell its type of memory, so each is tried.
+  void import(const pipe::ExternalMemory& source, uint64_t bias) {
+    const bool is_dma_buf = source.type == pipe::MemoryHandle::DmaBuf;
+    const auto type = is_dma_buf ? VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT
+                                 : VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT;
+    outside_family = is_dma_buf && device_.adapter.has(VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME)
+                         ? VK_QUEUE_FAMILY_FOREIGN_EXT
+                         : VK_QUEUE_FAMILY_EXTERNAL;
+    const VkExternalMemoryBufferCreateInfo external{
+        .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, .handleTypes = type};
+    const VkMemoryRequirements needs = create_buffer(source.size, &external);
+    VkMemoryFdPropertiesKHR fitting{.sType = VK_STRUCTURE_TYPE_MEMORY_FD_PROPERTIES_KHR,
+                                    .memoryTypeBits = is_dma_buf ? 0 : UINT32_MAX};
+    if (is_dma_buf)
+      device_.vkGetMemoryFdPropertiesKHR(device_.handle, type, source.descriptor, &fitting);
+    for (const uint32_t index :
+         import_types(device_.adapter, needs.memoryTypeBits & fitting.memoryTypeBits)) {
+      const auto import = [&](int copy) {
+        const VkImportMemoryFdInfoKHR info{
+            .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR, .handleType = type, .fd = copy};
+        return try_to_allocate(needs.size, index, &info) == VK_SUCCESS;
+      };
+      if (common::give_copy_of(source.descriptor, import)) return bind_allocation(bias);
+    }
+    throw pipe::Error(pipe::Status::BadHandle,
+                      "the descriptor is no memory that the GPU can use, or is too small");
+  }
+
+  VkBuffer buffer() const { return buffer_.get(); }
+
   // False if the host has something else at the address that it needs.
   bool show_to_host() {
     if (kind == MemoryKind::Mirrored) return reserve_pages();
@@ -141,14 +187,14 @@ class Memory::Block {
   uint64_t address = 0;
   std::byte* host = nullptr;
   Ranges free = {{0, size}};
+  uint32_t outside_family = VK_QUEUE_FAMILY_IGNORED;  // Has imported memory while we do not.
 
  private:
   VkMemoryRequirements create_buffer(uint64_t bytes, const void* extension) {
-    const VkBufferCreateInfo info{
-        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-        .pNext = extension,
-        .size = bytes,
-        .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
+    const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                  .pNext = extension,
+                                  .size = bytes,
+                                  .usage = buffer_usage};
     buffer_ = {device_, device_.create(device_.vkCreateBuffer, info, "create a buffer"),
                device_.vkDestroyBuffer};
     VkMemoryRequirements needs{};
@@ -156,22 +202,30 @@ class Memory::Block {
     return needs;
   }
 
-  void bind(uint64_t bytes, const std::vector<uint32_t>& types, const void* source, uint64_t bias) {
+  VkResult try_to_allocate(uint64_t bytes, uint32_t type, const void* source) {
     const VkMemoryAllocateFlagsInfo flags{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                           .pNext = source,
                                           .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    const VkMemoryAllocateInfo info{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                    .pNext = &flags,
+                                    .allocationSize = bytes,
+                                    .memoryTypeIndex = type};
     VkDeviceMemory memory = VK_NULL_HANDLE;
+    const VkResult result = device_.vkAllocateMemory(device_.handle, &info, nullptr, &memory);
+    if (result == VK_SUCCESS) memory_ = {device_, memory, device_.vkFreeMemory};
+    return result;
+  }
+
+  void bind(uint64_t bytes, const std::vector<uint32_t>& types, const void* source, uint64_t bias) {
     VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
-    for (size_t index = 0; index < types.size() && result != VK_SUCCESS; ++index) {
-      const VkMemoryAllocateInfo info{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                      .pNext = &flags,
-                                      .allocationSize = bytes,
-                                      .memoryTypeIndex = types[index]};
-      result = device_.vkAllocateMemory(device_.handle, &info, nullptr, &memory);
-    }
+    for (size_t index = 0; index < types.size() && result != VK_SUCCESS; ++index)
+      result = try_to_allocate(bytes, types[index], source);
     device_.check(result, "allocate memory");
-    memory_ = {device_, memory, device_.vkFreeMemory};
-    device_.check(device_.vkBindBufferMemory(device_.handle, buffer_.get(), memory, 0),
+    bind_allocation(bias);
+  }
+
+  void bind_allocation(uint64_t bias) {
+    device_.check(device_.vkBindBufferMemory(device_.handle, buffer_.get(), memory_.get(), 0),
                   "bind memory");
     const VkBufferDeviceAddressInfo query{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
                                           .buffer = buffer_.get()};
@@ -231,6 +285,8 @@ class Memory::Slice final : public common::Buffer {
   std::byte* host() const override {
     return block_->host != nullptr ? block_->host + offset() : nullptr;
   }
+
+  const Block& block() const { return *block_; }
 
   void own(Blocks block) {
     own_ = std::move(block);
@@ -303,6 +359,28 @@ std::unique_ptr<common::Buffer> Memory::import(std::byte* pages, uint64_t size) 
   made.emplace_back(device_, MemoryKind::Host, size).import(pages, bias_);
   slice->own(std::move(made));
   return slice;
+}
+
+std::unique_ptr<common::Buffer> Memory::import(const pipe::ExternalMemory& memory) {
+  auto slice = std::make_unique<Slice>(*this);
+  Blocks made;
+  made.emplace_back(device_, MemoryKind::Device, memory.size).import(memory, bias_);
+  slice->own(std::move(made));
+  return slice;
+}
+
+VkBufferMemoryBarrier Memory::ownership_transfer(const common::Buffer& buffer,
+                                                 bool acquires) const {
+  constexpr VkAccessFlags any = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT;
+  const Block& block = static_cast<const Slice&>(buffer).block();
+  const uint32_t ours = device_.adapter.queue_family;
+  return {.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+          .srcAccessMask = acquires ? 0 : any,
+          .dstAccessMask = acquires ? any : 0,
+          .srcQueueFamilyIndex = acquires ? block.outside_family : ours,
+          .dstQueueFamilyIndex = acquires ? ours : block.outside_family,
+          .buffer = block.buffer(),
+          .size = VK_WHOLE_SIZE};
 }
 
 }  // namespace indium::vulkan

@@ -31,6 +31,9 @@ class Memory {
   bool has_high_addresses() const { return bias_ != 0; }
   std::unique_ptr<common::Buffer> allocate(MemoryKind kind, uint64_t size);
   std::unique_ptr<common::Buffer> import(std::byte* pages, uint64_t size);
+  std::unique_ptr<common::Buffer> import(const pipe::ExternalMemory& memory);
+  // What moves imported memory from its outside owner to our queue family, or back.
+  VkBufferMemoryBarrier ownership_transfer(const common::Buffer& buffer, bool acquires) const;
 
  private:
   class Block;

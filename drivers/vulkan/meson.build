@@ -13,6 +13,7 @@ vulkan_sources = files(
   'manifests.cpp',
   'memory.cpp',
   'queue.cpp',
+  'semaphore.cpp',
   'shader.cpp',
 )
 # Vulkan's drivers are opened at run time, so only its headers are needed.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <thread>
 
 #include "util/thread.hpp"
 
@@ -219,6 +220,12 @@ void Queue::make_idle_frame() {
                                       "create a query pool");
 }
 
+void Queue::begin(const Frame& frame) const {
+  const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                      .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+  device_.check(device_.vkBeginCommandBuffer(frame.commands, &info), "record commands");
+}
+
 void Queue::barrier(const Frame& frame, VkPipelineStageFlags stage, VkAccessFlags access) const {
   const VkMemoryBarrier memory{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
@@ -230,9 +237,7 @@ void Queue::barrier(const Frame& frame, VkPipelineStageFlags stage, VkAccessFlag
 // Vulkan does not order the memory accesses of two submissions, so each ends with a barrier.
 void Queue::record(const Frame& frame, const std::vector<Step>& steps, bool timed) const {
   VkCommandBuffer commands = frame.commands;
-  const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-                                       .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-  device_.check(device_.vkBeginCommandBuffer(commands, &begin), "record commands");
+  begin(frame);
   const auto write_time = [&](uint32_t query) {
     if (timed)
       device_.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, frame.timestamps,
@@ -272,22 +277,51 @@ std::unique_ptr<common::Submission> Queue::submit(const common::Work& work) {
   // Timestamps cost microseconds. On an idle queue, the host's clock is good enough for pacing.
   submission->has_timestamps = work.is_profiled || seen_ended_ != submitted_;
   record(idle_frames_.front(), steps, submission->has_timestamps);
-  submission->number = submitted_ + 1;
-  const VkTimelineSemaphoreSubmitInfo value{
-      .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
-      .signalSemaphoreValueCount = 1,
-      .pSignalSemaphoreValues = &submission->number};
-  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                          .pNext = &value,
-                          .commandBufferCount = 1,
-                          .pCommandBuffers = &idle_frames_.front().commands,
-                          .signalSemaphoreCount = 1,
-                          .pSignalSemaphores = &ended_};
-  submission->submitted_ns = now_ns();
-  device_.check(device_.vkQueueSubmit(handle_, 1, &info, VK_NULL_HANDLE), "submit work");
-  ++submitted_;
-  submission->frame.splice(submission->frame.end(), idle_frames_, idle_frames_.begin());
+  send_idle_frame(*submission, VK_NULL_HANDLE);
   return submission;
 }
+
+void Queue::send_idle_frame(Submission& submission, VkSemaphore also_signals) {
+  submission.number = submitted_ + 1;
+  const VkSemaphore semaphores[] = {ended_, also_signals};
+  const uint64_t values[] = {submission.number, 0};
+  const uint32_t count = also_signals != VK_NULL_HANDLE ? 2 : 1;
+  const VkTimelineSemaphoreSubmitInfo timeline{
+      .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+      .signalSemaphoreValueCount = count,
+      .pSignalSemaphoreValues = values};
+  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                          .pNext = &timeline,
+                          .commandBufferCount = 1,
+                          .pCommandBuffers = &idle_frames_.front().commands,
+                          .signalSemaphoreCount = count,
+                          .pSignalSemaphores = semaphores};
+  submission.submitted_ns = now_ns();
+  device_.check(device_.vkQueueSubmit(handle_, 1, &info, VK_NULL_HANDLE), "submit work");
+  ++submitted_;
+  submission.frame.splice(submission.frame.end(), idle_frames_, idle_frames_.begin());
+}
+
+void Queue::run_alone(const VkBufferMemoryBarrier* barrier, VkSemaphore signals) {
+  Submission submission(*this);
+  {
+    const std::lock_guard lock(mutex_);
+    make_idle_frame();
+    const Frame& frame = idle_frames_.front();
+    begin(frame);
+    if (barrier != nullptr)
+      device_.vkCmdPipelineBarrier(frame.commands, compute, compute, 0, 0, nullptr, 1, barrier, 0,
+                                   nullptr);
+    device_.check(device_.vkEndCommandBuffer(frame.commands), "record commands");
+    send_idle_frame(submission, signals);
+  }
+  while (!submission.wait(20 * spin_ns)) std::this_thread::yield();
+}
+
+void Queue::transfer_ownership(const VkBufferMemoryBarrier& barrier) {
+  run_alone(&barrier, VK_NULL_HANDLE);
+}
+
+void Queue::signal(VkSemaphore semaphore) { run_alone(nullptr, semaphore); }
 
 }  // namespace indium::vulkan

@@ -13,6 +13,9 @@ class Queue {
   // Every pipeline has this one, which holds only push constants.
   VkPipelineLayout layout() const { return layout_; }
   std::unique_ptr<common::Submission> submit(const common::Work& work);
+  // These two return when they have run.
+  void transfer_ownership(const VkBufferMemoryBarrier& barrier);
+  void signal(VkSemaphore semaphore);
 
  private:
   // What one submission is recorded in and timed by.
@@ -26,6 +29,9 @@ class Queue {
   void plan(const common::Dispatch& dispatch, Submission& submission, std::vector<Step>& steps);
   std::shared_ptr<common::Buffer> scratch_buffer(uint64_t size);
   void make_idle_frame();
+  void begin(const Frame& frame) const;
+  void send_idle_frame(Submission& submission, VkSemaphore also_signals);
+  void run_alone(const VkBufferMemoryBarrier* barrier, VkSemaphore signals);
   void record(const Frame& frame, const std::vector<Step>& steps, bool timed) const;
   void barrier(const Frame& frame, VkPipelineStageFlags stage, VkAccessFlags access) const;
 

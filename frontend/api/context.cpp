@@ -1,29 +1,18 @@
-#include "frontend/api/entry.hpp"
+#include "frontend/api/gl_sharing.hpp"
 
 namespace indium::api {
 namespace {
 
 using FaultCallback = void (*)(const char*, const void*, size_t, void*);
 
-Properties checked_context_properties(const cl_context_properties* list) {
-  Properties properties =
-      checked_properties(reinterpret_cast<const cl_properties*>(list),
-                         {CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC}, CL_INVALID_PROPERTY);
-  const cl_properties ours = reinterpret_cast<uintptr_t>(Platform::get().handle());
-  require(find_property(properties, CL_CONTEXT_PLATFORM).value_or(ours) == ours,
-          CL_INVALID_PLATFORM, "CL_CONTEXT_PLATFORM is not this platform");
-  require(find_property(properties, CL_CONTEXT_INTEROP_USER_SYNC).value_or(CL_FALSE) <= CL_TRUE,
-          CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is not a cl_bool");
-  return properties;
-}
-
 cl_context make_context(const Devices& devices, Properties properties, FaultCallback callback,
                         void* user_data) {
   check_callback(callback, user_data);
   Context::FaultCallback on_fault;
   if (callback) on_fault = [=](const char* reason) { callback(reason, nullptr, 0, user_data); };
-  return hand_out(Object::make_with_destructor_callbacks<Context>(devices, std::move(properties),
-                                                                  std::move(on_fault)));
+  std::shared_ptr<gl::Context> opengl = open_gl_context(properties);
+  return hand_out(Object::make_with_destructor_callbacks<Context>(
+      devices, std::move(properties), std::move(on_fault), std::move(opengl)));
 }
 
 void context_info(const Context& context, cl_context_info name, const Reply& reply) {
@@ -37,6 +26,20 @@ void context_info(const Context& context, cl_context_info name, const Reply& rep
 }
 
 }  // namespace
+
+Properties checked_context_properties(const cl_context_properties* list) {
+  Properties properties = checked_properties(
+      reinterpret_cast<const cl_properties*>(list),
+      {CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC, CL_GL_CONTEXT_KHR, CL_EGL_DISPLAY_KHR,
+       CL_GLX_DISPLAY_KHR, CL_WGL_HDC_KHR, CL_CGL_SHAREGROUP_KHR},
+      CL_INVALID_PROPERTY);
+  const cl_properties ours = reinterpret_cast<uintptr_t>(Platform::get().handle());
+  require(find_property(properties, CL_CONTEXT_PLATFORM).value_or(ours) == ours,
+          CL_INVALID_PLATFORM, "CL_CONTEXT_PLATFORM is not this platform");
+  require(find_property(properties, CL_CONTEXT_INTEROP_USER_SYNC).value_or(CL_FALSE) <= CL_TRUE,
+          CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is not a cl_bool");
+  return properties;
+}
 
 extern "C" {
 

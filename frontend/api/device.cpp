@@ -35,11 +35,22 @@ Partition checked_partition_by_counts(const cl_device_partition_property* list, 
   return partition;
 }
 
+Partition checked_partition_by_nodes(const Device& device,
+                                     const cl_device_partition_property* list) {
+  require((list[1] == CL_DEVICE_AFFINITY_DOMAIN_NUMA ||
+           list[1] == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE) &&
+              list[2] == 0,
+          CL_INVALID_VALUE, "the only affinity domain is the NUMA node");
+  return {{list[0], CL_DEVICE_AFFINITY_DOMAIN_NUMA, 0}, device.caps().node_units};
+}
+
 Partition checked_partition(const Device& device, const cl_device_partition_property* list) {
   require(list, CL_INVALID_VALUE, "no partition scheme is given");
   require(device.can_partition(), CL_INVALID_VALUE, "the device cannot be partitioned");
   const uint32_t units = device.caps().compute_units;
   if (list[0] == CL_DEVICE_PARTITION_EQUALLY) return checked_equal_partition(list, units);
+  if (list[0] == CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN && device.spans_nodes())
+    return checked_partition_by_nodes(device, list);
   require(list[0] == CL_DEVICE_PARTITION_BY_COUNTS, CL_INVALID_VALUE,
           "the partition scheme is not supported");
   return checked_partition_by_counts(list, units);

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "compiler/features.hpp"
-#include "frontend/api/entry.hpp"
+#include "frontend/api/external.hpp"
 #include "frontend/core/command_buffer.hpp"
 #include "frontend/core/limits.hpp"
 #include "util/checks.hpp"
@@ -35,6 +35,18 @@ std::string il_version_text(const Features& features) {
 // Picks by what the device shares with the host.
 cl_bitfield by_sharing(const Device& device, cl_bitfield memory, cl_bitfield addresses) {
   return device.shares_host_memory() ? memory : device.has_svm() ? addresses : 0;
+}
+
+void interop_info(const Device& device, cl_device_info name, const Reply& reply) {
+  switch (name) {
+    case CL_DEVICE_SEMAPHORE_TYPES_KHR: return reply.value<cl_uint>(CL_SEMAPHORE_TYPE_BINARY_KHR);
+    case CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR: return reply.list(semaphore_imports(device));
+    case CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: return reply.list(semaphore_exports(device));
+    case CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR:
+    case CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR:
+      return reply.list(memory_imports(device));
+    default: Reply::unknown(name);
+  }
 }
 
 void extension_info(const Device& device, cl_device_info name, const Reply& reply) {
@@ -81,7 +93,13 @@ void extension_info(const Device& device, cl_device_info name, const Reply& repl
     case CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR: return reply.value<cl_bitfield>(0);
     case CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR:
       return reply.value<cl_bitfield>(MutableCommand::all_fields);
-    default: Reply::unknown(name);
+    case CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR:
+      return reply.value<cl_bitfield>(device.caps().kernel_clock
+                                          ? CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR |
+                                                CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR |
+                                                CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR
+                                          : 0);
+    default: return interop_info(device, name, reply);
   }
 }
 
@@ -90,6 +108,7 @@ void language_info(const Device& device, cl_device_info name, const Reply& reply
   switch (name) {
     case CL_DEVICE_COMPILER_AVAILABLE:
     case CL_DEVICE_LINKER_AVAILABLE:
+    case CL_DEVICE_PIPE_SUPPORT:
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT: return reply.value<cl_bool>(CL_TRUE);
     case CL_DEVICE_EXTENSIONS: return reply.text(join_names(features.extensions));
@@ -114,6 +133,10 @@ void language_info(const Device& device, cl_device_info name, const Reply& reply
     case CL_DEVICE_PRINTF_BUFFER_SIZE: return reply.value<size_t>(limits::printf_bytes);
     case CL_DEVICE_MAX_PARAMETER_SIZE: return reply.value<size_t>(limits::parameter_bytes);
     case CL_DEVICE_MAX_CONSTANT_ARGS: return reply.value<cl_uint>(limits::constant_arguments);
+    case CL_DEVICE_MAX_PIPE_ARGS: return reply.value<cl_uint>(limits::pipe_arguments);
+    case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
+      return reply.value<cl_uint>(limits::pipe_reservations);
+    case CL_DEVICE_PIPE_MAX_PACKET_SIZE: return reply.value<cl_uint>(limits::pipe_packet_bytes);
     default: return extension_info(device, name, reply);
   }
 }
@@ -229,17 +252,12 @@ void memory_info(const Device& device, cl_device_info name, const Reply& reply) 
 
 void absent_feature_info(const Device& device, cl_device_info name, const Reply& reply) {
   switch (name) {
-    case CL_DEVICE_PIPE_SUPPORT: return reply.value<cl_bool>(CL_FALSE);
-    case CL_DEVICE_MAX_PIPE_ARGS:
-    case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
-    case CL_DEVICE_PIPE_MAX_PACKET_SIZE:
     case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
     case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
     case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
     case CL_DEVICE_MAX_ON_DEVICE_EVENTS: return reply.value<cl_uint>(0);
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
-    case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
-    case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: return reply.value<cl_bitfield>(0);
+    case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES: return reply.value<cl_bitfield>(0);
     case CL_DEVICE_LUID_VALID_KHR: return reply.value<cl_bool>(CL_FALSE);
     case CL_DEVICE_LUID_KHR: return reply.value<std::array<cl_uchar, CL_LUID_SIZE_KHR>>({});
     case CL_DEVICE_NODE_MASK_KHR: return reply.value<cl_uint>(0);
@@ -282,6 +300,13 @@ void execution_info(const Device& device, cl_device_info name, const Reply& repl
   }
 }
 
+PartitionType partition_schemes(const Device& device) {
+  if (!device.can_partition()) return {0};
+  PartitionType schemes = {CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS};
+  if (device.spans_nodes()) schemes.push_back(CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN);
+  return schemes;
+}
+
 void partition_info(const Device& device, cl_device_info name, const Reply& reply) {
   const Device* parent = device.parent();
   switch (name) {
@@ -291,10 +316,12 @@ void partition_info(const Device& device, cl_device_info name, const Reply& repl
       return reply.value<cl_uint>(parent ? device.reference_count() : 1);
     case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
       return reply.value<cl_uint>(device.can_partition() ? device.caps().compute_units : 0);
-    case CL_DEVICE_PARTITION_PROPERTIES:
-      return reply.list(device.can_partition() ? PartitionType{CL_DEVICE_PARTITION_EQUALLY,
-                                                               CL_DEVICE_PARTITION_BY_COUNTS}
-                                               : PartitionType{0});
+    case CL_DEVICE_PARTITION_PROPERTIES: return reply.list(partition_schemes(device));
+    case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
+      return reply.value<cl_bitfield>(device.spans_nodes()
+                                          ? CL_DEVICE_AFFINITY_DOMAIN_NUMA |
+                                                CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE
+                                          : 0);
     case CL_DEVICE_PARTITION_TYPE:
       return reply.list(parent ? device.partition_type() : PartitionType{0});
     default: return execution_info(device, name, reply);
@@ -315,7 +342,9 @@ void device_info(const Device& device, cl_device_info name, const Reply& reply) 
     case CL_DEVICE_NUMERIC_VERSION: return reply.value<cl_version>(device.features().version);
     case CL_DRIVER_VERSION: return reply.text(driver_version());
     case CL_DEVICE_UUID_KHR: return reply.list(device.caps().uuid);
-    case CL_DRIVER_UUID_KHR: return reply.list(util::hash(util::bytes_of(driver_version())));
+    case CL_DRIVER_UUID_KHR:
+      return reply.list(
+          device.caps().driver_uuid.value_or(util::hash(util::bytes_of(driver_version()))));
     // No version has been certified; this is the earliest date that has the required form.
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return reply.text("v0000-01-01-00");
     default: return partition_info(device, name, reply);

@@ -16,9 +16,9 @@ struct Dispatch {
 };
 
 // Stands in for a function of a feature that no device has.
-template <cl_int Code, typename Result, typename... Params>
+template <typename Result, typename... Params>
 Result absent(Params... params) {
-  auto refuse = []() -> Result { fail(Code, "no device has the feature"); };
+  auto refuse = []() -> Result { fail(CL_INVALID_OPERATION, "no device has the feature"); };
   if constexpr (std::is_same_v<Result, cl_int>)
     return guard("an optional function", refuse);
   else
@@ -26,45 +26,15 @@ Result absent(Params... params) {
                  refuse);
 }
 
-template <cl_int Code = CL_INVALID_OPERATION, typename Result, typename... Params>
+template <typename Result, typename... Params>
 void set_absent(Result (*&entry)(Params...)) {
-  entry = absent<Code, Result, Params...>;
-}
-
-void set_absent_features(cl_icd_dispatch& table) {
-  set_absent(table.clSetCommandQueueProperty);
-  set_absent(table.clSetDefaultDeviceCommandQueue);
-  set_absent(table.clSetProgramReleaseCallback);
-  set_absent(table.clCreatePipe);
-  set_absent<CL_INVALID_MEM_OBJECT>(table.clGetPipeInfo);
-  set_absent(table.clCreateSubDevicesEXT);
-  set_absent(table.clRetainDeviceEXT);
-  set_absent(table.clReleaseDeviceEXT);
-
-  // No context is ever created from an OpenGL one.
-  set_absent(table.clGetGLContextInfoKHR);
-  set_absent<CL_INVALID_CONTEXT>(table.clCreateFromGLBuffer);
-  set_absent<CL_INVALID_CONTEXT>(table.clCreateFromGLTexture);
-  set_absent<CL_INVALID_CONTEXT>(table.clCreateFromGLTexture2D);
-  set_absent<CL_INVALID_CONTEXT>(table.clCreateFromGLTexture3D);
-  set_absent<CL_INVALID_CONTEXT>(table.clCreateFromGLRenderbuffer);
-  set_absent<CL_INVALID_CONTEXT>(table.clCreateEventFromGLsyncKHR);
-  set_absent<CL_INVALID_CONTEXT>(table.clEnqueueAcquireGLObjects);
-  set_absent<CL_INVALID_CONTEXT>(table.clEnqueueReleaseGLObjects);
-  set_absent<CL_INVALID_GL_OBJECT>(table.clGetGLObjectInfo);
-  set_absent<CL_INVALID_GL_OBJECT>(table.clGetGLTextureInfo);
-
-  set_absent(table.clCreateFromEGLImageKHR);
-  set_absent(table.clCreateEventFromEGLSyncKHR);
-  set_absent(table.clEnqueueAcquireEGLObjectsKHR);
-  set_absent(table.clEnqueueReleaseEGLObjectsKHR);
+  entry = absent<Result, Params...>;
 }
 
 // Away from Windows, the header leaves these entries untyped.
 void set_absent_direct3d(cl_icd_dispatch& table) {
   auto creator = []<typename... Params>(Params...) {
-    return reinterpret_cast<void*>(
-        absent<CL_INVALID_OPERATION, cl_mem, cl_context, cl_mem_flags, Params..., cl_int*>);
+    return reinterpret_cast<void*>(absent<cl_mem, cl_context, cl_mem_flags, Params..., cl_int*>);
   };
   table.clCreateFromD3D10BufferKHR = table.clCreateFromD3D11BufferKHR = creator(nullptr);
   table.clCreateFromD3D10Texture2DKHR = table.clCreateFromD3D10Texture3DKHR =
@@ -77,129 +47,25 @@ void set_absent_direct3d(cl_icd_dispatch& table) {
         &table.clEnqueueReleaseD3D10ObjectsKHR, &table.clEnqueueAcquireD3D11ObjectsKHR,
         &table.clEnqueueReleaseD3D11ObjectsKHR, &table.clEnqueueAcquireDX9MediaSurfacesKHR,
         &table.clEnqueueReleaseDX9MediaSurfacesKHR})
-    *entry = reinterpret_cast<void*>(absent<CL_INVALID_OPERATION, cl_int>);
-}
-
-void set_core_functions(cl_icd_dispatch& table) {
-#define ENTRY(name) table.name = name
-  ENTRY(clGetPlatformIDs);
-  ENTRY(clGetPlatformInfo);
-  ENTRY(clGetDeviceIDs);
-  ENTRY(clGetDeviceInfo);
-  ENTRY(clCreateContext);
-  ENTRY(clCreateContextFromType);
-  ENTRY(clRetainContext);
-  ENTRY(clReleaseContext);
-  ENTRY(clGetContextInfo);
-  ENTRY(clCreateCommandQueue);
-  ENTRY(clRetainCommandQueue);
-  ENTRY(clReleaseCommandQueue);
-  ENTRY(clGetCommandQueueInfo);
-  ENTRY(clCreateBuffer);
-  ENTRY(clCreateImage2D);
-  ENTRY(clCreateImage3D);
-  ENTRY(clRetainMemObject);
-  ENTRY(clReleaseMemObject);
-  ENTRY(clGetSupportedImageFormats);
-  ENTRY(clGetMemObjectInfo);
-  ENTRY(clGetImageInfo);
-  ENTRY(clCreateSampler);
-  ENTRY(clRetainSampler);
-  ENTRY(clReleaseSampler);
-  ENTRY(clGetSamplerInfo);
-  ENTRY(clCreateProgramWithSource);
-  ENTRY(clCreateProgramWithBinary);
-  ENTRY(clRetainProgram);
-  ENTRY(clReleaseProgram);
-  ENTRY(clBuildProgram);
-  ENTRY(clUnloadCompiler);
-  ENTRY(clGetProgramInfo);
-  ENTRY(clGetProgramBuildInfo);
-  ENTRY(clCreateKernel);
-  ENTRY(clCreateKernelsInProgram);
-  ENTRY(clRetainKernel);
-  ENTRY(clReleaseKernel);
-  ENTRY(clSetKernelArg);
-  ENTRY(clGetKernelInfo);
-  ENTRY(clGetKernelWorkGroupInfo);
-  ENTRY(clWaitForEvents);
-  ENTRY(clGetEventInfo);
-  ENTRY(clRetainEvent);
-  ENTRY(clReleaseEvent);
-  ENTRY(clGetEventProfilingInfo);
-  ENTRY(clFlush);
-  ENTRY(clFinish);
-  ENTRY(clEnqueueReadBuffer);
-  ENTRY(clEnqueueWriteBuffer);
-  ENTRY(clEnqueueCopyBuffer);
-  ENTRY(clEnqueueReadImage);
-  ENTRY(clEnqueueWriteImage);
-  ENTRY(clEnqueueCopyImage);
-  ENTRY(clEnqueueCopyImageToBuffer);
-  ENTRY(clEnqueueCopyBufferToImage);
-  ENTRY(clEnqueueMapBuffer);
-  ENTRY(clEnqueueMapImage);
-  ENTRY(clEnqueueUnmapMemObject);
-  ENTRY(clEnqueueNDRangeKernel);
-  ENTRY(clEnqueueTask);
-  ENTRY(clEnqueueNativeKernel);
-  ENTRY(clEnqueueMarker);
-  ENTRY(clEnqueueWaitForEvents);
-  ENTRY(clEnqueueBarrier);
-  ENTRY(clGetExtensionFunctionAddress);
-  ENTRY(clSetEventCallback);
-  ENTRY(clCreateSubBuffer);
-  ENTRY(clSetMemObjectDestructorCallback);
-  ENTRY(clCreateUserEvent);
-  ENTRY(clSetUserEventStatus);
-  ENTRY(clEnqueueReadBufferRect);
-  ENTRY(clEnqueueWriteBufferRect);
-  ENTRY(clEnqueueCopyBufferRect);
-  ENTRY(clCreateSubDevices);
-  ENTRY(clRetainDevice);
-  ENTRY(clReleaseDevice);
-  ENTRY(clCreateImage);
-  ENTRY(clCreateProgramWithBuiltInKernels);
-  ENTRY(clCompileProgram);
-  ENTRY(clLinkProgram);
-  ENTRY(clUnloadPlatformCompiler);
-  ENTRY(clGetKernelArgInfo);
-  ENTRY(clEnqueueFillBuffer);
-  ENTRY(clEnqueueFillImage);
-  ENTRY(clEnqueueMigrateMemObjects);
-  ENTRY(clEnqueueMarkerWithWaitList);
-  ENTRY(clEnqueueBarrierWithWaitList);
-  ENTRY(clGetExtensionFunctionAddressForPlatform);
-  ENTRY(clCreateCommandQueueWithProperties);
-  ENTRY(clSVMAlloc);
-  ENTRY(clSVMFree);
-  ENTRY(clEnqueueSVMFree);
-  ENTRY(clEnqueueSVMMemcpy);
-  ENTRY(clEnqueueSVMMemFill);
-  ENTRY(clEnqueueSVMMap);
-  ENTRY(clEnqueueSVMUnmap);
-  ENTRY(clCreateSamplerWithProperties);
-  ENTRY(clSetKernelArgSVMPointer);
-  ENTRY(clSetKernelExecInfo);
-  ENTRY(clCloneKernel);
-  ENTRY(clCreateProgramWithIL);
-  ENTRY(clEnqueueSVMMigrateMem);
-  ENTRY(clGetDeviceAndHostTimer);
-  ENTRY(clGetHostTimer);
-  ENTRY(clGetKernelSubGroupInfo);
-  ENTRY(clSetProgramSpecializationConstant);
-  ENTRY(clCreateBufferWithProperties);
-  ENTRY(clCreateImageWithProperties);
-  ENTRY(clSetContextDestructorCallback);
-#undef ENTRY
-  table.clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo;
+    *entry = reinterpret_cast<void*>(absent<cl_int>);
 }
 
 Dispatch make_dispatch() {
   Dispatch dispatch{};
-  set_core_functions(dispatch.entries);
-  set_absent_features(dispatch.entries);
-  set_absent_direct3d(dispatch.entries);
+  cl_icd_dispatch& table = dispatch.entries;
+#define ALIAS(name, function) table.name = function;
+#define ENTRY(name) ALIAS(name, name)
+#define ABSENT(name) set_absent(table.name);
+#include "frontend/api/dispatch.def"
+#undef ABSENT
+#undef ENTRY
+#undef ALIAS
+  set_absent_direct3d(table);
+
+  // No loader calls these two. The tag tells newer ones to make a table of their own.
+  const intptr_t tag = CL_ICD2_TAG_KHR;
+  std::memcpy(&table.clGetPlatformIDs, &tag, sizeof tag);
+  std::memcpy(&table.clUnloadCompiler, &tag, sizeof tag);
 
   // OpenCL 3.1's one new function follows the last of 3.0.
   const auto suggest = &clGetKernelSuggestedLocalWorkSizeKHR;
@@ -209,11 +75,42 @@ Dispatch make_dispatch() {
   return dispatch;
 }
 
+void* dispatched_function(std::string_view wanted) {
+  const cl_icd_dispatch& table = static_cast<const Dispatch*>(dispatch_table())->entries;
+#define ALIAS(name, function) \
+  if (wanted == #name) return reinterpret_cast<void*>(function);
+#define ENTRY(name) ALIAS(name, name)
+#define ABSENT(name) ALIAS(name, table.name)
+#include "frontend/api/dispatch.def"
+  ALIAS(clGetKernelSuggestedLocalWorkSize, clGetKernelSuggestedLocalWorkSizeKHR)
+#undef ABSENT
+#undef ENTRY
+#undef ALIAS
+  return nullptr;
+}
+
+void* extension_function(std::string_view wanted);
+
+void* function_for_loader(cl_platform_id platform, const char* name) {
+  return guard("clIcdGetFunctionAddressForPlatformKHR", nullptr, [&] {
+    unwrap<Platform>(platform);
+    void* function = name ? dispatched_function(name) : nullptr;
+    return function || !name ? function : extension_function(name);
+  });
+}
+
+cl_int set_loader_data(cl_platform_id platform, void* data) {
+  return guard("clIcdSetPlatformDispatchDataKHR",
+               [&] { unwrap<Platform>(platform).set_loader_data(data); });
+}
+
 void* extension_function(std::string_view wanted) {
 #define ALIAS(name, function) \
   if (wanted == #name) return reinterpret_cast<void*>(function)
 #define ENTRY(name) ALIAS(name, name)
   ALIAS(clIcdGetPlatformIDsKHR, clGetPlatformIDs);
+  ALIAS(clIcdGetFunctionAddressForPlatformKHR, function_for_loader);
+  ALIAS(clIcdSetPlatformDispatchDataKHR, set_loader_data);
   ALIAS(clCreateCommandQueueWithPropertiesKHR, clCreateCommandQueueWithProperties);
   ALIAS(clCreateProgramWithILKHR, clCreateProgramWithIL);
   ALIAS(clGetKernelSubGroupInfoKHR, clGetKernelSubGroupInfo);
@@ -251,6 +148,26 @@ void* extension_function(std::string_view wanted) {
   ENTRY(clCommandSVMMemFillKHR);
   ENTRY(clUpdateMutableCommandsKHR);
   ENTRY(clGetMutableCommandInfoKHR);
+  ENTRY(clCreateSemaphoreWithPropertiesKHR);
+  ENTRY(clRetainSemaphoreKHR);
+  ENTRY(clReleaseSemaphoreKHR);
+  ENTRY(clGetSemaphoreInfoKHR);
+  ENTRY(clEnqueueWaitSemaphoresKHR);
+  ENTRY(clEnqueueSignalSemaphoresKHR);
+  ENTRY(clGetSemaphoreHandleForTypeKHR);
+  ENTRY(clReImportSemaphoreSyncFdKHR);
+  ENTRY(clEnqueueAcquireExternalMemObjectsKHR);
+  ENTRY(clEnqueueReleaseExternalMemObjectsKHR);
+  ENTRY(clGetGLContextInfoKHR);
+  ENTRY(clCreateFromGLBuffer);
+  ENTRY(clCreateFromGLTexture);
+  ENTRY(clCreateFromGLRenderbuffer);
+  ENTRY(clEnqueueAcquireGLObjects);
+  ENTRY(clEnqueueReleaseGLObjects);
+  ENTRY(clGetGLObjectInfo);
+  ENTRY(clGetGLTextureInfo);
+  ALIAS(clCreateFromGLTexture2D, clCreateFromGLTexture);
+  ALIAS(clCreateFromGLTexture3D, clCreateFromGLTexture);
 #undef ENTRY
 #undef ALIAS
   return nullptr;

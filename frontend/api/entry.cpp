@@ -6,6 +6,26 @@
 #include "util/text.hpp"
 
 namespace indium::api {
+namespace {
+
+// The words of a property, with its name. The value of some is a list that ends in 0.
+size_t length_of(const cl_properties* property) {
+  if (property[0] != CL_MEM_DEVICE_HANDLE_LIST_KHR &&
+      property[0] != CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR &&
+      property[0] != CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR)
+    return 2;
+  size_t length = 2;
+  while (property[length - 1] != 0) ++length;
+  return length;
+}
+
+const cl_properties* find(const Properties& properties, cl_properties name) {
+  for (size_t i = 0; i + 1 < properties.size(); i += length_of(&properties[i]))
+    if (properties[i] == name) return &properties[i];
+  return nullptr;
+}
+
+}  // namespace
 
 Device& unwrap_device_of(const Context& context, cl_device_id handle) {
   Device& device = unwrap<Device>(handle);
@@ -42,21 +62,25 @@ Properties checked_properties(const cl_properties* list, std::initializer_list<c
                               cl_int error) {
   Properties properties;
   if (!list) return properties;
-  for (; list[0] != 0; list += 2) {
+  for (; list[0] != 0; list += length_of(list)) {
     if (std::ranges::count(names, list[0]) == 0)
       throw Error(error, util::concat("unknown property ", list[0]));
     require(!find_property(properties, list[0]), error, "a property is given twice");
-    properties.push_back(list[0]);
-    properties.push_back(list[1]);
+    properties.insert(properties.end(), list, list + length_of(list));
   }
   properties.push_back(0);
   return properties;
 }
 
 std::optional<cl_properties> find_property(const Properties& properties, cl_properties name) {
-  for (size_t i = 0; i + 1 < properties.size(); i += 2)
-    if (properties[i] == name) return properties[i + 1];
-  return std::nullopt;
+  const cl_properties* property = find(properties, name);
+  return property ? std::optional(property[1]) : std::nullopt;
+}
+
+std::optional<std::span<const cl_properties>> find_list(const Properties& properties,
+                                                        cl_properties name) {
+  const cl_properties* property = find(properties, name);
+  return property ? std::optional(std::span(property + 1, length_of(property) - 2)) : std::nullopt;
 }
 
 }  // namespace indium::api

@@ -129,5 +129,8 @@ class Reply {
 Properties checked_properties(const cl_properties* list, std::initializer_list<cl_properties> names,
                               cl_int error);
 std::optional<cl_properties> find_property(const Properties& properties, cl_properties name);
+// For a property whose value is a list. Its end is left out.
+std::optional<std::span<const cl_properties>> find_list(const Properties& properties,
+                                                        cl_properties name);
 
 }  // namespace indium::api

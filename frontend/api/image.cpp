@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "frontend/api/external.hpp"
 #include "frontend/api/memory.hpp"
 #include "frontend/core/image_format.hpp"
 #include "frontend/core/limits.hpp"
@@ -52,20 +53,6 @@ void set_pitches(ImageLayout& layout, size_t row_pitch, size_t slice_pitch) {
           CL_INVALID_IMAGE_DESCRIPTOR, "the slice pitch is too small or not a number of rows");
 }
 
-// With the pitches that `desc` gives.
-ImageLayout checked_layout(const cl_image_format* format, const cl_image_desc* desc) {
-  require(format, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the format is null");
-  ImageLayout layout{.format = checked_format(*format)};
-  require(desc, CL_INVALID_IMAGE_DESCRIPTOR, "the descriptor is null");
-  require(desc->num_mip_levels == 0 && desc->num_samples == 0, CL_INVALID_IMAGE_DESCRIPTOR,
-          "mip levels and samples are not supported");
-  layout.kind = checked_kind(desc->image_type, CL_INVALID_IMAGE_DESCRIPTOR);
-  layout.texel_size = texel_size(layout.format);
-  layout.extent = checked_extent(layout.kind, *desc);
-  set_pitches(layout, desc->image_row_pitch, desc->image_slice_pitch);
-  return layout;
-}
-
 void check_supported(const Context& context, const ImageLayout& layout) {
   require(std::ranges::any_of(context.roots(),
                               [&](const Device* device) {
@@ -76,6 +63,7 @@ void check_supported(const Context& context, const ImageLayout& layout) {
 
 std::shared_ptr<Memory> make_view(Context& context, Memory::Desc desc, cl_mem parent_handle) {
   Memory& parent = unwrap_in<Memory>(context, parent_handle, CL_INVALID_IMAGE_DESCRIPTOR);
+  require(!parent.is_pipe(), CL_INVALID_IMAGE_DESCRIPTOR, "an image cannot be made from a pipe");
   desc.flags = checked_view_flags(desc.flags, parent);
   ImageLayout& layout = desc.image;
   if (parent.is_image()) {
@@ -143,6 +131,21 @@ void image_info(const Memory& memory, cl_image_info name, const Reply& reply) {
 
 cl_mem_object_type object_type(Kind kind) { return object_types[static_cast<size_t>(kind)]; }
 
+ImageLayout checked_layout(const Context& context, const cl_image_format* format,
+                           const cl_image_desc* desc) {
+  require(format, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the format is null");
+  ImageLayout layout{.format = checked_format(*format)};
+  require(desc, CL_INVALID_IMAGE_DESCRIPTOR, "the descriptor is null");
+  require(desc->num_mip_levels == 0 && desc->num_samples == 0, CL_INVALID_IMAGE_DESCRIPTOR,
+          "mip levels and samples are not supported");
+  layout.kind = checked_kind(desc->image_type, CL_INVALID_IMAGE_DESCRIPTOR);
+  layout.texel_size = texel_size(layout.format);
+  layout.extent = checked_extent(layout.kind, *desc);
+  set_pitches(layout, desc->image_row_pitch, desc->image_slice_pitch);
+  check_supported(context, layout);
+  return layout;
+}
+
 extern "C" {
 
 cl_mem clCreateImageWithProperties(cl_context handle, const cl_mem_properties* properties,
@@ -154,9 +157,18 @@ cl_mem clCreateImageWithProperties(cl_context handle, const cl_mem_properties* p
     require(context.any_device(&Device::has_images), CL_INVALID_OPERATION, "no device has images");
     checked_flags(flags);
     Memory::Desc desc{.flags = flags,
-                      .properties = checked_properties(properties, {}, CL_INVALID_PROPERTY),
-                      .image = checked_layout(format, given)};
-    check_supported(context, desc.image);
+                      .properties = checked_properties(
+                          properties,
+                          {CL_MEM_DEVICE_HANDLE_LIST_KHR, CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR,
+                           CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR},
+                          CL_INVALID_PROPERTY),
+                      .image = checked_layout(context, format, given)};
+    if (is_import(desc.properties)) {
+      require(!given->buffer && desc.image.kind != Kind::Buffer, CL_INVALID_IMAGE_DESCRIPTOR,
+              "an image cannot be both external and a view of another object");
+      desc.size = desc.image.byte_size();
+      return hand_out(import_memory(context, std::move(desc), host_pointer));
+    }
     if (given->buffer) {
       require(!host_pointer || (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)),
               CL_INVALID_HOST_PTR, "a view takes no host_ptr");

@@ -73,7 +73,8 @@ cl_kernel_arg_type_qualifier type_qualifier(const abi::KernelArg& arg) {
   const bool is_const = arg.is_const || arg.kind == abi::ArgKind::ConstantPointer;
   return (is_const ? CL_KERNEL_ARG_TYPE_CONST : 0) |
          (arg.is_restrict ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
-         (arg.is_volatile ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
+         (arg.is_volatile ? CL_KERNEL_ARG_TYPE_VOLATILE : 0) |
+         (arg.is_pipe ? CL_KERNEL_ARG_TYPE_PIPE : 0);
 }
 
 void argument_info(const Kernel& kernel, cl_uint index, cl_kernel_arg_info name,

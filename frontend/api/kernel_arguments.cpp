@@ -10,7 +10,8 @@ namespace {
 using abi::ArgKind;
 
 bool is_buffer(const abi::KernelArg& arg) {
-  return arg.kind == ArgKind::GlobalPointer || arg.kind == ArgKind::ConstantPointer;
+  return (arg.kind == ArgKind::GlobalPointer && !arg.is_pipe) ||
+         arg.kind == ArgKind::ConstantPointer;
 }
 
 // The handle that `value` points to; null if it points nowhere.
@@ -36,6 +37,11 @@ void check_image(const abi::KernelArg& arg, const Memory& memory) {
 // Writes the argument's `slot` in the launch block, if it does not depend on the device.
 Arguments::Binding checked_binding(const Context& context, const abi::KernelArg& arg,
                                    std::byte* slot, size_t size, const void* value) {
+  if (arg.is_pipe) {
+    Memory& pipe = unwrap_in<Memory>(context, checked_handle<cl_mem>(size, value));
+    require(pipe.is_pipe(), CL_INVALID_MEM_OBJECT, "expected a pipe");
+    return share(pipe);
+  }
   switch (arg.kind) {
     case ArgKind::Value:
       require(size == arg.size, CL_INVALID_ARG_SIZE, "the size is not that of the argument's type");
@@ -139,7 +145,8 @@ void set_exec_info(const Kernel& kernel, Arguments& arguments, cl_kernel_exec_in
 cl_int clSetKernelArgDevicePointerEXT(cl_kernel handle, cl_uint index, cl_ulong address) {
   return guard(__func__, [&] {
     Kernel& kernel = unwrap<Kernel>(handle);
-    require(checked_argument(kernel, index).kind == ArgKind::GlobalPointer, CL_INVALID_ARG_INDEX,
+    const abi::KernelArg& arg = checked_argument(kernel, index);
+    require(arg.kind == ArgKind::GlobalPointer && !arg.is_pipe, CL_INVALID_ARG_INDEX,
             "the argument is not a global pointer");
     kernel.arguments.bindings[index] = Arguments::DeviceAddress{address};
   });

@@ -3,13 +3,13 @@
 
 #include <bit>
 
+#include "frontend/api/external.hpp"
+
 namespace indium::api {
 namespace {
 
 constexpr cl_mem_flags host_access_flags =
     CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
-constexpr cl_mem_flags host_pointer_flags =
-    CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
 bool uses_svm_pointer(const Memory& memory) {
   return memory.host_pointer() && memory.context().addresses().find(memory.host_pointer());
@@ -26,7 +26,9 @@ std::vector<cl_ulong> device_addresses(const Memory& memory) {
 
 void memory_info(const Memory& memory, cl_mem_info name, const Reply& reply) {
   switch (name) {
-    case CL_MEM_TYPE: return reply.value<cl_mem_object_type>(object_type(memory.image().kind));
+    case CL_MEM_TYPE:
+      return reply.value<cl_mem_object_type>(memory.is_pipe() ? CL_MEM_OBJECT_PIPE
+                                                              : object_type(memory.image().kind));
     case CL_MEM_FLAGS: return reply.value<cl_mem_flags>(memory.flags());
     case CL_MEM_SIZE: return reply.value<size_t>(memory.size());
     case CL_MEM_HOST_PTR: return reply.value<void*>(memory.host_pointer());
@@ -47,7 +49,7 @@ void memory_info(const Memory& memory, cl_mem_info name, const Reply& reply) {
 
 Memory& unwrap_buffer(const Context& context, cl_mem handle) {
   Memory& memory = unwrap_in<Memory>(context, handle);
-  require(!memory.is_image(), CL_INVALID_MEM_OBJECT, "expected a buffer, not an image");
+  require(memory.is_buffer(), CL_INVALID_MEM_OBJECT, "expected a buffer, not an image or a pipe");
   return memory;
 }
 
@@ -127,15 +129,20 @@ cl_mem clCreateBufferWithProperties(cl_context handle, const cl_mem_properties* 
                                     cl_int* errcode) {
   return guard(__func__, errcode, [&] {
     Context& context = unwrap<Context>(handle);
-    const Memory::Desc desc{.flags = checked_flags(flags),
-                            .properties = checked_properties(
-                                list, {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT}, CL_INVALID_PROPERTY),
-                            .size = size};
+    const Memory::Desc desc{
+        .flags = checked_flags(flags),
+        .properties = checked_properties(
+            list,
+            {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_MEM_DEVICE_HANDLE_LIST_KHR,
+             CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR, CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR},
+            CL_INVALID_PROPERTY),
+        .size = size};
     const cl_properties has_address =
         find_property(desc.properties, CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT).value_or(CL_FALSE);
     require(has_address <= CL_TRUE, CL_INVALID_PROPERTY,
             "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT is not a cl_bool");
     context.check_allocation_size(size);
+    if (is_import(desc.properties)) return hand_out(import_memory(context, desc, host_pointer));
     check_host_pointer(flags, host_pointer);
 
     const std::shared_ptr<Memory> buffer =
@@ -154,8 +161,8 @@ cl_mem clCreateSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_typ
                          const void* info, cl_int* errcode) {
   return guard(__func__, errcode, [&] {
     Memory& parent = unwrap<Memory>(handle);
-    require(!parent.is_image() && !parent.parent(), CL_INVALID_MEM_OBJECT,
-            "the parent is an image or a sub-buffer");
+    require(parent.is_buffer() && !parent.parent(), CL_INVALID_MEM_OBJECT,
+            "the parent is an image, a pipe or a sub-buffer");
     flags = checked_view_flags(flags, parent);
     require(type == CL_BUFFER_CREATE_TYPE_REGION && info, CL_INVALID_VALUE, "no region is given");
     const auto& region = *static_cast<const cl_buffer_region*>(info);

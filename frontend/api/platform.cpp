@@ -1,12 +1,24 @@
 #include <algorithm>
 
-#include "frontend/api/entry.hpp"
+#include "frontend/api/external.hpp"
 
 namespace indium::api {
 namespace {
 
 Platform& platform_or_default(cl_platform_id handle) {
   return handle ? unwrap<Platform>(handle) : Platform::get();
+}
+
+// Those that every device has.
+std::vector<cl_uint> common_types(const Platform& platform,
+                                  std::vector<cl_uint> (*types_of)(const Device&)) {
+  const Devices& devices = platform.all_devices();
+  if (devices.empty()) return {};
+  std::vector<cl_uint> types = types_of(*devices.front());
+  for (const std::shared_ptr<Device>& device : devices)
+    std::erase_if(types,
+                  [&](cl_uint type) { return std::ranges::count(types_of(*device), type) == 0; });
+  return types;
 }
 
 void platform_info(const Platform& platform, cl_platform_info name, const Reply& reply) {
@@ -20,6 +32,13 @@ void platform_info(const Platform& platform, cl_platform_info name, const Reply&
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return reply.list(platform.extensions());
     case CL_PLATFORM_HOST_TIMER_RESOLUTION: return reply.value<cl_ulong>(1);
     case CL_PLATFORM_ICD_SUFFIX_KHR: return reply.text("INDIUM");
+    case CL_PLATFORM_SEMAPHORE_TYPES_KHR: return reply.value<cl_uint>(CL_SEMAPHORE_TYPE_BINARY_KHR);
+    case CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR:
+      return reply.list(common_types(platform, semaphore_imports));
+    case CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR:
+      return reply.list(common_types(platform, semaphore_exports));
+    case CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR:
+      return reply.list(common_types(platform, memory_imports));
     default: Reply::unknown(name);
   }
 }

@@ -94,6 +94,9 @@ std::string kernel_names(const Executable& executable) {
 }
 
 void program_info(const Program& program, cl_program_info name, const Reply& reply) {
+  if (name == CL_PROGRAM_BINARY_SIZES || name == CL_PROGRAM_BINARIES ||
+      name == CL_PROGRAM_NUM_KERNELS || name == CL_PROGRAM_KERNEL_NAMES)
+    program.await_background_work();
   const Builds builds = program.builds();
   switch (name) {
     case CL_PROGRAM_REFERENCE_COUNT: return reply.value<cl_uint>(program.reference_count());
@@ -138,6 +141,15 @@ void build_info(const Build& build, cl_program_build_info name, const Reply& rep
       return reply.value<size_t>(build.executable ? build.executable->info().globals.size : 0);
     default: Reply::unknown(name);
   }
+}
+
+// With a callback, only the build's status tells how it went.
+void carry_out(Program& program, Program::Work work, BuildCallback callback, void* user_data,
+               cl_int failure) {
+  if (!callback) return require(work(), failure, "see the build log");
+  program.work_in_background(std::move(work), [callback, user_data, self = share(program)] {
+    callback(self->handle(), user_data);
+  });
 }
 
 }  // namespace
@@ -192,16 +204,14 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t
   return guard(__func__, [&] { unwrap<Program>(program).specialize(id, bytes_at(value, size)); });
 }
 
-// These three do their work before they return, with or without a callback.
 cl_int clBuildProgram(cl_program handle, cl_uint num_devices, const cl_device_id* device_list,
                       const char* options, BuildCallback callback, void* user_data) {
   return guard(__func__, [&] {
     Program& program = unwrap<Program>(handle);
     const Devices devices = checked_devices(program.devices(), num_devices, device_list);
     check_callback(callback, user_data);
-    const bool built = program.build(devices, options ? options : "");
-    if (callback) callback(handle, user_data);
-    require(built, CL_BUILD_PROGRAM_FAILURE, "see the build log");
+    carry_out(program, program.build(devices, options ? options : ""), callback, user_data,
+              CL_BUILD_PROGRAM_FAILURE);
   });
 }
 
@@ -212,11 +222,11 @@ cl_int clCompileProgram(cl_program handle, cl_uint num_devices, const cl_device_
     Program& program = unwrap<Program>(handle);
     const Devices devices = checked_devices(program.devices(), num_devices, device_list);
     check_callback(callback, user_data);
-    const bool compiled =
+    carry_out(
+        program,
         program.compile(devices, options ? options : "",
-                        checked_headers(program.context(), num_headers, headers, header_names));
-    if (callback) callback(handle, user_data);
-    require(compiled, CL_COMPILE_PROGRAM_FAILURE, "see the build log");
+                        checked_headers(program.context(), num_headers, headers, header_names)),
+        callback, user_data, CL_COMPILE_PROGRAM_FAILURE);
   });
 }
 
@@ -235,10 +245,9 @@ cl_program clLinkProgram(cl_context handle, cl_uint num_devices, const cl_device
     for (cl_program input : std::span(input_list, num_inputs))
       inputs.push_back(&unwrap_in<Program>(context, input));
 
-    const bool linked = program->link(inputs, options ? options : "");
+    Program::Work work = program->link(inputs, options ? options : "");
     result = hand_out(program);
-    if (callback) callback(result, user_data);
-    require(linked, CL_LINK_PROGRAM_FAILURE, "see the build log");
+    carry_out(*program, std::move(work), callback, user_data, CL_LINK_PROGRAM_FAILURE);
   });
   if (errcode) *errcode = code;
   return result;
@@ -255,6 +264,7 @@ cl_int clGetProgramBuildInfo(cl_program handle, cl_device_id device, cl_program_
                              size_t capacity, void* value, size_t* size) {
   return guard(__func__, [&] {
     const Program& program = unwrap<Program>(handle);
+    if (name == CL_PROGRAM_BUILD_LOG) program.await_background_work();
     build_info(*program.build_for(unwrap<Device>(device)), name, {capacity, value, size});
   });
 }

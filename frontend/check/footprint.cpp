@@ -39,6 +39,7 @@ std::vector<ByteRange> ranges_of(std::span<const uint64_t> words, uint64_t origi
 
 Touch Touch::of(const std::shared_ptr<core::Storage>& storage, const core::Box& box, bool writes) {
   Touch touch{.storage = storage,
+              .storage_number = storage->number(),
               .writes = writes,
               .object = "a memory object of " + counted(storage->size(), "byte")};
   for (uint64_t row = 0; !box.empty() && row < box.rows(); ++row)
@@ -47,9 +48,7 @@ Touch Touch::of(const std::shared_ptr<core::Storage>& storage, const core::Box& 
 }
 
 std::optional<ByteRange> Touch::conflict_with(const Touch& other) const {
-  if ((!writes && !other.writes) || storage.owner_before(other.storage) ||
-      other.storage.owner_before(storage))
-    return std::nullopt;
+  if ((!writes && !other.writes) || storage_number != other.storage_number) return std::nullopt;
   for (auto a = ranges.begin(), b = other.ranges.begin();
        a != ranges.end() && b != other.ranges.end();) {
     const ByteRange both{std::max(a->start, b->start), std::min(a->end, b->end)};
@@ -83,8 +82,9 @@ std::vector<Touch> Footprint::touches() const {
   std::vector<Touch> touches;
   for (const auto& [key, bits] : bits_) {
     const auto& [object, writes] = key;
-    if (!bits.words) continue;
-    touches.push_back({object->storage, writes,
+    const std::shared_ptr<core::Storage> storage = object->storage.lock();
+    if (!bits.words || !storage) continue;
+    touches.push_back({storage, storage->number(), writes,
                        ranges_of({bits.words.get(), util::divide_up(object->size, word_bits)},
                                  object->storage_offset),
                        object->text(), object->storage_offset,

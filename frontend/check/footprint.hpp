@@ -22,7 +22,8 @@ struct Touch {
   // The first bytes that both have, if either writes them.
   std::optional<ByteRange> conflict_with(const Touch& other) const;
 
-  std::weak_ptr<core::Storage> storage;
+  std::weak_ptr<core::Storage> storage;  // Through the memory object, of which it may have several.
+  uint64_t storage_number = 0;
   bool writes = false;
   std::vector<ByteRange> ranges = {};  // Ascending.
   // For a report.

@@ -115,7 +115,7 @@ void LaunchChecker::finish(std::vector<Touch>& touches) {
   const std::string reason = util::concat(
       "kernel ", util::printable(plan_->kernel->name),
       " was not checked to its end: that takes more memory than there is, or than the ",
-      budget_.limit() >> 20,
+      util::divide_up(budget_.limit(), uint64_t{1} << 20),
       " MiB of INDIUM_CHECK_MEMORY. Allow more, use a smaller input, or leave out 'races'.");
   report_failure(reason);
   throw pipe::Error(pipe::Status::OutOfResources, reason);

@@ -160,11 +160,15 @@ Standpoint RaceFinder::standpoint(const abi::Site& site, uint64_t item, uint64_t
 bool RaceFinder::is_ordered(Stamp earlier, const Access& later) {
   const bool shares_group = items_.group_of(earlier.item) == items_.group_of(later.item);
   if (shares_group ? differ(Clock::barriers, earlier.word, later.clock) : is_local_) return true;
-  const Standpoint before = standpoint(*later.site, earlier.item, earlier.word);
+  Standpoint before = standpoint(*later.site, earlier.item, earlier.word);
   const Standpoint after = standpoint(*later.site, later.item, later.clock);
   if (before.levels[1].party == after.levels[1].party &&
       differ(Clock::sub_group_barriers, earlier.word, later.clock))
     return true;
+  // An atomic write publishes itself, along with what came before its fence.
+  if (earlier.flags() == (abi::Site::Writes | abi::Site::IsAtomic))
+    for (Standpoint::Level& level : before.levels)
+      if (level.count != 0 && level.count != Standpoint::countless) --level.count;
   const std::lock_guard lock(signals_mutex_);
   return signals_ && signals_->orders(before, after);
 }

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <utility>
 
+#include "util/debug.hpp"
 #include "util/text.hpp"
 
 namespace indium::check {
@@ -124,6 +125,10 @@ bool Worker::serve(const abi::Site& site, uint64_t item, const Words& words) {
     case SiteKind::UnawaitedCopy:
       find("an asynchronous copy that is not waited for", site, item,
            " ends without wait_group_events");
+      break;
+    case SiteKind::Unchecked:
+      util::print_line_once(concat("the kernel ", launch_.plan_->kernel->name,
+                                   " is not checked: it is too large once its calls are inlined"));
       break;
     case SiteKind::ZeroDivisor:
       find("an integer division by zero", site, item, " divides by 0");

@@ -90,11 +90,15 @@ void Command::touch(const Place& place, bool writes) {
 }
 
 void Command::use_on_device(Place place, Access access) {
-  if (place.storage) uses_.push_back({std::move(place), access, false});
+  if (!place.storage) return;
+  place.storage->check_allows(access);
+  uses_.push_back({std::move(place), access, false});
 }
 
 void Command::use_on_host(Place place, Access access) {
-  if (place.storage) uses_.push_back({std::move(place), access, true});
+  if (!place.storage) return;
+  place.storage->check_allows(access);
+  uses_.push_back({std::move(place), access, true});
 }
 
 void Command::append(const Command& other) {

@@ -39,6 +39,14 @@ std::string_view command_name(cl_command_type type) {
     case CL_COMMAND_MIGRATEMEM_INTEL: return "clEnqueueMigrateMemINTEL";
     case CL_COMMAND_MEMADVISE_INTEL: return "clEnqueueMemAdviseINTEL";
     case CL_COMMAND_COMMAND_BUFFER_KHR: return "clEnqueueCommandBufferKHR";
+    case CL_COMMAND_ACQUIRE_GL_OBJECTS: return "clEnqueueAcquireGLObjects";
+    case CL_COMMAND_RELEASE_GL_OBJECTS: return "clEnqueueReleaseGLObjects";
+    case CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR:
+      return "clEnqueueAcquireExternalMemObjectsKHR";
+    case CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR:
+      return "clEnqueueReleaseExternalMemObjectsKHR";
+    case CL_COMMAND_SEMAPHORE_WAIT_KHR: return "clEnqueueWaitSemaphoresKHR";
+    case CL_COMMAND_SEMAPHORE_SIGNAL_KHR: return "clEnqueueSignalSemaphoresKHR";
     default: return "a command";
   }
 }

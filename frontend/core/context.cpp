@@ -37,8 +37,11 @@ void check_host_pages(const pipe::ResourceDesc& desc, std::span<const Device* co
 
 }  // namespace
 
-Context::Context(const Devices& devices, Properties properties, FaultCallback on_fault)
-    : properties_(std::move(properties)), on_fault_(std::move(on_fault)) {
+Context::Context(const Devices& devices, Properties properties, FaultCallback on_fault,
+                 std::shared_ptr<gl::Context> opengl)
+    : properties_(std::move(properties)),
+      on_fault_(std::move(on_fault)),
+      opengl_(std::move(opengl)) {
   for (const std::shared_ptr<Device>& device : devices) {
     if (std::ranges::count(devices_, device) == 0) devices_.push_back(device);
     if (std::ranges::count(roots_, &device->root()) == 0) roots_.push_back(&device->root());
@@ -52,6 +55,12 @@ bool Context::any_device(bool (Device::*predicate)() const) const {
 
 bool Context::all_devices(bool (Device::*predicate)() const) const {
   return std::ranges::all_of(roots_, predicate);
+}
+
+std::optional<uint32_t> Context::node() const {
+  const std::optional<uint32_t> first = devices_.front()->caps().node;
+  const auto is_there = [&](const auto& device) { return device->caps().node == first; };
+  return std::ranges::all_of(devices_, is_there) ? first : std::nullopt;
 }
 
 uint64_t Context::max_allocation() const {
@@ -75,7 +84,8 @@ void* Context::allocate_shared(Allocation allocation, uint64_t size, uint64_t al
   const pipe::ResourceDesc desc{.size = size,
                                 .alignment = alignment,
                                 .placement = placement(allocation, has_several_gpus),
-                                .is_lent = has_several_gpus};
+                                .is_lent = has_several_gpus,
+                                .node = node()};
   check_host_pages(desc, roots_);
   allocation.storage = std::make_shared<Storage>(roots_, desc);
   allocation.mappings = std::make_shared<Mappings>();

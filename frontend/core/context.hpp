@@ -8,13 +8,18 @@ namespace indium::check {
 class Hazards;
 }
 
+namespace indium::gl {
+class Context;
+}
+
 namespace indium::core {
 
 class Context : public ObjectOf<cl_context, Tag::Context, CL_INVALID_CONTEXT> {
  public:
   using FaultCallback = std::function<void(const char* reason)>;
 
-  Context(const Devices& devices, Properties properties, FaultCallback on_fault);
+  Context(const Devices& devices, Properties properties, FaultCallback on_fault,
+          std::shared_ptr<gl::Context> opengl);
 
   const Devices& devices() const { return devices_; }
   std::span<const Device* const> roots() const { return roots_; }
@@ -26,6 +31,10 @@ class Context : public ObjectOf<cl_context, Tag::Context, CL_INVALID_CONTEXT> {
   bool all_devices(bool (Device::*predicate)() const) const;
   uint64_t max_allocation() const;
   void check_allocation_size(uint64_t size) const;
+
+  // The NUMA node that all its devices are in.
+  std::optional<uint32_t> node() const;
+  const gl::Context* gl() const { return opengl_.get(); }  // Null unless it shares with OpenGL.
 
   EventGraph& graph() { return graph_; }
   AddressBook& addresses() { return addresses_; }
@@ -42,6 +51,7 @@ class Context : public ObjectOf<cl_context, Tag::Context, CL_INVALID_CONTEXT> {
   std::vector<const Device*> roots_;
   Properties properties_;
   FaultCallback on_fault_;
+  std::shared_ptr<gl::Context> opengl_;
   EventGraph graph_;
   AddressBook addresses_;
   std::shared_ptr<check::Hazards> hazards_;

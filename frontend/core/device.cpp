@@ -58,12 +58,17 @@ Devices Platform::devices(cl_device_type type) const {
 }
 
 NameVersions Platform::extensions() const {
-  if (devices_.empty()) return {name_version("cl_khr_icd", CL_MAKE_VERSION(1, 0, 0))};
+  if (devices_.empty()) return {name_version("cl_khr_icd", CL_MAKE_VERSION(2, 0, 1))};
   NameVersions common = devices_.front()->features().extensions;
   for (const std::shared_ptr<Device>& device : devices_)
     std::erase_if(common,
                   [&](const cl_name_version& each) { return !device->features().has(each.name); });
   return common;
+}
+
+void Platform::set_loader_data(void* data) {
+  loader_data = dispatch_data = data;
+  for (const std::shared_ptr<Device>& device : devices_) device->dispatch_data = data;
 }
 
 std::string version_string(cl_version version) {

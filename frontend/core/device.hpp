@@ -28,6 +28,7 @@ class Device : public ObjectOf<cl_device_id, Tag::Device, CL_INVALID_DEVICE> {
   bool shares_host_memory() const { return caps_.shares_host_memory; }
   bool runs_native_kernels() const { return caps_.host_calls && caps_.shares_host_memory; }
   bool can_partition() const { return caps_.partitions && caps_.compute_units > 1; }
+  bool spans_nodes() const { return caps_.node_units.size() > 1; }
 
   const Device* parent() const { return parent_.get(); }
   // A root device owns its sub-devices' resources and shaders, and is never destroyed.
@@ -59,6 +60,9 @@ class Platform : public ObjectOf<cl_platform_id, Tag::Platform, CL_INVALID_PLATF
   Devices devices(cl_device_type type) const;
   // Those that every device has.
   NameVersions extensions() const;
+  // The platform and its devices are there before the loader says what this is.
+  void set_loader_data(void* data);
+  const Devices& all_devices() const { return devices_; }
 
  private:
   Platform();

@@ -23,6 +23,7 @@ cl_int error_code(pipe::Status status) {
     case pipe::Status::Ok: return CL_SUCCESS;
     case pipe::Status::OutOfMemory: return CL_MEM_OBJECT_ALLOCATION_FAILURE;
     case pipe::Status::DependencyFailed: return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    case pipe::Status::BadHandle: return CL_INVALID_PROPERTY;
     default: return CL_OUT_OF_RESOURCES;
   }
 }

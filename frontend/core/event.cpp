@@ -110,12 +110,12 @@ bool Event::submit() {
     pipe::Batch batch{.commands = command_.take_steps(queue_->device(), keeps_footprints_),
                       .timed = queue_->profiles() || (watch_ && util::profiling()),
                       .observer = share(*this)};
-    for (const std::shared_ptr<Event>& earlier : waits_)
-      if (!earlier->ended() && earlier->queue_ != queue_)
-        batch.waits.push_back(earlier->fence_point_);
+    for (const Events* list : {&waits_, &predecessors_})
+      for (const std::shared_ptr<Event>& earlier : *list)
+        if (!earlier->ended()) batch.waits.push_back(earlier->fence_point_);
     if (batch.timed) times_.submitted = queue_->device().screen().timestamp();
     status_ = CL_SUBMITTED;
-    fence_point_ = queue_->stream_->submit(std::move(batch));
+    fence_point_ = queue_->streams_.submit(std::move(batch));
     ++queue_->on_device_;
     if (prints_) ++queue_->printing_on_device_;
     return true;
@@ -226,6 +226,7 @@ void Event::fail_with_exception() {
 void Event::drop_command() {
   command_ = Command();
   waits_.clear();
+  predecessors_.clear();
 }
 
 void Event::end(cl_int status) {

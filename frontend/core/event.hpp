@@ -105,6 +105,7 @@ class Event final : public ObjectOf<cl_event, Tag::Event, CL_INVALID_EVENT>,
   Tasks epilogue_;
   Command command_;
   Events waits_;
+  Events predecessors_;  // What else it follows in an out-of-order queue. They cannot fail it.
   Times times_;
   const std::unique_ptr<CommandWatch> watch_;
   const bool keeps_footprints_ = false;

@@ -10,7 +10,7 @@ namespace {
 bool same_signature(const abi::KernelInfo& a, const abi::KernelInfo& b) {
   return std::ranges::equal(a.args, b.args, [](const abi::KernelArg& x, const abi::KernelArg& y) {
     return x.kind == y.kind && x.offset == y.offset && x.size == y.size &&
-           x.image_kind == y.image_kind && x.access == y.access;
+           x.image_kind == y.image_kind && x.access == y.access && x.is_pipe == y.is_pipe;
   });
 }
 

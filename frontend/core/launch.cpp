@@ -24,6 +24,7 @@ uint64_t place_local(uint64_t& used, uint64_t size) {
 
 // `const` on a pointer can be cast away, so it says nothing here.
 Access access_of(const abi::KernelArg& arg, const Memory& memory) {
+  if (arg.is_pipe) return Access::Modify;
   const bool only_read = arg.kind == abi::ArgKind::ConstantPointer ||
                          arg.access == abi::Access::ReadOnly || (memory.flags() & CL_MEM_READ_ONLY);
   return only_read ? Access::Read : Access::Modify;

@@ -9,6 +9,9 @@ constexpr size_t parameter_bytes = 4096;
 constexpr size_t constant_arguments = 256;
 constexpr size_t image_arguments = 128;
 constexpr size_t sampler_arguments = 128;
+constexpr size_t pipe_arguments = 128;
+constexpr size_t pipe_reservations = 1024;  // Any number works, but the query needs one.
+constexpr size_t pipe_packet_bytes = size_t{1} << 16;
 constexpr size_t printf_bytes = size_t{4} << 20;
 // Of SVM and USM. Applications ask for pages, though only 128 bytes are promised.
 constexpr size_t alignment = size_t{2} << 20;

@@ -34,8 +34,15 @@ Memory::Memory(Context& context, Desc desc, void* host_pointer)
           context.roots(),
           pipe::ResourceDesc{.size = is_image() ? image().whole().end() : size(),
                              .host_memory = host_pointer,
-                             .mapped_often = (flags() & CL_MEM_ALLOC_HOST_PTR) != 0})),
+                             .mapped_often = (flags() & CL_MEM_ALLOC_HOST_PTR) != 0 || gl_object(),
+                             .node = context.node()})),
       host_pointer_(host_pointer) {}
+
+Memory::Memory(Context& context, Desc desc, std::shared_ptr<Storage> imported)
+    : context_(share(context)),
+      desc_(std::move(desc)),
+      storage_(std::move(imported)),
+      host_pointer_(nullptr) {}
 
 Memory::Memory(Context& context, Desc desc, const Allocation& allocation, void* pointer)
     : context_(share(context)),
@@ -82,6 +89,11 @@ void Memory::initialize(const void* source, const Box& source_box) {
     std::memcpy(destination + box.row_start(row),
                 static_cast<const std::byte*>(source) + source_box.row_start(row), box.extent[0]);
   storage_->prepare(nullptr, box, Access::Overwrite);
+}
+
+void Memory::initialize(const abi::PipeHeader& header) {
+  std::memcpy(storage_->host_memory(), &header, sizeof header);
+  storage_->prepare(nullptr, Box::linear(0, sizeof header), Access::Overwrite);
 }
 
 void Memory::publish_addresses() {

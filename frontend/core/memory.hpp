@@ -7,6 +7,11 @@
 #include "frontend/core/command.hpp"
 #include "frontend/core/context.hpp"
 #include "nir-lite/abi/image.hpp"
+#include "nir-lite/abi/pipe.hpp"
+
+namespace indium::gl {
+struct Object;
+}
 
 namespace indium::core {
 
@@ -27,7 +32,12 @@ struct ImageLayout {
   uint64_t slice_pitch = 0;
 };
 
-// A buffer or an image: a view of a range of some storage.
+struct PipeLayout {
+  uint32_t packet_size = 0;
+  uint32_t max_packets = 0;
+};
+
+// A buffer, an image or a pipe: a view of a range of some storage.
 class Memory : public ObjectOf<cl_mem, Tag::Memory, CL_INVALID_MEM_OBJECT> {
  public:
   struct Desc {
@@ -35,10 +45,13 @@ class Memory : public ObjectOf<cl_mem, Tag::Memory, CL_INVALID_MEM_OBJECT> {
     Properties properties;
     uint64_t size = 0;
     ImageLayout image;  // Its kind is None for a buffer.
+    PipeLayout pipe;
+    std::shared_ptr<const gl::Object> gl_object;
   };
 
   // With storage of its own, which is `host_pointer` if that is not null.
   Memory(Context& context, Desc desc, void* host_pointer);
+  Memory(Context& context, Desc desc, std::shared_ptr<Storage> imported);
   // On the memory of an SVM or USM allocation, from `pointer` on.
   Memory(Context& context, Desc desc, const Allocation& allocation, void* pointer);
   // A view that starts `origin` bytes into `parent`.
@@ -54,6 +67,10 @@ class Memory : public ObjectOf<cl_mem, Tag::Memory, CL_INVALID_MEM_OBJECT> {
   void* host_pointer() const { return host_pointer_; }  // Null without CL_MEM_USE_HOST_PTR.
   bool is_image() const { return desc_.image.kind != abi::ImageKind::None; }
   const ImageLayout& image() const { return desc_.image; }
+  bool is_pipe() const { return desc_.pipe.max_packets != 0; }
+  const PipeLayout& pipe() const { return desc_.pipe; }
+  bool is_buffer() const { return !is_image() && !is_pipe(); }
+  const gl::Object* gl_object() const { return desc_.gl_object.get(); }
 
   // `box` counts from the start of this object.
   Place place(Box box);
@@ -65,6 +82,7 @@ class Memory : public ObjectOf<cl_mem, Tag::Memory, CL_INVALID_MEM_OBJECT> {
 
   // Sets the first contents, from rows at `source` that `source_box` describes.
   void initialize(const void* source, const Box& source_box);
+  void initialize(const abi::PipeHeader& header);
 
   // For cl_ext_buffer_device_address: lets kernels reach the buffer through bare addresses.
   void publish_addresses();

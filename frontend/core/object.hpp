@@ -25,14 +25,19 @@ enum class Tag : uint64_t {
   Kernel,
   CommandBuffer,
   MutableCommand,
+  Semaphore,
 };
 
 // The ICD loader's table of entry points, which frontend/api defines.
 const void* dispatch_table();
 
-// What a handle points to. The loader reads the first word.
+// What a loader with cl_khr_icd 2.0 has asked us to put into each new object.
+inline std::atomic<void*> loader_data = nullptr;
+
+// What a handle points to. The loader reads the first two words.
 struct HandleHeader {
   const void* dispatch;
+  void* dispatch_data;
   volatile Tag tag;  // Volatile, or the compiler would drop the destructor's store.
 };
 
@@ -58,7 +63,7 @@ class Object : public std::enable_shared_from_this<Object>, public HandleHeader 
   }
 
  protected:
-  explicit Object(Tag kind) : HandleHeader{dispatch_table(), kind} {}
+  explicit Object(Tag kind) : HandleHeader{dispatch_table(), loader_data, kind} {}
   ~Object() { tag = Tag::Destroyed; }
 
  private:

@@ -1,8 +1,12 @@
 #include "frontend/core/program.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <map>
 
 #include "util/debug.hpp"
+#include "util/thread.hpp"
 
 namespace indium::core {
 namespace {
@@ -102,6 +106,7 @@ std::shared_ptr<const Build> Program::build_for(const Device& device) const {
 }
 
 std::shared_ptr<void> Program::pin() {
+  await_background_work();
   const std::lock_guard lock(mutex_);
   return pin_;
 }
@@ -112,43 +117,82 @@ void Program::specialize(uint32_t id, util::ByteView value) {
   il_->specialize(id, value);
 }
 
-bool Program::build(const Devices& devices, const std::string& options) {
+Program::Work Program::build(const Devices& devices, const std::string& options) {
   require(origin_ != Origin::Link, CL_INVALID_OPERATION, "clLinkProgram made the program");
   const compiler::Options parsed =
       checked_options(devices, options, compiler::Stage::Build, CL_INVALID_BUILD_OPTIONS);
-  return run(devices, options, [&](const Device& device, const Build& previous) {
-    if (origin_ != Origin::Binary)
-      return link_as(BinaryKind::Executable, device,
-                     translate(device, parsed, options, compiler::Stage::Build, {}));
-    Build build = link_as(BinaryKind::Executable, device, {.binary = previous.binary});
-    if (!build.binary) build.binary = previous.binary;
-    return build;
-  });
+  return start(devices, options,
+               [this, parsed, options](const Device& device, const Build& previous) {
+                 if (origin_ != Origin::Binary)
+                   return link_as(BinaryKind::Executable, device,
+                                  translate(device, parsed, options, compiler::Stage::Build, {}));
+                 Build build = link_as(BinaryKind::Executable, device, {.binary = previous.binary});
+                 if (!build.binary) build.binary = previous.binary;
+                 return build;
+               });
 }
 
-bool Program::compile(const Devices& devices, const std::string& options,
-                      const std::vector<compiler::Header>& headers) {
+Program::Work Program::compile(const Devices& devices, const std::string& options,
+                               std::vector<compiler::Header> headers) {
   require(origin_ == Origin::Source || origin_ == Origin::Il, CL_INVALID_OPERATION,
           "the program has neither source nor SPIR-V");
   const compiler::Options parsed =
       checked_options(devices, options, compiler::Stage::Compile, CL_INVALID_COMPILER_OPTIONS);
-  return run(devices, options, [&](const Device& device, const Build&) {
-    Build build = translate(device, parsed, options, compiler::Stage::Compile, headers);
-    // Nothing has read the application's SPIR-V yet.
-    return il_ ? link_as(BinaryKind::Object, device, std::move(build)) : build;
-  });
+  return start(
+      devices, options,
+      [this, parsed, options, headers = std::move(headers)](const Device& device, const Build&) {
+        Build build = translate(device, parsed, options, compiler::Stage::Compile, headers);
+        // Nothing has read the application's SPIR-V yet.
+        return il_ ? link_as(BinaryKind::Object, device, std::move(build)) : build;
+      });
 }
 
-bool Program::link(std::span<const Program* const> inputs, const std::string& options) {
+Program::Work Program::link(std::span<const Program* const> inputs, const std::string& options) {
   const compiler::Options parsed =
       checked_options({}, options, compiler::Stage::Link, CL_INVALID_LINKER_OPTIONS);
-  Devices targets = devices_;
-  std::erase_if(targets, [&](const auto& device) { return !gather(inputs, *device); });
+  Devices targets;
+  std::map<const Device*, compiler::ProgramBinary> gathered;
+  for (const std::shared_ptr<Device>& device : devices_) {
+    std::optional<compiler::ProgramBinary> all = gather(inputs, *device);
+    if (all && gathered.emplace(device.get(), std::move(*all)).second) targets.push_back(device);
+  }
   require(!targets.empty(), CL_INVALID_OPERATION, "no input is a compiled object or a library");
-  return run(targets, options, [&](const Device& device, const Build&) {
-    return link_as(parsed.create_library ? BinaryKind::Library : BinaryKind::Executable, device,
-                   {.binary = gather(inputs, device)});
-  });
+  const BinaryKind kind = parsed.create_library ? BinaryKind::Library : BinaryKind::Executable;
+  return start(targets, options,
+               [kind, gathered = std::move(gathered)](const Device& device, const Build&) {
+                 return link_as(kind, device, {.binary = gathered.at(&device)});
+               });
+}
+
+void Program::work_in_background(Work work, std::function<void()> done) {
+  constexpr size_t stack_size = size_t{8} << 20;
+  const auto ended = std::make_shared<std::promise<void>>();
+  {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(background_work_, [](const std::shared_future<void>& each) {
+      return each.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    });
+    background_work_.push_back(ended->get_future());
+    working_process_ = getpid();
+  }
+  const auto body = [work = std::move(work), done = std::move(done), ended] {
+    try {
+      work();
+    } catch (const std::exception&) {
+      report_exception("build");
+    }
+    ended->set_value();
+    done();
+  };
+  if (!util::start_thread("indium-build", stack_size, body)) body();
+}
+
+void Program::await_background_work() const {
+  std::unique_lock lock(mutex_);
+  if (background_work_.empty() || working_process_ != getpid()) return;
+  const std::vector<std::shared_future<void>> pending = background_work_;
+  lock.unlock();
+  for (const std::shared_future<void>& each : pending) each.wait();
 }
 
 // Many applications show nothing but the log, so a bad option is named there too.
@@ -156,16 +200,16 @@ compiler::Options Program::checked_options(const Devices& devices, const std::st
                                            compiler::Stage stage, cl_int error) {
   compiler::Result<compiler::Options> parsed = compiler::parse_options(text, stage);
   if (parsed.ok) return std::move(parsed.value);
-  run(devices, text, [&](const Device&, const Build& previous) {
+  start(devices, text, [&](const Device&, const Build& previous) {
     return Build{.status = CL_BUILD_ERROR,
                  .log = parsed.log,
                  .binary = origin_ == Origin::Binary ? previous.binary : std::nullopt};
-  });
+  })();
   throw Error(error, parsed.log);
 }
 
-// Marks the devices' builds as under way, and returns those that they replace.
-Builds Program::start(const Devices& devices, const std::string& options) {
+// Marks the devices' builds as under way.
+Program::Work Program::start(const Devices& devices, const std::string& options, Step step) {
   const auto under_way =
       std::make_shared<Build>(Build{.status = CL_BUILD_IN_PROGRESS, .options = options});
   const std::lock_guard lock(mutex_);
@@ -176,12 +220,15 @@ Builds Program::start(const Devices& devices, const std::string& options) {
     require(previous.back()->status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION,
             "another build has not ended");
   }
+  Work work = [self = share(*this), devices, options, previous, step = std::move(step)] {
+    return self->run(devices, options, previous, step);
+  };
   for (const std::shared_ptr<Device>& device : devices) builds_[index_of(*device)] = under_way;
-  return previous;
+  return work;
 }
 
-bool Program::run(const Devices& devices, const std::string& options, const Step& step) {
-  const Builds previous = start(devices, options);
+bool Program::run(const Devices& devices, const std::string& options, const Builds& previous,
+                  const Step& step) {
   bool all_built = true;
   for (size_t i = 0; i < devices.size(); ++i) {
     try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <optional>
 
 #include "compiler/options.hpp"
@@ -43,11 +44,17 @@ class Program : public ObjectOf<cl_program, Tag::Program, CL_INVALID_PROGRAM> {
 
   void specialize(uint32_t id, util::ByteView value);
 
-  // These throw if the work cannot start, and return false if it fails on any device.
-  bool build(const Devices& devices, const std::string& options);
-  bool compile(const Devices& devices, const std::string& options,
-               const std::vector<compiler::Header>& headers);
-  bool link(std::span<const Program* const> inputs, const std::string& options);
+  // These throw if the work cannot start. Otherwise the builds are in progress until the result has
+  // been called, which returns false if the work fails on any device.
+  using Work = std::function<bool()>;
+  Work build(const Devices& devices, const std::string& options);
+  Work compile(const Devices& devices, const std::string& options,
+               std::vector<compiler::Header> headers);
+  Work link(std::span<const Program* const> inputs, const std::string& options);
+  // Does the work on a thread, and then calls `done`.
+  void work_in_background(Work work, std::function<void()> done);
+  // Programs that give a callback often use the result without waiting for that.
+  void await_background_work() const;
 
   // While a kernel holds one of these, the program cannot be built again.
   std::shared_ptr<void> pin();
@@ -61,8 +68,9 @@ class Program : public ObjectOf<cl_program, Tag::Program, CL_INVALID_PROGRAM> {
   std::shared_ptr<const Build> own_or_inherited(size_t index) const;
   compiler::Options checked_options(const Devices& devices, const std::string& text,
                                     compiler::Stage stage, cl_int error);
-  Builds start(const Devices& devices, const std::string& options);
-  bool run(const Devices& devices, const std::string& options, const Step& step);
+  Work start(const Devices& devices, const std::string& options, Step step);
+  bool run(const Devices& devices, const std::string& options, const Builds& previous,
+           const Step& step);
   void store(const Device& device, std::shared_ptr<const Build> build);
   Build translate(const Device& device, const compiler::Options& options, const std::string& text,
                   compiler::Stage stage, const std::vector<compiler::Header>& headers) const;
@@ -75,6 +83,8 @@ class Program : public ObjectOf<cl_program, Tag::Program, CL_INVALID_PROGRAM> {
 
   mutable Mutex mutex_;
   Builds builds_;
+  std::vector<std::shared_future<void>> background_work_;
+  pid_t working_process_ = 0;
   const std::shared_ptr<void> pin_ = std::make_shared<char>();
 };
 

@@ -24,8 +24,8 @@ Queue::Queue(Context& context, Device& device, cl_command_queue_properties flags
       device_(share(device)),
       flags_(flags),
       properties_(std::move(properties)),
-      stream_(device.screen().create_context()),
-      number_(++queue_count) {
+      number_(++queue_count),
+      streams_(device.screen(), !(flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {
   if (check::Hazards* hazards = context.hazards())
     hazards->add_queue(!(flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
 }
@@ -35,7 +35,11 @@ std::shared_ptr<Queue> Queue::make(Context& context, Device& device,
   std::shared_ptr<Queue> queue(new Queue(context, device, flags, std::move(properties)));
   EventGraph& graph = context.graph();
   const auto lock = graph.lock();
-  std::erase_if(graph.queues, [](const std::weak_ptr<Queue>& each) { return each.expired(); });
+  // Pruning only when the list is full, and leaving room, keeps the cost of each queue constant.
+  if (graph.queues.size() == graph.queues.capacity()) {
+    std::erase_if(graph.queues, [](const std::weak_ptr<Queue>& each) { return each.expired(); });
+    graph.queues.reserve(2 * graph.queues.size());
+  }
   graph.queues.push_back(queue);
   return queue;
 }
@@ -84,11 +88,11 @@ void Queue::order(Event& event) {
   } else if (event.follows_all_) {
     // An earlier one of its kind stands for all before it, or a row of them would cost its square.
     for (auto earlier = unfinished_.rbegin(); earlier != unfinished_.rend(); ++earlier) {
-      event.follow(**earlier);
+      event.follow(*event.predecessors_.emplace_back(*earlier));
       if ((*earlier)->follows_all_) break;
     }
   } else if (const std::shared_ptr<Event> barrier = barrier_.lock()) {
-    event.follow(*barrier);
+    event.follow(*event.predecessors_.emplace_back(barrier));
   }
 }
 

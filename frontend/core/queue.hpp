@@ -1,11 +1,12 @@
 #pragma once
 
 #include "frontend/core/event.hpp"
+#include "frontend/core/streams.hpp"
 
 namespace indium::core {
 
-// Each queue is one stream of batches. An out-of-order queue differs in that a command which has to
-// wait in the event graph lets later ones pass.
+// An in-order queue is one stream of batches. An out-of-order queue has several, and a command that
+// has to wait in the event graph lets later ones pass.
 class Queue : public ObjectOf<cl_command_queue, Tag::Queue, CL_INVALID_COMMAND_QUEUE> {
  public:
   static constexpr cl_command_queue_properties supported_flags =
@@ -41,13 +42,13 @@ class Queue : public ObjectOf<cl_command_queue, Tag::Queue, CL_INVALID_COMMAND_Q
   const std::shared_ptr<Device> device_;
   const cl_command_queue_properties flags_;
   const Properties properties_;
-  const std::shared_ptr<pipe::Context> stream_;
   const uint64_t number_;
   std::atomic<cl_int> fault_ = CL_SUCCESS;
   std::atomic<uint64_t> ended_ = 0;  // Counts commands.
   std::atomic<uint64_t> stalled_at_ = UINT64_MAX;
 
   // Guarded by the event graph's lock.
+  Streams streams_;
   std::list<std::shared_ptr<Event>> unfinished_;
   std::weak_ptr<Event> barrier_;
   size_t on_device_ = 0;

@@ -7,14 +7,37 @@ namespace indium::core {
 
 Storage::Storage(std::span<const Device* const> roots, const pipe::ResourceDesc& desc)
     : desc_(desc) {
+  add_replicas(roots);
+  if (residency_ && desc.host_memory) residency_->write(host_copy, 0, desc.size);
+  // A lack of memory is best reported by the call that asks for it.
+  if (replicas_.size() == 1) resource_at(0);
+}
+
+Storage::Storage(std::span<const Device* const> roots, const Device& importer,
+                 const pipe::ExternalMemory& memory)
+    : desc_{.size = memory.size}, importer_(&importer.root()), is_read_only_(memory.is_read_only) {
+  add_replicas(roots);
+  replicas_[index_of(importer)].resource = importer_->screen().import_resource(memory);
+  prepare(importer_, Box::linear(0, size()), Access::Overwrite);
+}
+
+void Storage::add_replicas(std::span<const Device* const> roots) {
   for (const Device* root : roots) {
     replicas_.push_back({root, nullptr});
     if (!uses_host_copy(*root)) residency_.emplace();
   }
   std::ranges::stable_sort(replicas_, {}, [&](const Replica& each) { return rank(*each.root); });
-  if (residency_ && desc.host_memory) residency_->write(host_copy, 0, desc.size);
-  // A lack of memory is best reported by the call that asks for it.
-  if (replicas_.size() == 1) resource_at(0);
+}
+
+// Other devices, and the host, may work on copies, which another API has now outdated.
+void Storage::acquire(const Box& box) {
+  resource(*importer_)->hand_over(true);
+  prepare(importer_, box, Access::Overwrite);
+}
+
+void Storage::release(const Box& box) {
+  prepare(importer_, box, Access::Read);
+  resource(*importer_)->hand_over(false);
 }
 
 // The lowest provides the host's copy. A device with memory of its own can only share an address

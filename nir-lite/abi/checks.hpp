@@ -64,6 +64,7 @@ enum class SiteKind : uint8_t {
   UnsetPrint,
   ZeroDivisor,
   DivisionOverflow,
+  Unchecked,  // The kernel is too large to have checks.
 };
 
 // The structures below lie in one table in the kernel's code. They name each other, and strings

@@ -26,7 +26,7 @@ struct KernelArg {
   ArgKind kind = ArgKind::Value;
   uint32_t offset = 0;  // In the launch block.
   uint32_t size = 0;
-  Access access = Access::None;  // Of an image.
+  Access access = Access::None;  // Of an image or a pipe.
   ImageKind image_kind = ImageKind::None;
   bool is_depth_image = false;
   // As written in the source; empty or false where the SPIR-V does not tell.
@@ -35,6 +35,7 @@ struct KernelArg {
   bool is_const = false;
   bool is_restrict = false;
   bool is_volatile = false;
+  bool is_pipe = false;  // A global pointer to a PipeHeader.
 };
 
 // A variable's offset in the kernel's local memory, or in the block of program-scope variables.

@@ -8,6 +8,7 @@
 #include "nir-lite/builtins/families.hpp"
 #include "nir-lite/check/checking.hpp"
 #include "nir-lite/ir/edit.hpp"
+#include "nir-lite/passes/lower_passes.hpp"
 #include "nir-lite/passes/optimize.hpp"
 
 namespace indium::nir {
@@ -70,10 +71,39 @@ void separate_returns(Function& kernel) {
   }
 }
 
+// With its checks, a larger kernel would take many minutes to compile.
+bool is_too_large_to_inline(const Compilation& c) {
+  constexpr uint64_t most_instructions = 500'000;
+  std::unordered_map<const Function*, uint64_t> sizes;
+  for (const Function* function : c.functions()) {
+    uint64_t size = 0;
+    for (const Block* block : function->blocks())
+      for (const Value* value : *block) size += value->is(Op::Call) ? 1 + sizes[value->callee] : 1;
+    if ((sizes[function] = size) > most_instructions) return true;
+  }
+  return false;
+}
+
+bool drop_marks(Function& function) {
+  return rewrite(function, [](Builder&, Value* value) -> Value* {
+    if (value->is(Op::CopyMemory)) value->literals.clear();
+    return value->is(Op::InArray) ? value->operand(0) : nullptr;
+  });
+}
+
 // What describes the roots of pointers must come before all else.
 void add_empty_entry(Function& kernel) {
   Builder b(kernel.entry()->first());
   b.jump(b.split());
+}
+
+void announce_unchecked(Compilation& c) {
+  for (Function* function : c.functions()) drop_marks(*function);
+  add_empty_entry(c.kernel);
+  Sites sites(c.kernel, 0);
+  Builder b(c.kernel.entry()->successors()[0]->first());
+  sites.call_if(Expr(b, b.query(Op::LocalLinearId)) == 0, {.kind = abi::SiteKind::Unchecked});
+  sites.finish(c.sub_group_size());
 }
 
 }  // namespace
@@ -102,16 +132,17 @@ bool instrument(Function& kernel, uint32_t checks, uint32_t sub_group_size) {
   skip_bad_accesses(c);
   c.pointers.move_to_arena();
   c.sites.finish(sub_group_size);
-  rewrite(kernel, [](Builder& b, Value* value) -> Value* {
-    if (value->is(Op::CopyMemory)) value->literals.clear();
-    if (value->is(Op::WorkGroupCopy)) return nothing(b);
-    return value->is(Op::InArray) ? value->operand(0) : nullptr;
+  rewrite(kernel, [](Builder& b, Value* value) {
+    return value->is(Op::WorkGroupCopy) ? nothing(b) : nullptr;
   });
+  drop_marks(kernel);
   remove_dead_code(kernel);
   return true;
 }
 
 void add_checks(Compilation& c, uint32_t checks) {
+  if (check::is_too_large_to_inline(c)) return check::announce_unchecked(c);
+  NIR_PASS(c.passes, narrow_components, c.functions(), true);
   NIR_PASS(c.passes, expose_accesses, c.functions(), c.options.builtins);
   inline_unchanged(c);
   NIR_PASS(c.passes, instrument, c.kernel, checks, c.sub_group_size());

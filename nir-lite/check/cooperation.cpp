@@ -2,7 +2,9 @@
 // shared memory with the abi::Clock of each.
 #include <algorithm>
 #include <bit>
+#include <utility>
 
+#include "nir-lite/analysis/loops.hpp"
 #include "nir-lite/builtins/texel.hpp"
 #include "nir-lite/check/checking.hpp"
 #include "nir-lite/ir/edit.hpp"
@@ -197,28 +199,59 @@ class AccessReports {
   bool synchronizes_ = false;
 };
 
+// A work-item copies the elements of the next, so that one which uses its own too soon races.
+void copy_share(Builder& b, const Value& copy, std::unordered_set<const Value*>& accesses) {
+  const auto size_along = [&](unsigned axis) { return Expr(b, b.query(Op::LocalSize, axis)); };
+  const Expr items = size_along(0) * size_along(1) * size_along(2);
+  const Expr next = Expr(b, b.query(Op::LocalLinearId)) + 1;
+  const uint64_t size = copy.attributes.element_size;
+  b.for_range(
+      select(next == items, 0, next).value(), copy.operand(2), items.value(), [&](Value* index) {
+        const auto element = [&](size_t side) {
+          return b.ptr_add(copy.operand(side),
+                           (Expr(b, index) * Expr(b, copy.operand(3 + side)) * size).value());
+        };
+        accesses.insert(b.emit(Op::CopyMemory, void_type,
+                               {element(0), element(1), b.constant(i64, size)},
+                               {.align = copy.attributes.align}));
+      });
+}
+
+// Those where the wait is the first after the copy, on every path, and comes once for it.
+std::vector<std::pair<const Value*, Value*>> copies_and_their_waits(const Function& kernel) {
+  std::vector<std::pair<const Value*, Value*>> pairs;
+  std::vector<const Value*> pending;
+  const Dominance dominance(kernel), post_dominance(kernel, Dominance::Direction::Backward);
+  const Loops loops(kernel, dominance);
+  for (const Block* block : reverse_postorder(kernel)) {
+    for (Value* value : *block) {
+      if (value->is(Op::WorkGroupCopy)) pending.push_back(value);
+      if (!value->attributes.awaits_copies) continue;
+      for (const Value* copy : std::exchange(pending, {}))
+        if (dominance.dominates(copy->block(), block) &&
+            post_dominance.dominates(block, copy->block()) &&
+            loops.loop_of(block) == loops.loop_of(copy->block()))
+          pairs.emplace_back(copy, value);
+    }
+  }
+  return pairs;
+}
+
 }  // namespace
 
-// A work-item copies the elements of the next, so that one which uses its own too soon races.
+// A copy may happen at any time before it is waited for. So it is made at once, and again just
+// before the next wait; what touches its memory in between then races with one of the two.
 std::unordered_set<const Value*> expand_work_group_copies(Function& kernel) {
   std::unordered_set<const Value*> accesses;
+  for (const auto& [copy, wait] : copies_and_their_waits(kernel)) {
+    Builder b(wait);
+    b.line = copy->line;
+    copy_share(b, *copy, accesses);
+  }
   rewrite(kernel, [&](Builder& b, Value* copy) -> Value* {
     if (!copy->is(Op::WorkGroupCopy)) return nullptr;
-    const auto size_along = [&](unsigned axis) { return Expr(b, b.query(Op::LocalSize, axis)); };
     const auto operand = [&](size_t index) { return Expr(b, copy->operand(index)); };
-    const Expr items = size_along(0) * size_along(1) * size_along(2);
-    const Expr next = Expr(b, b.query(Op::LocalLinearId)) + 1;
-    const uint64_t size = copy->attributes.element_size;
-    b.for_range(select(next == items, 0, next).value(), copy->operand(2), items.value(),
-                [&](Value* index) {
-                  const auto element = [&](size_t side) {
-                    return b.ptr_add(copy->operand(side),
-                                     (Expr(b, index) * operand(3 + side) * size).value());
-                  };
-                  accesses.insert(b.emit(Op::CopyMemory, void_type,
-                                         {element(0), element(1), b.constant(i64, size)},
-                                         {.align = copy->attributes.align}));
-                });
+    copy_share(b, *copy, accesses);
     Expr digest = constant(b, i64, 0);
     for (size_t index = 0; index < copy->operands().size(); ++index)
       digest = mix(digest, digest_of(operand(index)).to(i64));

@@ -44,6 +44,8 @@ void GangMemory::emit(const Value* access, Value* mask) {
   if (access->is(Op::Frame)) return;  // A gang has no one work-item's variables to show.
   if (access->is(Op::Fence)) {
     b.insert(b.function().create_like(*access));
+  } else if (access->is(Op::Clock)) {
+    lanes_.define(access, {b.splat(b.emit(Op::Clock, i64), lanes_.gang.width())});
   } else if (access->is(Op::HostCall)) {
     lanes_.define(access, {call_host(access, mask)});
   } else if (access->is(Op::Prefetch)) {

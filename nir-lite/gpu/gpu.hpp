@@ -115,8 +115,12 @@ bool keep_subnormal_sums(Function& function);
 NIR_CONTRACT(keep_subnormal_sums, .keeps = AllButLoopForm);
 
 // For a device without float atomics: updates with compare-and-swap.
-bool swap_float_updates(Function& function);
+bool swap_float_updates(Function& function, unsigned most_bits);
 NIR_CONTRACT(swap_float_updates, .keeps = AllButLoopForm);
+
+// An atomic on a half becomes one on the aligned word around it.
+bool widen_atomics(Function& function);
+NIR_CONTRACT(widen_atomics, .keeps = AllButLoopForm);
 
 // Turns sub_group_reduce into ballots and shuffles, for sub-groups of `width` lanes.
 bool lower_sub_group_reductions(Function& function, unsigned width);

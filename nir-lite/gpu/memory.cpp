@@ -8,13 +8,9 @@
 namespace indium::nir {
 namespace {
 
-// The builder ends up at the end of a new block.
-Value* update_by_swapping(Builder& b, const Value& update) {
-  Value* pointer = update.operand(0);
-  const Type bits = update.type.as_int();
-  const Attributes how{.align = update.attributes.align,
-                       .order = update.attributes.order,
-                       .scope = update.attributes.scope};
+// Returns the old bits. The builder ends up at the end of a new block.
+Value* swap_until_done(Builder& b, Value* pointer, Type bits, const Attributes& how,
+                       const std::function<Value*(Value* old)>& replacement) {
   Value* first = b.emit(Op::AtomicLoad, bits, {pointer}, {.align = how.align, .scope = how.scope});
   Block* before = b.block();
   Block* loop = b.function().add_block();
@@ -22,14 +18,53 @@ Value* update_by_swapping(Builder& b, const Value& update) {
   b.jump(loop);
   b.move_to_end(loop);
   Value* expected = b.phi(bits);
-  Value* old = b.bitcast(expected, update.type);
-  Value* desired = b.bitcast(b.combine(update.attributes.combine, old, update.operand(1)), bits);
-  Value* found = b.emit(Op::AtomicCompareSwap, bits, {pointer, expected, desired}, how);
+  Value* found =
+      b.emit(Op::AtomicCompareSwap, bits, {pointer, expected, replacement(expected)}, how);
   expected->add_incoming(first, before);
   expected->add_incoming(found, loop);
   b.branch(b.compare(Op::IEq, found, expected), after, loop);
   b.move_to_end(after);
+  return expected;
+}
+
+Value* update_by_swapping(Builder& b, const Value& update) {
+  const Attributes& how = update.attributes;
+  const Type bits = update.type.as_int();
+  Value* old = nullptr;
+  swap_until_done(b, update.operand(0), bits,
+                  {.align = how.align, .order = how.order, .scope = how.scope},
+                  [&](Value* expected) {
+                    old = b.bitcast(expected, update.type);
+                    return b.bitcast(b.combine(how.combine, old, update.operand(1)), bits);
+                  });
   return old;
+}
+
+// The builder ends up at the end of a new block.
+Value* access_within_word(Builder& b, const Value& atomic) {
+  const Type type = atomic.is(Op::AtomicStore) ? atomic.operand(1)->type : atomic.type;
+  const Type bits = type.as_int();
+  Value* place = b.binary_with(Op::And, b.convert(Op::PtrToInt, atomic.operand(0), i64), 3);
+  Value* word = b.ptr_add(atomic.operand(0), b.sub(b.constant(i64, 0), place));
+  Value* shift = b.binary_with(Op::Shl, b.resize(place, i32), 3);
+  const auto part_of = [&](Value* whole) {
+    return b.bitcast(b.resize(b.binary(Op::LShr, whole, shift), bits), type);
+  };
+  const Attributes how{
+      .align = 4, .order = atomic.attributes.order, .scope = atomic.attributes.scope};
+  if (atomic.is(Op::AtomicLoad)) return part_of(b.emit(Op::AtomicLoad, i32, {word}, how));
+
+  Value* old = swap_until_done(b, word, i32, how, [&](Value* whole) {
+    Value* part = part_of(whole);
+    Value* next = atomic.operand(1);
+    if (atomic.is(Op::AtomicUpdate)) next = b.combine(atomic.attributes.combine, part, next);
+    if (atomic.is(Op::AtomicCompareSwap))
+      next = b.select(b.compare(Op::IEq, b.bitcast(part, bits), b.bitcast(next, bits)),
+                      atomic.operand(2), part);
+    Value* change = b.binary(Op::Xor, b.bitcast(part, bits), b.bitcast(next, bits));
+    return b.binary(Op::Xor, whole, b.binary(Op::Shl, b.resize(change, i32), shift));
+  });
+  return atomic.is(Op::AtomicStore) ? nothing(b) : part_of(old);
 }
 
 }  // namespace
@@ -88,11 +123,24 @@ bool keep_subnormal_sums(Function& function) {
   });
 }
 
-bool swap_float_updates(Function& function) {
-  return rewrite(function, [](Builder& b, Value* update) -> Value* {
-    if (!update->is(Op::AtomicUpdate) || !update->type.is_float()) return nullptr;
+bool swap_float_updates(Function& function, unsigned most_bits) {
+  return rewrite(function, [&](Builder& b, Value* update) -> Value* {
+    if (!update->is(Op::AtomicUpdate) || !update->type.is_float() || update->type.bits > most_bits)
+      return nullptr;
     Block* rest = b.split();
     Value* old = update_by_swapping(b, *update);
+    b.jump(rest);
+    return old;
+  });
+}
+
+bool widen_atomics(Function& function) {
+  return rewrite(function, [](Builder& b, Value* atomic) -> Value* {
+    if (!atomic->is(AtomicAccess) ||
+        (atomic->is(Op::AtomicStore) ? atomic->operand(1) : atomic)->type.bits >= 32)
+      return nullptr;
+    Block* rest = b.split();
+    Value* old = access_within_word(b, *atomic);
     b.jump(rest);
     return old;
   });

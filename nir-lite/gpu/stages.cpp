@@ -30,6 +30,7 @@ void remark_on_memory(const Compilation& c) {
 void optimize_for_gpu(Compilation& c, bool exact_division, TextureFetch fetch) {
   if (!exact_division) NIR_PASS(c.passes, relax_division, c.functions());
   NIR_PASS(c.passes, hide_converted_sizes, c.functions(), c.info);
+  NIR_PASS(c.passes, widen_atomics, c.functions());
   expand_builtins(c);
   find_objects(c);
   optimize_functions(c);

@@ -269,6 +269,7 @@ Fields fields_of(abi::KernelArg& arg) {
       field("const", arg.is_const),
       field("restrict", arg.is_restrict),
       field("volatile", arg.is_volatile),
+      field("pipe", arg.is_pipe),
   };
 }
 

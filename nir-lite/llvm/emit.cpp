@@ -363,11 +363,22 @@ class Emitter {
                             llvm::wrap(in[0]));
         return nullptr;
       case Op::HostCall: return call_host(in);
+      case Op::Clock: return read_clock();
       case Op::Prefetch:  // For reading, of data, into the second level of cache.
         return b.CreateIntrinsic(intrinsic::prefetch, {in[0]->getType()},
                                  {in[0], b.getInt32(0), b.getInt32(2), b.getInt32(1)});
       default: return describe_memory(value, access(value, type, in));
     }
+  }
+
+  // Linux does not let a process read AArch64's cycle counter.
+  llvm::Value* read_clock() {
+    if (!machine_.triple.starts_with("aarch64"))
+      return b.CreateIntrinsic(intrinsic::readcyclecounter, llvm::ArrayRef<llvm::Type*>(),
+                               llvm::ArrayRef<llvm::Value*>());
+    llvm::MDNode* name = llvm::MDNode::get(context_, llvm::MDString::get(context_, "cntvct_el0"));
+    return b.CreateIntrinsic(intrinsic::read_volatile_register, {b.getInt64Ty()},
+                             {llvm::MetadataAsValue::get(context_, name)});
   }
 
   [[noreturn]] static void reject(const Value* value) {

@@ -52,4 +52,9 @@ NIR_CONTRACT(canonicalize_nans, .needs = Expanded, .keeps = Everything);
 bool gather_variables(Function& function);
 NIR_CONTRACT(gather_variables, .keeps = AllButLoopForm);
 
+// A store to part of a vector in shared memory touches only that part. For checks, so do loads and
+// private accesses.
+bool narrow_components(Function& function, bool for_checks);
+NIR_CONTRACT(narrow_components, .keeps = Everything);
+
 }  // namespace indium::nir

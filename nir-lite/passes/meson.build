@@ -13,6 +13,7 @@ nir_sources += files(
   'fold_launch_loads.cpp',
   'forward_stores.cpp',
   'gather_variables.cpp',
+  'narrow_components.cpp',
   'hoist_invariants.cpp',
   'inline_calls.cpp',
   'layout.cpp',

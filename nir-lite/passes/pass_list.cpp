@@ -20,6 +20,7 @@ void list_shared_passes(PassList& list, const LowerOptions& options) {
       NIR_NAMED_PASS(fold_launch_loads, input.kernel, options.known_words),
       NIR_NAMED_PASS(forward_stores),
       NIR_NAMED_PASS(gather_variables),
+      NIR_NAMED_PASS(narrow_components, false),
       NIR_NAMED_PASS(hoist_invariants),
       NIR_NAMED_PASS(inline_calls),
       NIR_NAMED_PASS(lower_arguments),

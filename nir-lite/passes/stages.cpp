@@ -111,7 +111,10 @@ std::vector<Function*> Compilation::functions() const { return defined_functions
 
 uint32_t Compilation::sub_group_size() const { return info.sub_group_size(options.sub_group_size); }
 
-void read_arguments(Compilation& c) { NIR_PASS(c.passes, lower_arguments, c.kernel); }
+void read_arguments(Compilation& c) {
+  NIR_PASS(c.passes, lower_arguments, c.kernel);
+  NIR_PASS(c.passes, narrow_components, c.functions(), false);
+}
 
 void promote_variables(Compilation& c) {
   for (Function* function : c.functions()) promote_and_clean_up(*function, c.passes);

@@ -16,7 +16,7 @@ namespace {
 constexpr Value* (*families[])(Body&, const Instruction&) = {
     read_odd_integer, read_memory,          read_conversion, read_arithmetic,
     read_comparison,  read_composite,       read_extended,   read_synchronization,
-    read_group,       read_intel_sub_group, read_image};
+    read_group,       read_intel_sub_group, read_image,      read_pipe};
 
 void check_decorations(const Decorations& decorations, spv::Op opcode) {
   decorations.require_known();

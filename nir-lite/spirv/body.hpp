@@ -61,6 +61,7 @@ Value* read_extended(Body& body, const Instruction& in);
 Value* read_synchronization(Body& body, const Instruction& in);
 Value* read_group(Body& body, const Instruction& in);
 Value* read_intel_sub_group(Body& body, const Instruction& in);
+Value* read_pipe(Body& body, const Instruction& in);
 Value* read_image(Body& body, const Instruction& in);
 
 // Between any two types of one size, pointers included.

@@ -107,7 +107,9 @@ void follow_lines(Body& body, const Instruction& in) {
   const auto number = [&](size_t index) {
     return static_cast<uint32_t>(integer_constant(source, in[index]));
   };
-  body.b.line = {source.file(source.definition(in[2])[2]), number(3), number(5)};
+  // DPC++ may give the name itself in place of a DebugSource.
+  const Instruction& file = source.definition(in[2]);
+  body.b.line = {source.file(file.opcode == spv::OpString ? in[2] : file[2]), number(3), number(5)};
 }
 
 }  // namespace

@@ -46,8 +46,15 @@ abi::KernelArg argument(Source& source, Id parameter) {
               .image_kind = type.image,
               .is_depth_image = type.is_depth};
     case spv::OpTypeSampler: return {.kind = abi::ArgKind::Sampler, .size = sizeof(uint32_t)};
+    case spv::OpTypePipe:
+      return {.kind = abi::ArgKind::GlobalPointer,
+              .size = sizeof(uint64_t),
+              .access = type.access,
+              .is_pipe = true};
+    case spv::OpTypeReserveId:
     case spv::OpTypeEvent:
-    case spv::OpTypeSampledImage: malformed("a kernel takes an event or a sampled image");
+    case spv::OpTypeSampledImage:
+      malformed("a kernel takes an event, a reservation or a sampled image");
     default: return value_argument(type);
   }
 }

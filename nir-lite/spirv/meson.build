@@ -21,6 +21,7 @@ nir_sources += files(
   'names.cpp',
   'odd_integers.cpp',
   'output.cpp',
+  'pipes.cpp',
   'reader.cpp',
   'selection.cpp',
   'source.cpp',

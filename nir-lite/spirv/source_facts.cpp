@@ -52,6 +52,8 @@ class Gaps {
  public:
   void add(const TypeInfo& type, uint64_t offset) {
     if (type.kind == spv::OpTypeStruct) {
+      // An empty class is a byte that nothing writes.
+      if (type.is_union || type.size == 1) return;
       for (const TypeInfo::Member& member : type.members)
         if (!may_be_filler(member)) add(*member.type, offset + member.offset);
     } else if (type.kind == spv::OpTypeArray && !is_dense(*type.element)) {

@@ -1,4 +1,4 @@
-// Atomics, fences and barriers.
+// Atomics, fences, barriers and the clock.
 #include "nir-lite/spirv/body.hpp"
 #include "nir-lite/spirv/constants.hpp"
 
@@ -138,6 +138,7 @@ Value* read_synchronization(Body& body, const Instruction& in) {
       return b.compare(Op::INe, Atomic(body, in).update(Combine::Exchange, b.constant(i32, 1)),
                        b.constant(i32, 0));
     case spv::OpAtomicFlagClear: return Atomic(body, in).store(b.constant(i32, 0));
+    case spv::OpReadClockKHR: return reinterpret(b, b.emit(Op::Clock, i64), type());
     case spv::OpMemoryBarrier: return fence(body, body.value(in[0]), body.value(in[1]));
     case spv::OpControlBarrier: return barrier(body, in);
     default: return nullptr;

@@ -60,7 +60,8 @@ TypeInfo array(const TypeInfo& element, uint64_t length) {
 TypeInfo structure(Source& source, const Instruction& instruction) {
   TypeInfo type{.value = Type::pointer(Space::Private),
                 .length = instruction.size(),
-                .packed = source.decorations(instruction.result).packed};
+                .packed = source.decorations(instruction.result).packed,
+                .is_union = source.decorations(instruction.result).name.starts_with("union.")};
   for (const Id id : instruction.operands) {
     const TypeInfo& member = source.type(id);
     const uint32_t align = type.packed ? 1 : member.align;
@@ -83,16 +84,26 @@ abi::ImageKind image_kind(uint32_t dimension, bool arrayed) {
   }
 }
 
+abi::Access access_of(uint32_t qualifier) {
+  switch (qualifier) {
+    case spv::AccessQualifierReadOnly: return abi::Access::ReadOnly;
+    case spv::AccessQualifierWriteOnly: return abi::Access::WriteOnly;
+    default: return abi::Access::ReadWrite;
+  }
+}
+
 TypeInfo image(const Instruction& instruction) {
   if (instruction[4] != 0) unsupported("multisampled images");
   TypeInfo type = handle(Type::pointer(Space::Image));
   type.image = image_kind(instruction[1], instruction[3] != 0);
   type.is_depth = instruction[2] == 1;
-  switch (instruction[7]) {
-    case spv::AccessQualifierReadOnly: type.access = abi::Access::ReadOnly; break;
-    case spv::AccessQualifierWriteOnly: type.access = abi::Access::WriteOnly; break;
-    default: type.access = abi::Access::ReadWrite;
-  }
+  type.access = access_of(instruction[7]);
+  return type;
+}
+
+TypeInfo pipe(const Instruction& instruction) {
+  TypeInfo type = handle(Type::pointer(Space::Global));
+  type.access = access_of(instruction[0]);
   return type;
 }
 
@@ -118,6 +129,8 @@ TypeInfo lay_out(Source& source, const Instruction& in) {
     case spv::OpTypeImage: return image(in);
     case spv::OpTypeSampledImage: return source.type(in[0]);
     case spv::OpTypeSampler: return handle(i32);
+    case spv::OpTypePipe: return pipe(in);
+    case spv::OpTypeReserveId:
     case spv::OpTypeEvent: return handle(i64);
     default:
       if (in.type != 0) malformed("ID ", in.result, " is not a type");

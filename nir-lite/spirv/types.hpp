@@ -29,6 +29,7 @@ struct TypeInfo {
   uint64_t length = 0;                // Of a vector, an array or a structure.
   std::vector<Member> members;
   bool packed = false;
+  bool is_union = false;  // By Clang's name for it. Its members then say little.
 
   abi::ImageKind image = abi::ImageKind::None;
   abi::Access access = abi::Access::None;

@@ -9,6 +9,9 @@ amdgpu_runs = {
   'gfx1030 launches': ['amdgpu:gfx1030', gpu_test, '~[large]~[.]'],
   'gfx1100 launches': ['amdgpu:gfx1100', gpu_test, '~[large]~[.]'],
   'gfx1035 memory': ['amdgpu:gfx1035', api_test, '-#', '[#memory_test]'],
+  'gfx1100 pipes, clock and halves': [
+    'amdgpu:gfx1100', builtin_tests, '-#', '[#pipes_test],[#extensions_test]',
+  ],
   'gfx1030 soundness': ['amdgpu:gfx1030', soundness_tests],
   'gfx1030 dialect': ['amdgpu:gfx1030', dialect_tests],
   'gfx1100 api': ['amdgpu:gfx1100', api_test, '~[.]~a chain of 100*'],

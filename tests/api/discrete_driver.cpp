@@ -109,6 +109,7 @@ class Screen final : public pipe::Screen {
     caps_.name = "discrete";
     caps_.shares_addresses = true;
     caps_.is_cpu = caps_.shares_host_memory = caps_.host_calls = caps_.partitions = false;
+    caps_.imports_dma_bufs = false;
   }
 
   const pipe::Caps& caps() const override { return caps_; }

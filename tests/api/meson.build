@@ -2,11 +2,14 @@ api_test = executable(
   'api-test',
   'discrete_test.cpp',
   'extension_test.cpp',
+  'external_memory_test.cpp',
   'memory_test.cpp',
+  'overlap_test.cpp',
   'platform_test.cpp',
   'program_test.cpp',
   'queue_test.cpp',
-  dependencies: [test_main_dep, opencl_test_dep, spirv_test_dep, dependency('threads')],
+  'semaphore_test.cpp',
+  dependencies: [test_main_dep, opencl_test_dep, spirv_test_dep, util_dep, dependency('threads')],
   override_options: test_options,
 )
 test('api', api_test, env: opencl_test_env, depends: [icd, indium_compiler], timeout: 300)
@@ -20,6 +23,7 @@ guest_test = executable(
   'guest-test',
   'guest_test.cpp',
   'host_test.cpp',
+  'loader_test.cpp',
   cpp_args: '-DINDIUM_LIBRARY="@0@"'.format(icd.full_path()),
   dependencies: process_test_dep,
   override_options: test_options,

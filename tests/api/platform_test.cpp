@@ -56,7 +56,7 @@ TEST_CASE("what the device advertises is what the compiler defines") {
       source += std::string(test) + each.name + "\n#error " + each.name + "\n#endif\n";
       if (query == CL_DEVICE_EXTENSIONS_WITH_VERSION) names += each.name + std::string(" ");
     }
-  source += "#if defined __opencl_c_pipes || defined __opencl_c_device_enqueue\n#error\n#endif\n";
+  source += "#if defined __opencl_c_device_enqueue\n#error\n#endif\n";
   CHECK(Program(source + add_source, "-cl-std=CL3.1").log().empty());
   CHECK(info_string(clGetDeviceInfo, device(), CL_DEVICE_EXTENSIONS) + " " == names);
 }
@@ -64,12 +64,12 @@ TEST_CASE("what the device advertises is what the compiler defines") {
 TEST_CASE("SPIR-V queries follow the features") {
   constexpr cl_uint kernel_capability = 6;
   constexpr cl_uint float64_capability = 10;
-  constexpr cl_uint pipes_capability = 17;
+  constexpr cl_uint device_enqueue_capability = 19;
   const auto capabilities =
       info_list<cl_uint>(clGetDeviceInfo, device(), CL_DEVICE_SPIRV_CAPABILITIES_KHR);
   CHECK(std::ranges::count(capabilities, kernel_capability) == 1);
   CHECK(std::ranges::count(capabilities, float64_capability) == supports("cl_khr_fp64"));
-  CHECK(std::ranges::count(capabilities, pipes_capability) == 0);
+  CHECK(std::ranges::count(capabilities, device_enqueue_capability) == 0);
   CHECK(std::string(device_info<const char*>(CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR)) ==
         "OpenCL.std");
   CHECK(std::ranges::count(
@@ -205,9 +205,6 @@ TEST_CASE("the timers share the clock of profiling") {
 
 TEST_CASE("absent features give their specified errors") {
   const Buffer<int> buffer(1);
-  CHECK(device_info<cl_bool>(CL_DEVICE_PIPE_SUPPORT) == CL_FALSE);
-  CHECK(creation_error(clCreatePipe, context(), 0, 4, 4, nullptr) == CL_INVALID_OPERATION);
-  CHECK(clGetPipeInfo(buffer, CL_PIPE_PACKET_SIZE, 0, nullptr, nullptr) == CL_INVALID_MEM_OBJECT);
   CHECK(clSetDefaultDeviceCommandQueue(context(), device(), queue()) == CL_INVALID_OPERATION);
   const cl_queue_properties on_device[] = {
       CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};

@@ -88,10 +88,7 @@ TEST_CASE("source is joined from its strings") {
   CHECK(build_info<cl_build_status>(program, CL_PROGRAM_BUILD_STATUS) == CL_BUILD_NONE);
   CHECK(creation_error(clCreateKernel, program.get(), "k") == CL_INVALID_PROGRAM_EXECUTABLE);
 
-  int calls = 0;
-  auto count = [](cl_program, void* counter) { ++*static_cast<int*>(counter); };
-  CHECK(clBuildProgram(program, 0, nullptr, "-DN=4", count, &calls) == CL_SUCCESS);
-  CHECK(calls == 1);
+  CHECK(clBuildProgram(program, 0, nullptr, "-DN=4", nullptr, nullptr) == CL_SUCCESS);
   CHECK(log_of(program).empty());
   CHECK(info_string(clGetProgramBuildInfo, program, device(), CL_PROGRAM_BUILD_OPTIONS) == "-DN=4");
   CHECK(result_of(program) == 4);

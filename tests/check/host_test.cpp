@@ -2,6 +2,7 @@
 #include "tests/api/fixture.hpp"
 #include "tests/check/reports.hpp"
 #include "tests/support/spirv.hpp"
+#include "util/text.hpp"
 
 namespace indium::test {
 namespace {
@@ -215,6 +216,30 @@ TEST_CASE("a group goes on when some of it returns before a barrier") {
   });
   CHECK(has(reports, "a divergent barrier"));
   CHECK(out.read() == std::vector{3, 2, 1, 0, 0, 0, 0, 0});
+}
+
+TEST_CASE("a kernel that is too large to check runs, and says so") {
+  std::string source = "uint f0(uint x) { return x + 1; }";
+  for (int level = 1; level <= 20; ++level)
+    source += util::concat("uint f", level, "(uint x) { return x > 99 ? f", level - 1,
+                           "(x * 3) : f", level - 1, "(x + 1); }");
+  const Program program(source + "kernel void vast(global uint* out) { *out = f20(*out); }");
+  const Buffer<int> out(1);
+  CHECK(has(reports_of([&] { program.run("vast", {{1}}, out); }), "vast is not checked"));
+  CHECK(out.read()[0] == 21);
+}
+
+TEST_CASE("commands on a buffer and on its sub-buffer need an order") {
+  const Buffer<int> whole(count);
+  const Owned<cl_mem> part = sub_buffer(whole, 0, 16);
+  const std::string reports = reports_of([&] {
+    const Owned<cl_command_queue> first = new_queue(), second = new_queue();
+    const int seven = 7;
+    check(clEnqueueFillBuffer(first, part, &seven, sizeof seven, 0, 16, NO_EVENTS));
+    read_ints(second, whole);
+    check(clFinish(first));
+  });
+  CHECK(has(reports, "no ordering with"));
 }
 
 TEST_CASE("the layers of an array image do not race") {

@@ -29,6 +29,9 @@ foreach name, command : {
   test('checked ' + name, checker, args: command, env: opencl_test_env, timeout: 300)
 endforeach
 
-test('tools', python, env: opencl_test_env, timeout: 300,
+# The tutorial's remarks are those on vector code.
+tools_env = opencl_test_env
+tools_env.set('INDIUM_LLVMPIPE_WIDTH', '8')
+test('tools', python, env: tools_env, timeout: 300,
      args: [files('tools_test.py'), meson.project_source_root(), meson.project_build_root()],
      depends: [icd, indium_compiler, checker, profiler, selftest])

@@ -77,7 +77,7 @@ queue.finish()''')
 
     def test_wrong_usage_and_idle_commands_are_explained(self):
         for command, status, words in [
-            ("indium-check true", 0, "nothing was checked"),
+            ("indium-check true", 0, "no kernel was checked"),
             ("indium-check --checks bonds true", 2, "'bonds' is none of"),
             ("indium-check", 2, "command"),
             ("indium-check ./missing", 127, "missing"),

@@ -2,11 +2,26 @@
 #include <sys/mman.h>
 
 #include <cstring>
+#include <numeric>
 
 #include "tests/kernels/each_item.hpp"
 
 namespace indium::test {
 namespace {
+
+TEST_CASE("work-items may write different components of one vector") {
+  const std::string store =
+      GENERATE("pair->x = i; else pair->y = i;", "(*pair)[0] = i; else (*pair)[i % 2] = i;");
+  const Buffer<int> out(128);
+  Program(
+      "kernel void test(global int2* pairs) { int i = get_global_id(0);"
+      "global int2* pair = pairs + i / 2; if (i % 2 == 0) " +
+      store + "}")
+      .run("test", {{128}}, out);
+  std::vector<int> expected(128);
+  std::iota(expected.begin(), expected.end(), 0);
+  CHECK(out.read() == expected);
+}
 
 TEST_CASE("a variable has the alignment that it asks for") {
   const auto [outside, inside] = GENERATE(table<std::string, std::string>(

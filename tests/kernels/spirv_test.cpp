@@ -329,8 +329,7 @@ TEST_CASE("what is not implemented is refused by name, but only where a kernel u
     std::string header, declarations, code, name;
   };
   const Unknown unknown = GENERATE(values<Unknown>({
-      {"", "", "%used = OpReadClockKHR %long %c1",
-       "the instruction OpReadClockKHR (capability ShaderClockKHR)"},
+      {"", "", "%used = OpDPdx %int %c1", "the instruction OpDPdx (capability Shader)"},
       {"", "%queue = OpTypeQueue", "%used = OpGetDefaultQueue %queue",
        "OpTypeQueue (capability DeviceEnqueue)"},
       {"OpDecorate %used FPRoundingMode RTZ", "%one = OpConstant %float 1",

@@ -19,3 +19,5 @@ runtime_test = executable(
 )
 test('llvmpipe-runtime', runtime_test, args: '~[fork]~[.]', timeout: 120)
 test('llvmpipe-fork', runtime_test, args: '[fork]', timeout: 120)
+test('numa', find_program('/usr/bin/python3', 'python3'), args: files('numa_test.py'),
+     env: opencl_test_env, depends: [icd, indium_compiler])

@@ -92,7 +92,7 @@ TEST_CASE("decorations and lines reach instructions") {
                                       OpDecorate %plain FPRoundingMode RTE
                                       OpDecorate %rounded FPRoundingMode RTP
                                       OpDecorate %clamped SaturatedConversion)"}),
-              R"(%sum = add i32 %x, 1 nsw line=12
+              R"(%sum = add i32 %x, 1 nsw line=12 column=1
                  %plain = stof f32 %x
                  %rounded = convert f32 %x source_signed rounding=up
                  %clamped = convert i8 %x source_signed result_signed saturate rounding=zero)");

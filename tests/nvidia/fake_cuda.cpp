@@ -6,7 +6,9 @@
 // Each group of a launch moves the clock by 10 us. FAKE_CUDA lists any of `display`, which ends a
 // launch after 5 s, `exclusive`, `no-vmm` and `old`.
 #include <fcntl.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -14,9 +16,11 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "drivers/nvidia/cuda.hpp"
+#include "util/file.hpp"
 #include "util/thread.hpp"
 
 namespace indium::nvidia::cuda {
@@ -24,6 +28,7 @@ namespace indium::nvidia::cuda {
 struct OpaqueStream {
   std::deque<std::function<void()>> pending;
   uint64_t done = 0;
+  int awaited = -1;  // A semaphore's descriptor, which does not block.
 
   void run_until(uint64_t count) {
     for (; done < count; ++done) {
@@ -32,6 +37,14 @@ struct OpaqueStream {
     }
   }
   uint64_t end() const { return done + pending.size(); }
+};
+
+struct OpaqueExternal {
+  util::File file;
+};
+
+struct OpaqueSemaphore {
+  util::File file;
 };
 
 struct OpaqueEvent {
@@ -222,6 +235,44 @@ Result cuMemFree_v2(Address address) {
   ++fake_cuda_frees;
   return remove_block(address);
 }
+// A memfd stands for opaque memory, and an eventfd for a semaphore.
+Result cuImportExternalMemory(External* memory, const MemoryHandle* handle) {
+  struct stat file {};
+  if (fstat(handle->descriptor, &file) != 0 || std::cmp_less(file.st_size, handle->size))
+    return invalid;
+  return answer(memory, new OpaqueExternal{util::File(handle->descriptor)});
+}
+Result cuExternalMemoryGetMappedBuffer(Address* address, External memory,
+                                       const ExternalRange* range) {
+  const auto lock = locked();
+  const Result result = cuMemAlloc_v2(address, range->size);
+  void* bytes = mmap(bytes_at(*address), range->size, PROT_READ | PROT_WRITE,
+                     MAP_SHARED | MAP_FIXED, memory->file.descriptor(), 0);
+  return bytes != MAP_FAILED ? result : invalid;
+}
+Result cuDestroyExternalMemory(External memory) {
+  delete memory;
+  return success;
+}
+Result cuImportExternalSemaphore(Semaphore* semaphore, const SemaphoreHandle* handle) {
+  if (eventfd_write(handle->descriptor, 0) != 0) return invalid;
+  return answer(semaphore, new OpaqueSemaphore{util::File(handle->descriptor)});
+}
+Result cuSignalExternalSemaphoresAsync(const Semaphore* semaphores, const SemaphoreParameters*,
+                                       unsigned, Stream stream) {
+  return enqueue(stream,
+                 [descriptor = semaphores[0]->file.descriptor()] { eventfd_write(descriptor, 1); });
+}
+Result cuWaitExternalSemaphoresAsync(const Semaphore* semaphores, const SemaphoreParameters*,
+                                     unsigned, Stream stream) {
+  const auto lock = locked();
+  stream->awaited = semaphores[0]->file.descriptor();
+  return success;
+}
+Result cuDestroyExternalSemaphore(Semaphore semaphore) {
+  delete semaphore;
+  return success;
+}
 Result cuMemHostAlloc(void** memory, size_t size, unsigned) {
   const auto lock = locked();
   std::byte* bytes = new_bytes(size);
@@ -296,6 +347,9 @@ Result cuStreamCreate(Stream* stream, unsigned) {
 }
 Result cuStreamQuery(Stream stream) {
   const auto lock = locked();
+  if (eventfd_t count = 0; stream->awaited >= 0 && eventfd_read(stream->awaited, &count) != 0)
+    return Result::NotReady;
+  stream->awaited = -1;
   stream->run_until(stream->end());
   return state().failure;
 }

@@ -24,5 +24,6 @@ test('nvidia-memory', nvidia_test, env: fake_cuda_env, depends: [icd, fake_cuda]
 test('nvidia-memory with a display', find_program('env'), args: ['FAKE_CUDA=display', nvidia_test],
      env: fake_cuda_env, depends: [icd, fake_cuda], timeout: 300)
 test('nvidia-guest', executable('nvidia-guest-test', 'card_test.cpp', 'guest_test.cpp',
-                                dependencies: process_test_dep, override_options: test_options),
+                                'interop_test.cpp', dependencies: [process_test_dep, util_dep],
+                                override_options: test_options),
      env: fake_cuda_env, depends: [icd, fake_cuda], timeout: 300)

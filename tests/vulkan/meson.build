@@ -16,13 +16,15 @@ least_features = 'INDIUM_VULKAN_WITHOUT=' + ','.join(
 )
 vulkan_runs = {
   'lavapipe self-test': [lavapipe, selftest, 'vulkan'],
-  'lavapipe memory': [lavapipe, api_test, '-#', '[#memory_test]'],
+  'lavapipe memory': [lavapipe, api_test, '-#', '[#memory_test],[#external_memory_test]'],
   'lavapipe arithmetic': [lavapipe, gpu_test, '-#', '[#arithmetic_test]'],
   'lavapipe lanes': [lavapipe, lanes_tests],
   'lavapipe sub-groups': [lavapipe, dialect_tests, '-#', '[#intel_sub_groups_test]'],
   'lavapipe generated kernel': [lavapipe, one_seed, generator_tests],
   'RADV launches': [radv, gpu_test, '~[large]~[.]'],
+  'RADV interop': [radv, api_test, '-#', '[#semaphore_test],[#external_memory_test]'],
   'RADV language': [radv, language_tests],
+  'RADV pipes, clock and halves': [radv, builtin_tests, '-#', '[#pipes_test],[#extensions_test]'],
   'RADV soundness': [radv, soundness_tests],
   'RADV sub-groups': [radv, dialect_tests, '-#', '[#intel_sub_groups_test]'],
   'RADV with few features': [radv, 'env', least_features, gpu_test, '-#', '[#arithmetic_test]'],

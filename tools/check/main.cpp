@@ -43,7 +43,7 @@ int run(Words words) {
 
   const auto [status, log] = run_with_file(words.command(), "INDIUM_CHECK_LOG");
   if (log.empty())
-    std::fputs("indium-check: nothing was checked, since no kernel ran on Indium's CPU device\n",
+    std::fputs("indium-check: no kernel was checked, since none ran on Indium's CPU device\n",
                stderr);
   const bool found =
       std::ranges::count(log, static_cast<std::byte>(util::CheckOutcome::Found)) != 0;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <map>
 #include <set>
@@ -20,6 +21,8 @@ struct Row {
   uint64_t ns = 0;
   uint64_t longest_ns = 0;
   uint64_t amount = 0;
+  // The least time that a work-item has taken, and the remarks on the variant that ran then.
+  double best_ns = HUGE_VAL;
   std::string remarks = {};
 };
 
@@ -124,7 +127,10 @@ class Summary {
         ns -= std::min(ns, compile->end_ns - compile->start_ns);
     code.awaited.clear();
     const std::string name = concat(launch.name, has_several_devices_ ? " on " + launch.text : "");
-    kernels_.add(util::printable(name), ns, launch.amount).remarks = code.resources + code.remarks;
+    Row& row = kernels_.add(util::printable(name), ns, launch.amount);
+    if (ratio(ns, launch.amount) > row.best_ns) return;
+    row.best_ns = ratio(ns, launch.amount);
+    row.remarks = code.resources + code.remarks;
   }
 
   std::string kernel_table() const {
@@ -169,7 +175,7 @@ class Summary {
                   line({"time", "compiled", "cached"}, "step"), text);
   }
 
-  // Of the variant that ran last, which a longer run would spend its time in.
+  // Of the fastest variant, which a longer run would spend its time in.
   std::string remarks(size_t most_kernels) const {
     constexpr double least_share = 0.01;
     std::string text;

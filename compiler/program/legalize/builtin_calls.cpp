@@ -3,7 +3,10 @@
 
 #include <algorithm>
 
+#include "compiler/program/instruction_calls.hpp"
 #include "compiler/program/legalize/steps.hpp"
+#include "compiler/program/spirv_words.hpp"
+#include "util/text.hpp"
 
 namespace indium::compiler {
 namespace {
@@ -12,6 +15,7 @@ using llvm::dyn_cast;
 
 // The values of OpenCL C's constants.
 constexpr uint64_t all_fence_flags = 7;
+constexpr uint64_t scope_device = 2;
 constexpr uint64_t scope_all_devices = 3;
 constexpr uint64_t filter_nearest = 0x10;
 constexpr uint64_t filter_linear = 0x20;
@@ -144,6 +148,38 @@ void exchange_as_integer(llvm::CallInst& call, const Builtin& builtin) {
   call_instead(call, name, arguments);
 }
 
+// Translator 15 ends the process on these.
+void update_half(llvm::CallInst& call, std::string_view name) {
+  // By the numbers of OpenCL C's memory_scope and memory_order.
+  constexpr spv::Scope scopes[] = {spv::ScopeInvocation, spv::ScopeWorkgroup, spv::ScopeDevice,
+                                   spv::ScopeCrossDevice, spv::ScopeSubgroup};
+  constexpr uint32_t orders[] = {0,
+                                 0,
+                                 spv::MemorySemanticsAcquireMask,
+                                 spv::MemorySemanticsReleaseMask,
+                                 spv::MemorySemanticsAcquireReleaseMask,
+                                 spv::MemorySemanticsSequentiallyConsistentMask};
+  llvm::IRBuilder<> builder(&call);
+  const auto translated = [&](unsigned index, uint64_t usual, const auto& table) {
+    const uint64_t given =
+        index < call.arg_size()
+            ? llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))->getZExtValue()
+            : usual;
+    return builder.getInt32(table[given < std::size(table) ? given : usual]);
+  };
+  const spv::Op opcode = name.starts_with("atomic_fetch_min")   ? spv::OpAtomicFMinEXT
+                         : name.starts_with("atomic_fetch_max") ? spv::OpAtomicFMaxEXT
+                                                                : spv::OpAtomicFAddEXT;
+  llvm::Value* pointer = call.getArgOperand(0);
+  llvm::Value* operand = call.getArgOperand(1);
+  if (name.starts_with("atomic_fetch_sub")) operand = builder.CreateFNeg(operand);
+  call_instead(
+      call,
+      util::concat(instruction_prefix, static_cast<int>(opcode), '.',
+                   pointer->getType()->getPointerAddressSpace()),
+      {pointer, translated(3, scope_device, scopes), translated(2, Sequential, orders), operand});
+}
+
 // OpenCL C answers for any dimension, while SPIR-V indexes a vector of three.
 void guard_dimension(llvm::CallInst& call, uint64_t default_answer) {
   llvm::Value* dimension = call.getArgOperand(0);
@@ -193,6 +229,8 @@ void legalize_call(llvm::CallInst& call) {
     replace(call, call.getArgOperand(0));
   else if (name.starts_with("atomic_compare_exchange") && call.arg_size() >= 3)
     exchange_as_integer(call, builtin);
+  else if (name.starts_with("atomic_fetch_") && call.getType()->isHalfTy() && call.arg_size() >= 2)
+    update_half(call, name);
   else if (name == "sub_group_non_uniform_broadcast")
     broadcast_as_shuffle(call, builtin);
   else if (is_one_of(name, {"get_global_id", "get_local_id", "get_group_id", "get_global_offset"}))

@@ -99,19 +99,21 @@ std::string type_of(const llvm::DIVariable& variable) {
 struct Declaration {
   llvm::Value* address;
   const llvm::DIVariable* variable;
+  llvm::Instruction* place = nullptr;  // What follows it.
 };
 
 std::vector<Declaration> declarations_in(llvm::Function& function) {
   std::vector<Declaration> found;
-  const auto add = [&](const auto& declare) {
+  const auto add = [&](const auto& declare, llvm::Instruction& place) {
     if (llvm::Value* address = declare.getAddress())
-      found.push_back({address->stripPointerCasts(), declare.getVariable()});
+      found.push_back({address->stripPointerCasts(), declare.getVariable(), &place});
   };
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
-    if (const auto* declare = dyn_cast<llvm::DbgDeclareInst>(&instruction)) add(*declare);
+    if (const auto* declare = dyn_cast<llvm::DbgDeclareInst>(&instruction))
+      add(*declare, instruction);
 #if LLVM_VERSION_MAJOR >= 19
     for (const auto& record : llvm::filterDbgVars(instruction.getDbgRecordRange()))
-      if (record.isDbgDeclare()) add(record);
+      if (record.isDbgDeclare()) add(record, instruction);
 #endif
   }
   for (llvm::GlobalVariable& global : function.getParent()->globals()) {
@@ -147,7 +149,19 @@ class Variables {
                           builder.CreateAlloca(declaration.address->getType(), nullptr, name),
                           true);
     }
-    if (uses_.checks && alloca != nullptr) start_unset(*alloca, head);
+    if (!uses_.checks || alloca == nullptr) return;
+    make_unset(*alloca, head, alloca->getNextNode());
+    // Each trip of a loop has a new one.
+    if (local != nullptr && local->getArg() == 0 && !declaration.place->getParent()->isEntryBlock())
+      make_unset(*alloca, head, declaration.place);
+  }
+
+  // A function may run past its end.
+  void keep_result(const llvm::ReturnInst& end) {
+    const auto* load = llvm::dyn_cast_or_null<llvm::LoadInst>(end.getReturnValue());
+    auto* alloca = load != nullptr ? dyn_cast<llvm::AllocaInst>(load->getOperand(0)) : nullptr;
+    if (uses_.checks && alloca != nullptr && llvm::isAllocaPromotable(alloca))
+      make_unset(*alloca, concat("return", field_end, 0, field_end), alloca->getNextNode());
   }
 
  private:
@@ -172,11 +186,12 @@ class Variables {
   }
 
   // In place of `undef`, which LLVM would merge with any other value.
-  static void start_unset(llvm::AllocaInst& alloca, const std::string& name) {
-    llvm::IRBuilder<> builder(alloca.getNextNode());
+  static void make_unset(llvm::AllocaInst& alloca, const std::string& name,
+                         llvm::Instruction* place) {
     llvm::Type* type = alloca.getAllocatedType();
-    builder.CreateStore(builder.CreateLoad(type, builder.CreateAlloca(type, nullptr, name), true),
-                        &alloca);
+    llvm::AllocaInst* never_written = llvm::IRBuilder<>(&alloca).CreateAlloca(type, nullptr, name);
+    llvm::IRBuilder<> builder(place);
+    builder.CreateStore(builder.CreateLoad(type, never_written, true), &alloca);
   }
 
   llvm::Function& function_;
@@ -191,6 +206,9 @@ void keep_variables(llvm::Module& module, VariableUses uses) {
     if (function.getSubprogram() == nullptr) continue;
     Variables variables(function, uses);
     for (const Declaration& declaration : declarations_in(function)) variables.keep(declaration);
+    for (const llvm::BasicBlock& block : function)
+      if (const auto* end = dyn_cast<llvm::ReturnInst>(block.getTerminator()))
+        variables.keep_result(*end);
   }
   // The translator's form of the rest is often invalid.
   llvm::stripNonLineTableDebugInfo(module);

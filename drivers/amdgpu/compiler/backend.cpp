@@ -48,7 +48,7 @@ nir::Machine machine(const Target& target, const pipe::CodeOptions& options,
   return machine;
 }
 
-void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
+void lower(nir::Compilation& c, const pipe::CodeOptions& options, Generation generation) {
   using namespace nir;
   read_arguments(c);
   promote_variables(c);
@@ -60,7 +60,7 @@ void lower(nir::Compilation& c, const pipe::CodeOptions& options) {
   NIR_PASS(c.passes, pass_context, c.kernel);
   expand_math(c, special_function, estimate, INDIUM_LIBCLC);
   NIR_PASS(c.passes, pass_launch_block, c.kernel, Space::Constant);
-  NIR_PASS(c.passes, select_instructions, c.functions(), c.options.sub_group_size);
+  NIR_PASS(c.passes, select_instructions, c.functions(), generation);
   NIR_PASS(c.passes, refine_roots_and_quotients, c.functions());
 }
 
@@ -126,14 +126,15 @@ nir::LowerOptions lower_options(const Target& target, const compiler::KernelRequ
 }
 
 nir::PassList passes_for(const compiler::KernelRequest& request) {
-  return list_passes(lower_options(parse_target(request.target), request));
+  const Target target = parse_target(request.target);
+  return list_passes(lower_options(target, request), *generation_of(target.processor));
 }
 
 util::Bytes compile(nir::Module& module, const compiler::KernelRequest& request,
                     const pipe::CodeOptions& options, Output output, nir::PassRunner& passes) {
   const Target target = parse_target(request.target);
   nir::Compilation compilation(module, request.kernel, lower_options(target, request), passes);
-  lower(compilation, options);
+  lower(compilation, options, *generation_of(target.processor));
   nir::Function& kernel = compilation.kernel;
   kernel.name = "cl_" + request.kernel;  // Keeps clear of the other symbols.
 

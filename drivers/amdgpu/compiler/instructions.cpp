@@ -160,7 +160,8 @@ bool refine_roots_and_quotients(Function& function) {
   });
 }
 
-bool select_instructions(Function& function, unsigned wave_size) {
+bool select_instructions(Function& function, Generation generation) {
+  const unsigned wave_size = amdgpu::wave_size(generation);
   return rewrite(function, [&](Builder& b, Value* value) -> Value* {
     const Attributes& how = value->attributes;
     switch (value->op) {
@@ -176,6 +177,11 @@ bool select_instructions(Function& function, unsigned wave_size) {
         return amdgcn(b, "ds.bpermute", i32,
                       {b.binary_with(Op::Shl, value->operand(1), 2), value->operand(0)});
       case Op::Barrier: return barrier(b, how.scope);
+      case Op::Clock: {
+        constexpr unsigned get_realtime = 131;
+        if (generation < Generation::Gfx11) return amdgcn(b, "s.memrealtime", i64);
+        return amdgcn(b, "s.sendmsg.rtn.i64", i64, {b.constant(i32, get_realtime)});
+      }
       case Op::IsSpace: return is_space(b, value->operand(0), how.space);
       default: return nullptr;
     }

@@ -1,6 +1,7 @@
 // Operations that become instructions of AMD's own, or formulas around them.
 #pragma once
 
+#include "drivers/amdgpu/abi.hpp"
 #include "nir-lite/builtins/expr.hpp"
 #include "nir-lite/gpu/estimates.hpp"
 #include "nir-lite/passes/contract.hpp"
@@ -20,7 +21,7 @@ NIR_CONTRACT(refine_roots_and_quotients, .keeps = nir::Everything);
 
 // Takes work-item queries, ballots, 32-bit shuffles, barriers and is_space. The launch block must
 // be the kernel's parameter.
-bool select_instructions(nir::Function& function, unsigned wave_size);
+bool select_instructions(nir::Function& function, Generation generation);
 NIR_CONTRACT(select_instructions, .needs = nir::Expanded, .keeps = nir::Everything);
 
 }  // namespace indium::amdgpu

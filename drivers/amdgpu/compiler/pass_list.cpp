@@ -5,12 +5,12 @@
 
 namespace indium::amdgpu {
 
-nir::PassList list_passes(const nir::LowerOptions& options) {
+nir::PassList list_passes(const nir::LowerOptions& options, Generation generation) {
   nir::PassList list = {
       NIR_NAMED_PASS(nir::pass_launch_block, nir::Space::Constant),
       NIR_NAMED_PASS(nir::use_special_functions, special_function),
       NIR_NAMED_PASS(refine_roots_and_quotients),
-      nir::reading_driver_fields(NIR_NAMED_PASS(select_instructions, options.sub_group_size)),
+      nir::reading_driver_fields(NIR_NAMED_PASS(select_instructions, generation)),
       NIR_NAMED_PASS(nir::derive_from_estimates, estimate),
       nir::named_lower_math(estimate, INDIUM_LIBCLC),
   };

@@ -40,7 +40,7 @@ Parameters lower_for_igc(nir::Compilation& c) {
   Function& kernel = c.kernel;
   PassRunner& passes = c.passes;
   expand_sub_groups(c, c.sub_group_size());
-  NIR_PASS(passes, swap_float_updates, kernel);
+  NIR_PASS(passes, swap_float_updates, kernel, f64.bits);
   NIR_PASS(passes, adapt_integers, kernel, c.sub_group_size());
   NIR_PASS(passes, adapt_floats, kernel);
   // IGC 1.0.12504 has generic pointers, but takes private ones for global ones, and does not keep

@@ -13,6 +13,7 @@
 #include "nir-lite/check/check.hpp"
 #include "nir-lite/gang/group.hpp"
 #include "nir-lite/gang/uniform_loads.hpp"
+#include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/edit.hpp"
 #include "nir-lite/ir/text.hpp"
 #include "nir-lite/llvm/codegen.hpp"
@@ -87,6 +88,7 @@ void lower(nir::Compilation& c, const Target& target, uint32_t checks, KernelCod
   else if (!c.passes.optimizing)
     code.has_variables = NIR_PASS(c.passes, gather_variables, c.functions());
   read_arguments(c);
+  NIR_PASS(c.passes, swap_float_updates, c.functions(), f16.bits);
   promote_variables(c);
   inline_functions(c, Calls::Allowed);
   code.ignores_groups = !observes_groups(c);

@@ -141,6 +141,7 @@ Value* select_instruction(Builder& b, Value* instruction) {
                  {value.operand(0), value.operand(1), members(b, value, 2)}, Effect::Ordered);
     case Op::Barrier: return barrier(b, value);
     case Op::FResize: return widen_halves(b, value);
+    case Op::Clock: return ptx(b, "mov.u64 $0, %globaltimer", i64, {}, Effect::Ordered);
     case Op::Fence: return fence(b, how);
     case Op::IsSpace: return is_space(b, value);
     case Op::FDiv: return how.relaxed ? relaxed_division(b, value) : nullptr;

@@ -54,7 +54,7 @@ void lower_arithmetic(Compilation& c, const Target& target) {
   NIR_PASS(c.passes, inline_calls, c.kernel);
   NIR_PASS(c.passes, promote_allocas, c.kernel);
   NIR_PASS(c.passes, fence_atomics, c.kernel);
-  NIR_PASS(c.passes, swap_float_updates, c.kernel);
+  NIR_PASS(c.passes, swap_float_updates, c.kernel, f64.bits);
   NIR_PASS(c.passes, expand_floats, c.kernel, target);
   NIR_PASS(c.passes, tag_generic_pointers, c.kernel);
   clean_up(c.kernel, c.passes);

@@ -98,6 +98,9 @@ class Writer final : MemoryWriter {
       case Op::LocalLinearId: return widened(read_builtin(spv::BuiltInLocalInvocationIndex, i32));
       case Op::GroupId: return widened(read_axis(spv::BuiltInWorkgroupId, axis));
       case Op::GroupCount: return widened(read_axis(spv::BuiltInNumWorkgroups, axis));
+      case Op::Clock:
+        out_.require(spv::CapabilityShaderClockKHR, "SPV_KHR_shader_clock");
+        return {out_.emit(spv::OpReadClockKHR, i64, {out_.constant(i32, spv::ScopeDevice)})};
       case Op::SubGroupId:
         out_.require(spv::CapabilityGroupNonUniform);
         return widened(read_builtin(spv::BuiltInSubgroupId, i32));

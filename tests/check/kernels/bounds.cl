@@ -169,3 +169,7 @@ kernel void right_with_a_packed_structure(ARGS) {
   typedef struct __attribute__((packed)) { char tag; int value; } Packed;
   if (ID < 200) a[ID] = ((global const Packed*)in)[ID].value;
 }
+
+kernel void subscript_beyond_a_vector(ARGS) {
+  if (ID == 0) ((global int4*)a)[0][in[4]] = 1;  // fault: element 4 of an array of 4
+}

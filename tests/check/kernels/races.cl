@@ -170,3 +170,20 @@ kernel void right_with_a_swap_loop(ARGS) {
   volatile global int* sum = a;
   for (int old = *sum; atomic_cmpxchg(sum, old, old + 2) != old; old = *sum) {}
 }
+
+kernel void right_components_of_one_vector(ARGS) {
+  global int2* pairs = (global int2*)a;
+  if (ID % 2 == 0) pairs[ID / 2].x = pairs[ID / 2].x + 1;
+  if (ID % 2 == 1) pairs[ID / 2].y = 2;
+}
+
+kernel void right_last_group_resets_the_counter(ARGS) {
+  if (L == 0 && atomic_fetch_add((global atomic_int*)a, 1) == 3) a[0] = 0;
+}
+
+kernel void copy_read_after_a_barrier_but_before_its_wait(ARGS) {
+  event_t copied = async_work_group_copy(shared, in, 64, 0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  a[ID] = shared[L];  // fault: for an asynchronous copy
+  wait_group_events(1, &copied);
+}

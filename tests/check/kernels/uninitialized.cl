@@ -118,3 +118,47 @@ kernel void right_through_generic_pointers(ARGS) {
   a[ID] = ID % 3 == 0 ? own : *places[ID % 3];
 }
 #endif
+
+kernel void right_components_of_local_vectors(ARGS) {
+  local float4 tile[64];
+  tile[L].x = 1;
+  tile[L].wy = (float2)(2, 3);
+  a[ID] = tile[L].x + tile[L].y + tile[L].w;
+}
+
+kernel void component_of_a_local_vector(ARGS) {
+  local float2 tile[64];
+  tile[L].x = 1;
+  a[ID] = tile[L].y;  // fault: from 'tile'
+}
+
+kernel void scalar_from_an_earlier_trip(ARGS) {
+  for (int trip = 0; trip < 2; ++trip) {
+    int best;
+    if (in[trip] == 0) best = 1;
+    a[ID] = best;  // fault: from 'best'
+  }
+}
+
+int only_if_large(int x) {
+  if (x > 5) return 1;
+}
+
+kernel void function_that_runs_past_its_end(ARGS) {
+  a[ID] = only_if_large(ID);  // fault: from 'return'
+}
+
+typedef struct {
+  int tag;
+  union {
+    char small;
+    int large;
+  } value;
+} Tagged;
+
+kernel void right_union_with_its_smaller_member_set(ARGS) {
+  Tagged tagged;
+  tagged.tag = 0;
+  tagged.value.small = L;
+  if (ID < 128) ((global Tagged*)a)[ID] = tagged;
+}

@@ -63,6 +63,8 @@ class AmdgpuClient : public Client {
       case DRM_AMDGPU_GEM_CREATE: return call(&AmdgpuClient::create_buffer);
       case DRM_AMDGPU_GEM_USERPTR: return call(&AmdgpuClient::wrap_user_memory);
       case DRM_AMDGPU_GEM_MMAP: return call(&AmdgpuClient::prepare_mmap);
+      case DRM_AMDGPU_GEM_METADATA: return;  // Every buffer is linear, which is all zeros.
+      case DRM_AMDGPU_GEM_OP: return call(&AmdgpuClient::describe_buffer);
       case DRM_AMDGPU_GEM_VA: return call(&AmdgpuClient::change_mapping);
       case DRM_AMDGPU_GEM_WAIT_IDLE: return call(&AmdgpuClient::wait_for_buffer);
       case DRM_AMDGPU_CTX: return call(&AmdgpuClient::control_context);
@@ -73,6 +75,9 @@ class AmdgpuClient : public Client {
     }
   }
 
+  std::shared_ptr<Buffer> make_imported(DmaBuf file) override {
+    return std::make_shared<GpuBuffer>(file);
+  }
   void on_buffer_closed(Buffer& buffer) override { addresses_.unmap(buffer); }
 
  private:
@@ -110,6 +115,14 @@ class AmdgpuClient : public Client {
                   .size = request.size,
                   .read_only = read_only,
                   .anonymous_only = (request.flags & AMDGPU_GEM_USERPTR_ANONONLY) != 0}));
+  }
+
+  void describe_buffer(drm_amdgpu_gem_op& request) {
+    if (request.op != AMDGPU_GEM_OP_GET_GEM_CREATE_INFO) fail("buffers cannot be moved");
+    user_array<drm_amdgpu_gem_create_in>(request.value, 1)[0] = {
+        .bo_size = buffer(request.handle)->size(),
+        .alignment = page_size,
+        .domains = AMDGPU_GEM_DOMAIN_GTT};
   }
 
   void prepare_mmap(drm_amdgpu_gem_mmap& request) {

@@ -2,6 +2,7 @@
 #include <string_view>
 
 #include "tests/sim/amdgpu/wave.hpp"
+#include "tests/sim/core/clock.hpp"
 
 namespace indium::sim::amdgpu {
 namespace {
@@ -135,6 +136,15 @@ Action decode_indexing(Syntax& syntax) {
   };
 }
 
+// A counter of 100 MHz.
+Action decode_clock(Syntax& syntax) {
+  constexpr uint32_t get_realtime = 131;
+  if (syntax.name != "s_memrealtime" &&
+      (syntax.name != "s_sendmsg_rtn_b64" || (syntax.take_immediate() & 0xff) != get_realtime))
+    return {};
+  return [result = syntax.operands[0]](Wave& wave) { wave.set_scalar(result, gpu_ns() / 10); };
+}
+
 }  // namespace
 
 Action decode_control(Syntax& syntax) {
@@ -151,8 +161,8 @@ Action decode_control(Syntax& syntax) {
       syntax.take_immediate() == deallocate_vgprs)
     return [](Wave& wave) { wave.vgpr_count = 0; };
   if (Action action = decode_call(syntax)) return action;
-  for (auto* decode :
-       {decode_branch, decode_wait, decode_register_access, decode_memory_order, decode_indexing})
+  for (auto* decode : {decode_branch, decode_wait, decode_register_access, decode_memory_order,
+                       decode_indexing, decode_clock})
     if (Action action = decode(syntax)) return action;
   return {};
 }

@@ -2,6 +2,8 @@
 #include "tests/sim/core/client.hpp"
 
 #include <drm.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -156,6 +158,43 @@ void Client::ioctl(unsigned long request, void* argument) {
   if ((_IOC_DIR(request) & _IOC_READ) != 0) memcpy(argument, copy.data(), size);
 }
 
+namespace {
+
+// A memfd stands for an exported syncobj, by its inode. It serves only within the process.
+std::map<uint64_t, std::shared_ptr<Syncobj>>& exported_syncobjs() {
+  static auto& all = *new std::map<uint64_t, std::shared_ptr<Syncobj>>;
+  return all;
+}
+
+uint64_t inode_of(int descriptor) {
+  struct stat status {};
+  if (fstat(descriptor, &status) != 0) refuse(EBADF, "the descriptor is not open");
+  return status.st_ino;
+}
+
+void export_syncobj(const Client& client, drm_syncobj_handle& request) {
+  if (request.flags != 0) refuse(EINVAL, "sync files are not simulated");
+  const std::shared_ptr<Syncobj>& syncobj = client.syncobjs.at(request.handle);
+  request.fd = memfd_create("syncobj", MFD_CLOEXEC);
+  exported_syncobjs()[inode_of(request.fd)] = syncobj;
+}
+
+void import_syncobj(Client& client, drm_syncobj_handle& request) {
+  const auto found = exported_syncobjs().find(inode_of(request.fd));
+  if (request.flags != 0 || found == exported_syncobjs().end())
+    refuse(EINVAL, "the descriptor is no syncobj");
+  request.handle = client.syncobjs.add(found->second);
+}
+
+}  // namespace
+
+// As in the kernel, a dma-buf keeps one handle, which the first close takes away.
+uint32_t Client::import(int descriptor) {
+  uint32_t& handle = imported_[inode_of(descriptor)];
+  if (!buffers.all().contains(handle)) handle = buffers.add(make_imported({descriptor}));
+  return handle;
+}
+
 void Client::common_ioctl(unsigned number, void* argument) {
   const auto& array = as<drm_syncobj_array>(argument);
   const auto& timelines = as<drm_syncobj_timeline_array>(argument);
@@ -165,6 +204,13 @@ void Client::common_ioctl(unsigned number, void* argument) {
     case _IOC_NR(DRM_IOCTL_GET_CLIENT): refuse(EACCES, "a render node has no client list");
     case _IOC_NR(DRM_IOCTL_GEM_CLOSE):
       return on_buffer_closed(*buffers.remove(as<drm_gem_close>(argument).handle));
+    case _IOC_NR(DRM_IOCTL_PRIME_FD_TO_HANDLE):
+      as<drm_prime_handle>(argument).handle = import(as<drm_prime_handle>(argument).fd);
+      return;
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD):
+      return export_syncobj(*this, as<drm_syncobj_handle>(argument));
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_FD_TO_HANDLE):
+      return import_syncobj(*this, as<drm_syncobj_handle>(argument));
     case _IOC_NR(DRM_IOCTL_SYNCOBJ_CREATE):
       return create_syncobj(*this, as<drm_syncobj_create>(argument));
     case _IOC_NR(DRM_IOCTL_SYNCOBJ_DESTROY):

@@ -68,8 +68,8 @@ std::span<T> user_array(uint64_t address, uint64_t count) {
   return {reinterpret_cast<T*>(address), count};
 }
 
-// The core answers VERSION, GET_CAP, GET_CLIENT, GEM_CLOSE and the syncobj ioctls. A job that uses
-// its client should hold shared_from_this().
+// The core answers VERSION, GET_CAP, GET_CLIENT, GEM_CLOSE, PRIME_FD_TO_HANDLE and the syncobj
+// ioctls. A job that uses its client should hold shared_from_this().
 class Client : public std::enable_shared_from_this<Client> {
  public:
   virtual ~Client() = default;
@@ -77,6 +77,9 @@ class Client : public std::enable_shared_from_this<Client> {
   // `number` counts from DRM_COMMAND_BASE. As in the kernel, `argument` is a copy, extended with
   // zeros, that is copied back if the request says so.
   virtual void driver_ioctl(unsigned number, void* argument) = 0;
+  virtual std::shared_ptr<Buffer> make_imported(DmaBuf file) {
+    return std::make_shared<Buffer>(file);
+  }
   virtual void on_buffer_closed(Buffer&) {}
 
   // The offset at which mmap on the node gives the buffer.
@@ -90,6 +93,9 @@ class Client : public std::enable_shared_from_this<Client> {
 
  private:
   void common_ioctl(unsigned number, void* argument);
+  uint32_t import(int descriptor);
+
+  std::map<uint64_t, uint32_t> imported_;  // Handles by inode.
 };
 
 struct Device {

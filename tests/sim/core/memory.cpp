@@ -1,6 +1,8 @@
 #include "tests/sim/core/memory.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -46,6 +48,18 @@ Buffer::Buffer(uint64_t size) : size_(util::align_up(size, page_size)), is_user_
 Buffer::Buffer(const UserPages& pages)
     : data_(reinterpret_cast<std::byte*>(pages.address)), size_(pages.size), is_user_memory_(true) {
   check_pinnable(pages);
+}
+
+Buffer::Buffer(DmaBuf file) : is_user_memory_(false) {
+  struct stat status {};
+  if (fcntl(file.descriptor, F_GET_SEALS) < 0 || fstat(file.descriptor, &status) != 0)
+    refuse(EINVAL, "the descriptor is no dma-buf");
+  size_ = util::align_up(status.st_size, page_size);
+  const bool is_writable = (fcntl(file.descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+  void* pages = mmap(nullptr, size_, PROT_READ | (is_writable ? PROT_WRITE : 0), MAP_SHARED,
+                     file.descriptor, 0);
+  if (pages == MAP_FAILED) refuse(EINVAL, "the dma-buf cannot be mapped");
+  data_ = static_cast<std::byte*>(pages);
 }
 
 Buffer::~Buffer() {

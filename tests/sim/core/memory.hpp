@@ -19,6 +19,11 @@ struct UserPages {
   bool anonymous_only = false;
 };
 
+// A memfd stands for a dma-buf.
+struct DmaBuf {
+  int descriptor;
+};
+
 // A simulator derives from this to keep more about a buffer.
 class Buffer {
  public:
@@ -26,6 +31,7 @@ class Buffer {
   explicit Buffer(uint64_t size);
   // The process's pages. Refuses those that the kernel could not pin.
   explicit Buffer(const UserPages& pages);
+  explicit Buffer(DmaBuf file);
   virtual ~Buffer();
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;

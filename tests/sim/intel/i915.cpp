@@ -78,6 +78,9 @@ class I915 : public Client {
   explicit I915(const Chip& chip)
       : chip_(chip), default_context_(std::make_shared<Context>(chip)) {}
   void driver_ioctl(unsigned number, void* argument) override;
+  std::shared_ptr<Buffer> make_imported(DmaBuf file) override {
+    return std::make_shared<GemBuffer>(file);
+  }
 
  private:
   // Converts to whatever its handler takes.

@@ -1,0 +1,16 @@
+examples_test = [files('examples_test.py'), meson.project_source_root() / 'examples']
+
+if run_command('sh', '-c', 'ls /usr/share/glvnd/egl_vendor.d/*mesa*', check: false).returncode() == 0
+  gl_test = executable('gl-test', 'gl_test.cpp', override_options: test_options,
+                       dependencies: [test_main_dep, opencl_test_dep, dependency('egl'), dependency('gl')])
+  test('opengl', gl_test, env: opencl_test_env, depends: [icd, indium_compiler], timeout: 120)
+  test('opengl example', python, args: [examples_test, 'OpenGl'], env: opencl_test_env,
+       depends: [icd, indium_compiler], timeout: 120)
+else
+  left_out += {'opengl': 'libegl-mesa0'}
+endif
+
+if is_variable('vulkan_programs')
+  test('vulkan example', sim, args: [lavapipe, python.full_path(), examples_test, 'Vulkan'],
+       env: sim_env, depends: vulkan_programs, timeout: 120)
+endif
