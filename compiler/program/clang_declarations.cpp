@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "compiler/program/clang_dialect.hpp"
+#include "compiler/program/clang_versions.hpp"
 
 namespace indium::compiler {
 namespace {
@@ -108,7 +109,7 @@ class DeclarationRules : public clang::ASTConsumer {
     for (clang::Decl* declaration : group) {
       auto* function = llvm::dyn_cast<FunctionDecl>(declaration);
       if (function == nullptr) continue;
-      if (function->hasAttr<clang::OpenCLKernelAttr>()) function->setInlineSpecified(false);
+      if (function->hasAttr<KernelAttribute>()) function->setInlineSpecified(false);
       if (function->doesThisDeclarationHaveABody())
         refuse_printed_structs(*function, function->getBody());
     }

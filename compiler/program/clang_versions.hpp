@@ -1,6 +1,7 @@
 // All that differs between Clang 15 and 22, for the clang_*.cpp files alone.
 #pragma once
 
+#include <clang/AST/Attr.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <llvm/Config/llvm-config.h>
@@ -9,6 +10,12 @@
 #include <vector>
 
 namespace indium::compiler {
+
+#if LLVM_VERSION_MAJOR < 21
+using KernelAttribute = clang::OpenCLKernelAttr;
+#else
+using KernelAttribute = clang::DeviceKernelAttr;
+#endif
 
 inline std::vector<std::string> arguments_for_this_clang() {
 #if LLVM_VERSION_MAJOR < 17

@@ -1,6 +1,7 @@
 // Puts the lines that a module was made from into it, for reports that quote them.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>

@@ -117,7 +117,7 @@ void simplify_printed_values(llvm::CallInst& call) {
     const llvm::Type* type = value->getType();
     if (type->isPointerTy())
       value.set(builder.CreateBitCast(
-          value, llvm::PointerType::get(builder.getInt8Ty(), type->getPointerAddressSpace())));
+          value, pointer_to(builder.getInt8Ty(), type->getPointerAddressSpace())));
     else if (type->isIntegerTy() && !is_usual_width(type->getIntegerBitWidth()))
       value.set(
           builder.CreateIntCast(value, builder.getInt64Ty(),
@@ -134,7 +134,7 @@ void exchange_as_integer(llvm::CallInst& call, const Builtin& builtin) {
   llvm::SmallVector<llvm::Value*> arguments(call.args());
   for (llvm::Value*& pointer : llvm::MutableArrayRef<llvm::Value*>(arguments).take_front(2))
     pointer = builder.CreateBitCast(
-        pointer, llvm::PointerType::get(integer, pointer->getType()->getPointerAddressSpace()));
+        pointer, pointer_to(integer, pointer->getType()->getPointerAddressSpace()));
   arguments[2] = builder.CreateBitCast(arguments[2], integer);
 
   // Before the orders, no letter but the type's own is an f or a d.

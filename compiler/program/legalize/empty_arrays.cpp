@@ -79,8 +79,7 @@ class Disguise final : public llvm::ValueMapTypeRemapper {
     }
     if (record != nullptr)
       return llvm::StructType::get(type->getContext(), parts, record->isPacked());
-    if (type->isPointerTy())
-      return llvm::PointerType::get(parts[0], type->getPointerAddressSpace());
+    if (type->isPointerTy()) return pointer_to(parts[0], type->getPointerAddressSpace());
     if (type->isFunctionTy())
       return llvm::FunctionType::get(parts[0], llvm::ArrayRef<Type*>(parts).drop_front(),
                                      type->isFunctionVarArg());

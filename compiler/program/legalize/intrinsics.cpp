@@ -104,8 +104,7 @@ class Expansion {
     llvm::Type* byte = b.getInt8Ty();
     const auto address = [&](Value* pointer) {
       return b.CreatePtrToInt(
-          is_generic ? b.CreatePointerCast(pointer, llvm::PointerType::get(byte, generic_space))
-                     : pointer,
+          is_generic ? b.CreatePointerCast(pointer, pointer_to(byte, generic_space)) : pointer,
           b.getInt64Ty());
     };
     Value* destination = address(in(0));

@@ -56,8 +56,8 @@ std::string parameter_letters(const llvm::Function& function) {
 
 llvm::Value* byte_at(Builder& b, llvm::Value* pointer, llvm::Value* index) {
   llvm::Type* byte = b.getInt8Ty();
-  pointer = b.CreateBitCast(
-      pointer, llvm::PointerType::get(byte, pointer->getType()->getPointerAddressSpace()));
+  pointer =
+      b.CreateBitCast(pointer, pointer_to(byte, pointer->getType()->getPointerAddressSpace()));
   return b.CreateZExt(b.CreateLoad(byte, b.CreateGEP(byte, pointer, index)), b.getInt32Ty());
 }
 
@@ -166,7 +166,8 @@ void define_bytes(llvm::Function& function) {
 
 llvm::StringRef opencl_math_name(llvm::StringRef name) {
   name = llvm::StringSwitch<llvm::StringRef>(name)
-             .Cases("nearbyint", "roundeven", "rint")
+             .Case("nearbyint", "rint")
+             .Case("roundeven", "rint")
              .Case("maxnum", "fmax")
              .Case("minnum", "fmin")
              .Case("scalbn", "ldexp")

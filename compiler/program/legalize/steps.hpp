@@ -1,9 +1,10 @@
 // The steps of legalize(), in their order.
 //
-// The translator has LLVM's major version, and 15 and 19 were tried. A rewrite without a version
-// gate is needed on 15, and no version is known to do without it.
+// The translator has LLVM's major version, and 15, 19 and 22 were tried. A rewrite without a
+// version gate is needed on 15, and no version is known to do without it.
 #pragma once
 
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -41,6 +42,15 @@ constexpr unsigned private_space = 0;
 constexpr unsigned global_space = 1;
 constexpr unsigned constant_space = 2;
 constexpr unsigned generic_space = 4;
+
+// Pointers lose their types with version 17.
+inline llvm::PointerType* pointer_to(llvm::Type* type, unsigned space) {
+#if LLVM_VERSION_MAJOR < 17
+  return llvm::PointerType::get(type, space);
+#else
+  return llvm::PointerType::get(type->getContext(), space);
+#endif
+}
 
 inline bool is_kernel(const llvm::Function& function) {
   return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL;

@@ -163,8 +163,8 @@ void redirect(llvm::Use& access, llvm::GlobalVariable& to) {
     return replace(
         user, builder.CreateMemCpy(copy->getRawDest(), copy->getDestAlign(), &to,
                                    copy->getSourceAlign(), copy->getLength(), copy->isVolatile()));
-  access.set(builder.CreateBitCast(
-      &to, llvm::PointerType::get(llvm::getLoadStoreType(&user), to.getAddressSpace())));
+  access.set(
+      builder.CreateBitCast(&to, pointer_to(llvm::getLoadStoreType(&user), to.getAddressSpace())));
 }
 
 // SPIR-V has private variables only inside functions. Clang makes others for the constant part of

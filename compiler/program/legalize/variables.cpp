@@ -112,7 +112,8 @@ std::vector<Declaration> declarations_in(llvm::Function& function) {
     if (const auto* declare = dyn_cast<llvm::DbgDeclareInst>(&instruction))
       add(*declare, instruction);
 #if LLVM_VERSION_MAJOR >= 19
-    for (const auto& record : llvm::filterDbgVars(instruction.getDbgRecordRange()))
+    for (const llvm::DbgVariableRecord& record :
+         llvm::filterDbgVars(instruction.getDbgRecordRange()))
       if (record.isDbgDeclare()) add(record, instruction);
 #endif
   }
