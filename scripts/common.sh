@@ -43,6 +43,9 @@ choose_llvm() {
 install_build_packages() {
   is_debian || return 0
   choose_llvm
+  # After Debian 13, spirv-tools holds only the commands.
+  pkg-config --exists SPIRV-Tools 2>/dev/null ||
+    install_packages $(apt-cache search --names-only '^spirv-tools-dev$' | cut -d' ' -f1)
   install_packages g++ ccache meson ninja-build pkg-config python3 catch2 \
     "llvm-$llvm-dev" "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "libllvmspirvlib-$llvm-dev" \
     "libclc-$llvm" spirv-tools spirv-headers libsleef-dev libxxhash-dev opencl-headers \
@@ -151,6 +154,24 @@ build() {
     ninja -C "$root/build" reconfigure >&2
   fi
   ninja -C "$root/build" -j "$(nproc)" "$@" >&2
+}
+
+# Builds in a folder other than build. The arguments after it configure a new one.
+build_in() {
+  [ -f "$1/build.ninja" ] || meson setup "$1" "$root" "${@:2}" >&2
+  ninja -C "$1" -j "$(nproc)" >&2
+}
+
+# Runs the tests of the build in a folder, and counts them. The other arguments go to `meson test`.
+test_in() {
+  local log=$1/meson-logs/testlog.json status=0 passed failed skipped
+  rm -f "$log"
+  meson test -C "$1" --no-rebuild --print-errorlogs "${@:2}" || status=$?
+  if [ -f "$log" ]; then
+    read -r passed failed skipped < <("$root/scripts/tally" "$log")
+    echo "$passed passed, $failed failed, $skipped skipped"
+  fi
+  return "$status"
 }
 
 # Clang 15's leak check now and then misreads a thread-local block that it tracks, and crashes.

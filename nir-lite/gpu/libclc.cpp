@@ -14,14 +14,19 @@
 #include "nir-lite/spirv/instruction.hpp"
 #include "nir-lite/spirv/reader.hpp"
 #include "util/file.hpp"
+#include "util/location.hpp"
 
 namespace indium::nir {
 namespace {
 
 using spirv::Id;
 
+// An installation that brings its own libraries, as the wheel does, has a copy beside the program.
 std::vector<uint32_t> read_words(const std::string& path) {
-  const std::optional<util::Bytes> bytes = util::File::open(path, O_RDONLY).read_to_end();
+  const std::string name = path.substr(path.rfind('/') + 1);
+  util::File file = util::File::open(util::locate_program(name, name), O_RDONLY);
+  if (!file) file = util::File::open(path, O_RDONLY);
+  const std::optional<util::Bytes> bytes = file.read_to_end();
   if (!bytes) throw Error(util::concat("cannot read libclc from ", path));
   std::vector<uint32_t> words(bytes->size() / sizeof(uint32_t));
   std::memcpy(words.data(), bytes->data(), words.size() * sizeof(uint32_t));
