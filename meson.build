@@ -17,6 +17,11 @@ add_project_arguments(
   '-Wno-missing-field-initializers',
   language: 'cpp',
 )
+# The compiler and the tests compute what kernels do, in which char is signed and no product is
+# fused unless the source allows it. On x86-64 C++ does the same by itself.
+if host_machine.cpu_family() != 'x86_64'
+  add_project_arguments('-fsigned-char', '-ffp-contract=off', language: 'cpp')
+endif
 root_include = include_directories('.')
 assert(get_option('drivers').length() > 0, 'the drivers option must name at least one')
 

@@ -26,12 +26,13 @@ test('workloads', workloads, args: '--seconds=0', env: opencl_test_env, timeout:
 
 # The same kernels where most operations lack an instruction, and as their specialised variants.
 oldest_isa_env = opencl_test_env
-oldest_isa_env.set('INDIUM_LLVMPIPE_ISA', 'sse2')
+oldest_isa = host_machine.cpu_family() == 'aarch64' ? 'neon' : 'sse2'
+oldest_isa_env.set('INDIUM_LLVMPIPE_ISA', oldest_isa)
 oldest_isa_env.set('INDIUM_LLVMPIPE_SPECIALIZE', 'always')
-test('workloads-sse2-specialised', workloads, args: '--seconds=0', env: oldest_isa_env,
-     timeout: 300)
+test('workloads-@0@-specialised'.format(oldest_isa), workloads, args: '--seconds=0',
+     env: oldest_isa_env, timeout: 300)
 
-if 'llvmpipe' in get_option('drivers')
+if 'llvmpipe' in get_option('drivers') and not meson.is_cross_build()
   test('debugger', python, args: [files('../tests/llvmpipe/debugger_test.py'), startup],
        env: opencl_test_env, timeout: 120)
 endif

@@ -65,9 +65,17 @@ if 'vulkan' in get_option('drivers')
   subdir('vulkan')
 endif
 subdir('check')
-subdir('interop')
-subdir('clients')
-subdir('install')
+if meson.is_cross_build()
+  left_out += {
+    'clients, numa and tools': 'a Python that can load the library',
+    'debugger': 'a gdb that can run the programs',
+    'install and interop': 'a native build',
+  }
+else
+  subdir('interop')
+  subdir('clients')
+  subdir('install')
+endif
 subdir('structure')
 
 reasons = ''

@@ -23,11 +23,15 @@ QuickFloatMode::QuickFloatMode(bool flush_denormals) {
   constexpr uint64_t flush_to_zero = 1 << 24;
   const uint64_t wanted = flush_denormals ? flush_to_zero : 0;
   asm volatile("mrs %0, fpcr\n mrs %1, fpsr" : "=r"(control_), "=r"(status_));
-  asm volatile("msr fpcr, %0" : : "r"(wanted));
+  // Writing the register stalls the pipeline, so it is done only when needed.
+  if (control_ != wanted) asm volatile("msr fpcr, %0" : : "r"(wanted));
 }
 
 QuickFloatMode::~QuickFloatMode() {
-  asm volatile("msr fpcr, %0\n msr fpsr, %1" : : "r"(control_), "r"(status_));
+  uint64_t control = 0, status = 0;
+  asm volatile("mrs %0, fpcr\n mrs %1, fpsr" : "=r"(control), "=r"(status));
+  if (control != control_) asm volatile("msr fpcr, %0" : : "r"(control_));
+  if (status != status_) asm volatile("msr fpsr, %0" : : "r"(status_));
 }
 
 #endif

@@ -109,8 +109,11 @@ Target instruction_set() {
 #else
 
 Target instruction_set() {
-  const uint64_t capabilities = getauxval(AT_HWCAP);
   Target target{.features = {"neon"}};
+  const std::string_view level = util::setting("INDIUM_LLVMPIPE_ISA");
+  if (level == "neon") return target;
+  if (!level.empty()) util::debug(util::Debug::Drivers, "ignoring INDIUM_LLVMPIPE_ISA=", level);
+  const uint64_t capabilities = getauxval(AT_HWCAP);
   if ((capabilities & HWCAP_ATOMICS) != 0) target.features.emplace_back("lse");
   if ((capabilities & HWCAP_ASIMDHP) != 0) target.features.emplace_back("fullfp16");
   if ((capabilities & HWCAP_ASIMDDP) != 0) target.features.emplace_back("dotprod");

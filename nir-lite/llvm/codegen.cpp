@@ -101,13 +101,13 @@ void skip_code_preparation(bool skip) {
 auto create_target_machine(const Machine& machine, const std::string& triple) {
   LLVMInitializeNativeTarget();
   LLVMInitializeNativeAsmPrinter();
-  if (machine.gpu) {
+  LLVMTargetRef target = nullptr;
+  if (LLVMGetTargetFromTriple(triple.c_str(), &target, nullptr) != 0) {
     LLVMInitializeAllTargetInfos();
     LLVMInitializeAllTargets();
     LLVMInitializeAllTargetMCs();
     LLVMInitializeAllAsmPrinters();
   }
-  LLVMTargetRef target = nullptr;
   char* message = nullptr;
   if (LLVMGetTargetFromTriple(triple.c_str(), &target, &message) != 0)
     throw Error(take_message(message));

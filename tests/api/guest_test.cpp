@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,10 @@
 
 #include "tests/api/fixture.hpp"
 #include "tests/api/process.hpp"
+
+// The C library's own clone, which ThreadSanitizer does not wrap.
+extern "C" int plain_clone(int (*body)(void*), void* stack, int flags, void* argument,
+                           ...) asm("__clone");
 
 namespace indium::test {
 namespace {
@@ -41,6 +46,14 @@ void use_library() {
 }
 
 bool has_no_child() { return waitpid(-1, nullptr, WNOHANG | __WALL) == -1 && errno == ECHILD; }
+
+// qemu-user makes an ordinary child of a clone that has no exit signal, or refuses it.
+bool can_hide_child() {
+  alignas(16) static std::byte stack[1 << 16];
+  const pid_t child =
+      plain_clone([](void*) { return 0; }, std::end(stack), CLONE_VM | CLONE_VFORK, nullptr);
+  return child > 0 && waitpid(child, nullptr, __WCLONE) == child;
+}
 
 // Loaded libraries whose paths have `part` in them.
 size_t count_loaded(const char* part) {
@@ -152,6 +165,7 @@ TEST_CASE("signal handlers and masks are untouched, and the library's threads ta
 TEST_CASE("the compiler is not a child of the application") {
   static std::atomic<int> signals;
   const bool ignores_children = GENERATE(false, true);
+  if (!ignores_children) SKIP_UNLESS(holds_in_child(can_hide_child));
   CHECK(passes_in_child([&] {
     std::signal(
         SIGCHLD, ignores_children ? SIG_IGN : +[](int) { ++signals; });

@@ -52,6 +52,7 @@ TEST_CASE("the application's crash handler sees a kernel's fault") {
 }
 
 TEST_CASE("a process that adopts orphans is left with no zombie") {
+  SKIP_UNLESS(holds_in_child([] { return prctl(PR_SET_CHILD_SUBREAPER, 1) == 0; }));
   CHECK(passes_in_child([] {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     setenv("INDIUM_CACHE_SIZE", "0", 1);

@@ -1,5 +1,6 @@
 // When memory or threads run out, a call gives a right result or an error, and loses nothing.
 #include <malloc.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -193,6 +194,15 @@ void limit_address_space(rlim_t bytes) {
   setrlimit(RLIMIT_AS, &limit);
 }
 
+// qemu-user ignores the limit.
+bool can_limit_address_space() {
+  limit_address_space(0);
+  const bool is_refused =
+      mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED;
+  limit_address_space(RLIM_INFINITY);
+  return is_refused;
+}
+
 // Each work-item writes 16 elements from end to end of its array, and adds them up again.
 constexpr char private_array_source[] = R"(
   kernel void sum(global int* out, ulong step) {
@@ -275,6 +285,7 @@ TEST_CASE("an SVM unmap that failed can be tried again", "[new][unmap]") {
 }
 
 TEST_CASE("the address space may end before a buffer, a kernel or a thread", "[address-space]") {
+  SKIP_UNLESS(holds_in_child(can_limit_address_space));
   REQUIRE(passes_in_child([] { expect_success(true); }));  // Fills the cache.
   for (rlim_t room = 0; room < 64 << 20; room += std::clamp<rlim_t>(room / 4, 64 << 10, 2 << 20)) {
     CAPTURE(room);

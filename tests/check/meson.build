@@ -29,6 +29,10 @@ foreach name, command : {
   test('checked ' + name, checker, args: command, env: opencl_test_env, timeout: 300)
 endforeach
 
+if meson.is_cross_build()
+  subdir_done()
+endif
+
 # The tutorial's remarks are those on vector code.
 tools_env = opencl_test_env
 tools_env.set('INDIUM_LLVMPIPE_WIDTH', '8')

@@ -148,7 +148,7 @@ bool printf_records(ByteView input) {
 }
 
 // A section of zeros may rightly ask for more memory than a test should use.
-void refuse_large_sections(ByteView input) {
+[[maybe_unused]] void refuse_large_sections(ByteView input) {
   const util::ElfFile file(input);
   for (const Elf64_Shdr& section : file.sections())
     if (std::max(section.sh_size, section.sh_addralign) > 1 << 22) throw util::ElfError("large");

@@ -62,6 +62,24 @@ TEST_CASE("a float that does not fit an integer converts as it does in C on x86"
               {"(int)huge < 0", 1},
               {"(uint)(none + 3e9f)", 3'000'000'000}});
 }
+#else
+TEST_CASE("a float that does not fit an integer saturates, as it does in C on AArch64") {
+  SKIP_UNLESS(runs_on("llvmpipe"));
+  check_open({{"(uchar)(none + 300)", 44},
+              {"(ushort)(short)(none + 70000)", 4464},
+              {"(int)huge", INT32_MAX},
+              {"(int)-huge", 1U << 31},
+              {"(int)nan", 0},
+              {"(uint)huge", UINT32_MAX},
+              {"(uint)(none - 70)", 0},
+              {"(long)huge >> 32", INT32_MAX},
+              {"(int)(none + 3e9)", INT32_MAX},
+              {"(int)(none - 3e9)", 1U << 31},
+              {"(uint)(none + 5e9)", UINT32_MAX},
+              {"(uint)(none - 5e9)", 0},
+              {"(int)(double)nan", 0},
+              {"(uint)(none + 3e9f)", 3'000'000'000}});
+}
 #endif
 
 TEST_CASE("every computed NaN is the same") {
@@ -92,6 +110,13 @@ TEST_CASE("of two zeros, fmin and fmax give the second") {
               {"as_uint(fmin(-none, none))", 0},
               {"as_uint(fmax(0.0f, -none))", 1U << 31},
               {"as_uint(fmax(-none, 0.0f))", 0}});
+}
+
+TEST_CASE("a choice between floats moves the bits of the one that it takes") {
+  SKIP_UNLESS(runs_on("llvmpipe"));
+  check_open(
+      {{"({ float x = -none; as_uint(x < 0 ? 0 : x); })", 1U << 31},
+       {"({ float x = as_float(zero + 0x7f800001); as_uint(x > 1 ? x : 1); })", 0x3f800000}});
 }
 
 TEST_CASE("an index into a vector wraps around, and unset elements are zero") {

@@ -63,13 +63,14 @@ TEST_CASE("a malformed target is refused") {
 }
 
 TEST_CASE("the environment limits the host target") {
-  const Setting isa("INDIUM_LLVMPIPE_ISA", "sse2");
+  const std::string oldest = host_target().has("neon") ? "neon" : "sse2";
+  const Setting isa("INDIUM_LLVMPIPE_ISA", oldest.c_str());
   const auto [asked, width] =
       GENERATE(table<const char*, uint32_t>({{"4", 4}, {"3", 0}, {"x", 0}}));
   const Setting setting("INDIUM_LLVMPIPE_WIDTH", asked);
   CHECK(host_target().gang_width == width);
   CHECK(host_target().vector_bits == 128);
-  CHECK(!host_target().has("sse3"));
+  CHECK(host_target().features == std::vector{oldest});
 }
 
 #if defined(__x86_64__)

@@ -19,5 +19,8 @@ runtime_test = executable(
 )
 test('llvmpipe-runtime', runtime_test, args: '~[fork]~[.]', timeout: 120)
 test('llvmpipe-fork', runtime_test, args: '[fork]', timeout: 120)
-test('numa', find_program('/usr/bin/python3', 'python3'), args: files('numa_test.py'),
-     env: opencl_test_env, depends: [icd, indium_compiler])
+test('llvmpipe-neon', python, args: [files('neon_test.py'), indium_compiler], timeout: 120)
+if not meson.is_cross_build()
+  test('numa', find_program('/usr/bin/python3', 'python3'), args: files('numa_test.py'),
+       env: opencl_test_env, depends: [icd, indium_compiler])
+endif

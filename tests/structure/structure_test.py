@@ -95,6 +95,14 @@ def output_of(*command: str) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
+def needed_by(library: str) -> str:
+    """ldd follows the libraries' own needs too, but cannot load one of another architecture."""
+    try:
+        return output_of("ldd", library)
+    except subprocess.CalledProcessError:
+        return "\n".join(re.findall(r"NEEDED.*", output_of("readelf", "--dynamic", library)))
+
+
 class Structure(unittest.TestCase):
     def test_the_rules_refuse_what_they_should(self) -> None:
         for source, header in [
@@ -126,7 +134,7 @@ class Structure(unittest.TestCase):
         )
 
     def test_the_icd_links_no_compiler(self) -> None:
-        libraries = output_of("ldd", ICD)
+        libraries = needed_by(ICD)
         self.assertIn("libc.so", libraries)
         self.assertNotRegex(libraries, "(?i)llvm|clang|spirv|libOpenCL")
         self.assertNotRegex(output_of("nm", "--demangle", ICD), r"\b(llvm|clang|spvtools|nir)::")

@@ -44,7 +44,10 @@ nir::GangTarget gang_target(const Target& target) {
 }
 
 nir::Machine machine(const Target& target, const pipe::CodeOptions& options, bool has_scalar_code) {
-  nir::Machine machine{.cpu = target.has("neon") ? "generic" : "x86-64",
+  // The features name the architecture, so that a compiler on one can make code for the other.
+  const bool is_arm = target.has("neon");
+  nir::Machine machine{.triple = is_arm ? "aarch64-unknown-linux-gnu" : "x86_64-unknown-linux-gnu",
+                       .cpu = is_arm ? "generic" : "x86-64",
                        .vector_bits = target.vector_bits,
                        .fuses_mad = has_fma(target),
                        .optimize = options.optimize,

@@ -1,5 +1,6 @@
 llvmpipe_compiler_needs = [llvmpipe_abi_dep, nir_llvm_dep]
-llvmpipe_repairs = static_library('llvmpipe-repairs', 'repairs.cpp', kwargs: llvm_user_settings)
+llvmpipe_repairs = static_library('llvmpipe-repairs', 'neon.cpp', 'repairs.cpp',
+                                  kwargs: llvm_user_settings)
 llvmpipe_compiler_sources = files(
   'backend.cpp',
   'cpu_passes.cpp',

@@ -8,6 +8,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
+#include "drivers/llvmpipe/compiler/neon.hpp"
+
 namespace indium::llvmpipe {
 namespace {
 
@@ -104,8 +106,8 @@ void define_idle_pointers(llvm::Module& module) {
       if (undefined.of(pointers).isZero()) continue;
       llvm::Value* mask = gather->getArgOperand(gather->arg_size() - 2);
       gather->setArgOperand(
-          0, llvm::SelectInst::Create(
-                 mask, pointers, llvm::Constant::getNullValue(pointers->getType()), "", gather));
+          0, llvm::IRBuilder<>(gather).Insert(llvm::SelectInst::Create(
+                 mask, pointers, llvm::Constant::getNullValue(pointers->getType()))));
     }
   }
 }
@@ -113,9 +115,11 @@ void define_idle_pointers(llvm::Module& module) {
 }  // namespace
 
 nir::Repairs repairs_for(const Target& target) {
-  return {.module = [has_masks = target.has("avx512f")](llvm::Module& module) {
+  const bool has_masks = target.has("avx512f"), has_neon = target.has("neon");
+  return {.module = [=](llvm::Module& module) {
     define_idle_pointers(module);
     if (has_masks) hide_extended_masks(module);
+    if (has_neon) select_neon_instructions(module);
   }};
 }
 
