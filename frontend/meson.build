@@ -55,7 +55,7 @@ frontend_sources = files(
   'core/event_graph.cpp',
   'core/executable.cpp',
   'core/features.cpp',
-  'core/forecast.cpp',
+  'core/prefetcher.cpp',
   'core/fork.cpp',
   'core/grid.cpp',
   'core/il.cpp',

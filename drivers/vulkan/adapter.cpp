@@ -25,7 +25,7 @@ constexpr const char* statistics_extension = VK_KHR_PIPELINE_EXECUTABLE_PROPERTI
   throw pipe::Error(pipe::Status::DeviceLost, reason);
 }
 
-// Lets a user steer round a driver's fault, and a test reach the code for lesser devices.
+// Lets a user work around a driver's fault, and a test reach the code for lesser devices.
 bool is_ruled_out(std::string_view name) {
   return std::ranges::count(util::split(util::setting("INDIUM_VULKAN_WITHOUT"), ','), name) != 0;
 }

@@ -81,7 +81,7 @@ cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue handle, cl_kernel k
     const Grid grid = checked_grid(dimensions, offset, global, nullptr);
     require(!grid.empty(), CL_INVALID_GLOBAL_WORK_SIZE, "the global size is null or zero");
     require(suggested, CL_INVALID_VALUE, "there is no room for a result");
-    std::copy_n(settle_local_size(grid, code, queue.device()).begin(), dimensions, suggested);
+    std::copy_n(resolve_local_size(grid, code, queue.device()).begin(), dimensions, suggested);
   });
 }
 

@@ -176,19 +176,19 @@ bool RaceFinder::is_ordered(Stamp earlier, const Access& later) {
 // Work-items that all write one value do no harm, and programs rely on that.
 std::optional<RaceFinder::Stamp> RaceFinder::add_to(Cell& cell, const Access& access, Stamp stamp) {
   const bool is_plain_write = stamp.flags() == abi::Site::Writes;
-  std::optional<Stamp> rival;
+  std::optional<Stamp> conflict;
   bool repeats = false;
   for (size_t slot = 0; slot < cell.words.size(); ++slot) {
     const Stamp earlier = cell.get(slot);
     if (!earlier.conflicts_with(stamp) || is_ordered(earlier, access)) continue;
     if (slot == 0 && is_plain_write && cell.digest == access.digest)
       repeats = true;
-    else if (!rival)
-      rival = earlier;
+    else if (!conflict)
+      conflict = earlier;
   }
   if (is_plain_write) {
     if (!repeats) cell = {{stamp.word}, {stamp.item}, access.digest};
-    return rival;
+    return conflict;
   }
   // An access of another group races with the most, so that one is kept.
   const Stamp last = cell.get(1), other = cell.get(2);
@@ -197,7 +197,7 @@ std::optional<RaceFinder::Stamp> RaceFinder::add_to(Cell& cell, const Access& ac
                            items_.group_of(last.item) == group && other.flags() == last.flags();
   if (!keeps_other && (last.item != stamp.item || last.flags() != stamp.flags())) cell.set(2, last);
   cell.set(1, stamp);
-  return rival;
+  return conflict;
 }
 
 std::optional<Race> RaceFinder::add(const Access& access) {
@@ -211,10 +211,10 @@ std::optional<Race> RaceFinder::add(const Access& access) {
     if (page.cells == nullptr || page.shift > shift) refine(page, shift);
     for (const uint64_t stop = std::min(end, (place | page_mask) + 1); place < stop;
          place += 1U << page.shift)
-      if (const std::optional<Stamp> rival =
+      if (const std::optional<Stamp> conflict =
               add_to(page.cells[(place & page_mask) >> page.shift], access, stamp);
-          rival && !race)
-        race = {rival->site(), rival->item, place};
+          conflict && !race)
+        race = {conflict->site(), conflict->item, place};
   }
   return race;
 }

@@ -61,7 +61,7 @@ Command CommandBuffer::build(const MutableCommand& launch,
   if (!can_wait || state.arguments.all_set())
     return launch_command(CL_COMMAND_NDRANGE_KERNEL, launch.kernel(), state.arguments, state.grid,
                           device);
-  settle_local_size(state.grid, launch.kernel().code(device), device);
+  resolve_local_size(state.grid, launch.kernel().code(device), device);
   return Command();
 }
 

@@ -42,14 +42,14 @@ Executable::Executable(const Device& device, std::shared_ptr<const pipe::Program
       program_(std::move(program)),
       uniform_groups_(uniform_groups),
       shaders_(info().kernels.size()),
-      forecast_(info().kernels.size(),
-                [this](size_t kernel) { root_.screen().expect_shader(program_, kernel); }) {}
+      prefetcher_(info().kernels.size(),
+                  [this](size_t kernel) { root_.screen().expect_shader(program_, kernel); }) {}
 
 const std::shared_ptr<pipe::Shader>& Executable::shader(size_t kernel) {
   LazyShader& lazy = shaders_[kernel];
   const std::lock_guard lock(lazy.mutex);
   if (lazy.shader) return lazy.shader;
-  forecast_.needed(kernel);
+  prefetcher_.needed(kernel);
   try {
     lazy.shader = root_.screen().create_shader(program_, kernel);
   } catch (const pipe::Error& error) {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "frontend/core/device.hpp"
-#include "frontend/core/forecast.hpp"
+#include "frontend/core/prefetcher.hpp"
 
 namespace indium::core {
 
@@ -27,7 +27,7 @@ class Executable {
   std::span<const abi::KernelInfo> kernels() const;
   bool needs_uniform_groups() const { return uniform_groups_; }
 
-  Forecast& forecast() { return forecast_; }
+  Prefetcher& prefetcher() { return prefetcher_; }
   const std::shared_ptr<pipe::Shader>& shader(size_t kernel);
   // Null if the program has no variables. The first call runs the initialisers, and waits for them.
   ProgramVariables globals();
@@ -47,7 +47,7 @@ class Executable {
   const std::shared_ptr<const pipe::Program> program_;
   const bool uniform_groups_;
   std::vector<LazyShader> shaders_;
-  Forecast forecast_;
+  Prefetcher prefetcher_;
   Mutex globals_mutex_;
   std::optional<ProgramVariables> globals_;
   Mutex log_mutex_;

@@ -72,7 +72,7 @@ uint64_t volume(const abi::Extent3& extent) {
   return saturating_multiply(saturating_multiply(extent[0], extent[1]), extent[2]);
 }
 
-abi::Extent3 settle_local_size(const Grid& grid, const KernelCode& code, const Device& device) {
+abi::Extent3 resolve_local_size(const Grid& grid, const KernelCode& code, const Device& device) {
   const abi::KernelInfo& info = code.info();
   const pipe::ShaderLimits limits = code.limits();
   abi::Extent3 local{1, 1, 1};

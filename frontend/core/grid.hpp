@@ -23,6 +23,6 @@ struct Grid {
 uint64_t volume(const abi::Extent3& extent);
 
 // The grid's own local size, checked against the kernel, or else a good one.
-abi::Extent3 settle_local_size(const Grid& grid, const KernelCode& code, const Device& device);
+abi::Extent3 resolve_local_size(const Grid& grid, const KernelCode& code, const Device& device);
 
 }  // namespace indium::core

@@ -54,7 +54,7 @@ Kernel::Kernel(Program& program, std::string_view name)
 
 void Kernel::expect_launch() const {
   for (const KernelCode& code : codes_)
-    if (code.executable) code.executable->forecast().created(code.index);
+    if (code.executable) code.executable->prefetcher().created(code.index);
 }
 
 const KernelCode* Kernel::find_code(const Device& device) const {

@@ -75,7 +75,7 @@ class LaunchBuilder {
 
   Command finish(const Grid& grid) && {
     const abi::KernelInfo& info = code_.info();
-    const abi::Extent3 local = settle_local_size(grid, code_, device_);
+    const abi::Extent3 local = resolve_local_size(grid, code_, device_);
     require(launch_.local_size <= device_.caps().local_memory - code_.limits().added_local_size,
             CL_OUT_OF_RESOURCES,
             "the kernel needs more local memory than CL_DEVICE_LOCAL_MEM_SIZE");

@@ -2,7 +2,7 @@ nir_sources += files(
   'context.cpp',
   'early_returns.cpp',
   'estimates.cpp',
-  'float_repairs.cpp',
+  'float_workarounds.cpp',
   'formulas.cpp',
   'generic_pointers.cpp',
   'hidden_operands.cpp',

@@ -151,8 +151,8 @@ void optimize(LLVMModuleRef module, const Machine& machine, LLVMTargetMachineRef
       throw Error(own(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
   };
   std::string passes = pipeline_text(machine, is_long);
-  if (!machine.repairs.preparation.empty())
-    passes += util::concat(',', machine.repairs.preparation);
+  if (!machine.workarounds.preparation.empty())
+    passes += util::concat(',', machine.workarounds.preparation);
   run(passes);
   if (!machine.vectorizes || !machine.optimize || is_long) return;
   keep_strided_loops_scalar(*llvm::unwrap(module), unwrap(target));
@@ -223,10 +223,10 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
     return std::move(*known);
   }
   optimize(module.get(), machine, target.get());
-  if (machine.repairs.target)
-    machine.repairs.target(*llvm::unwrap(module.get()), unwrap(target.get()));
-  if (machine.repairs.module) {
-    machine.repairs.module(*llvm::unwrap(module.get()));
+  if (machine.workarounds.target)
+    machine.workarounds.target(*llvm::unwrap(module.get()), unwrap(target.get()));
+  if (machine.workarounds.module) {
+    machine.workarounds.module(*llvm::unwrap(module.get()));
     verify_llvm(module.get());
   }
   const int64_t optimizing = microseconds_since(clock);
@@ -234,8 +234,8 @@ MachineCode generate_code(const Function& function, const Machine& machine, Code
   auto llvm_ir = [&] { return take_message(LLVMPrintModuleToString(module.get())); };
   auto generate = [&](LLVMModuleRef code, LLVMCodeGenFileType type) {
     std::string output = compile(code, target.get(), type);
-    if (type == LLVMAssemblyFile && machine.repairs.assembly)
-      return machine.repairs.assembly(output);
+    if (type == LLVMAssemblyFile && machine.workarounds.assembly)
+      return machine.workarounds.assembly(output);
     return output;
   };
   auto assembly = [&] {

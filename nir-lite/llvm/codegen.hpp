@@ -29,7 +29,7 @@ struct GpuKernel {
 // A driver's hooks, which rid optimised code of what its code generator is known to get wrong. Each
 // may be empty. The CodeStore does not see them, so they may depend only on the CPU and its
 // features.
-struct Repairs {
+struct Workarounds {
   std::string_view preparation = {};  // LLVM's passes, as text, to run before `module`.
   std::function<void(llvm::Module&)> module = {};
   std::function<void(const llvm::Module&, llvm::TargetMachine&)> target = {};
@@ -50,7 +50,7 @@ struct Machine {
   std::vector<const char*> options = {};  // Of LLVM's command line. They last for the process.
   bool source_lines = false;
   Remarks* remarks = nullptr;  // It gets the spills, by line if there are `source_lines`.
-  Repairs repairs = {};
+  Workarounds workarounds = {};
 };
 
 enum class CodeForm : uint8_t { Object, LlvmIr, Assembly };

@@ -4,8 +4,8 @@
 //
 //   %sum = fadd f32 %a, %b            %sum = fadd f32 %a, %b
 //   store %p, %sum              =>    %is_nan = fne bool %sum, %sum
-//                                     %settled = select f32 %is_nan, 0x7fc00000, %sum
-//                                     store %p, %settled
+//                                     %canonical = select f32 %is_nan, 0x7fc00000, %sum
+//                                     store %p, %canonical
 //
 // A float that was only moved keeps its bits, since programs carry integers in floats. Where moved
 // and computed ones mix, a boolean goes the same way and says which it is.
@@ -54,9 +54,9 @@ bool reveals(const Value& user, size_t index) {
          user.is(Op::SubGroupShuffle);
 }
 
-class NanSettler {
+class NanCanonicalizer {
  public:
-  explicit NanSettler(Function& function) : function_(function) {}
+  explicit NanCanonicalizer(Function& function) : function_(function) {}
 
   bool run() {
     std::vector<Use> reveal;
@@ -76,7 +76,7 @@ class NanSettler {
       const Use use = reveal.back();
       reveal.pop_back();
       find_mappings(use.user->operand(use.index), reveal);
-      changed |= settle(use);
+      changed |= canonicalize(use);
     }
     connect_flag_phis();
     return changed;
@@ -105,7 +105,7 @@ class NanSettler {
     }
   }
 
-  bool settle(Use use) {
+  bool canonicalize(Use use) {
     Value* value = use.user->operand(use.index);
     if (!computed_[value]) return false;
     Builder b(use.user);
@@ -147,6 +147,6 @@ class NanSettler {
 
 }  // namespace
 
-bool canonicalize_nans(Function& function) { return NanSettler(function).run(); }
+bool canonicalize_nans(Function& function) { return NanCanonicalizer(function).run(); }
 
 }  // namespace indium::nir

@@ -9,9 +9,9 @@ compiler_client_test = executable(
   'compiler-client-test',
   'client_test.cpp',
   'features_test.cpp',
-  'forecast_test.cpp',
+  'prefetcher_test.cpp',
   'formats_test.cpp',
-  meson.project_source_root() / 'frontend/core/forecast.cpp',
+  meson.project_source_root() / 'frontend/core/prefetcher.cpp',
   cpp_args: [
     '-DSAMPLES="@0@"'.format(meson.current_source_dir()),
     compiler_path,

@@ -1,6 +1,6 @@
 """Checks the rules of SPIR-V that the translator would break unnoticed by SPIRV-Tools' validator.
 
-The argument is indium-compiler. source_test.cpp has the repairs whose absence shows in a run.
+The argument is indium-compiler. source_test.cpp has the workarounds whose absence shows in a run.
 """
 
 import os

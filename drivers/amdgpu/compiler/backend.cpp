@@ -5,7 +5,7 @@
 #include "drivers/amdgpu/compiler/instructions.hpp"
 #include "drivers/amdgpu/compiler/pass_list.hpp"
 #include "drivers/amdgpu/compiler/patches.hpp"
-#include "drivers/amdgpu/compiler/repairs.hpp"
+#include "drivers/amdgpu/compiler/workarounds.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/text.hpp"
 #include "nir-lite/llvm/codegen.hpp"
@@ -44,7 +44,7 @@ nir::Machine machine(const Target& target, const pipe::CodeOptions& options,
                        .gpu = std::move(gpu),
                        .native_half = true,
                        .reorders_instructions = true};
-  add_repairs(machine, *generation_of(target.processor));
+  add_workarounds(machine, *generation_of(target.processor));
   return machine;
 }
 

@@ -6,7 +6,8 @@
 
 namespace indium::amdgpu {
 
-// Mends what LLVM gets wrong in its last passes, where no repair of the IR reaches. Nothing moves.
+// Mends what LLVM gets wrong in its last passes, where no workaround of the IR reaches. Nothing
+// moves.
 void patch_machine_code(std::span<std::byte> code, const Target& target);
 
 }  // namespace indium::amdgpu

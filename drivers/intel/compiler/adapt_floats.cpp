@@ -1,7 +1,7 @@
 #include <numbers>
 
 #include "drivers/intel/compiler/adapt.hpp"
-#include "nir-lite/gpu/float_repairs.hpp"
+#include "nir-lite/gpu/float_workarounds.hpp"
 #include "nir-lite/gpu/formulas.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/edit.hpp"

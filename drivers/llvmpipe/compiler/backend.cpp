@@ -6,8 +6,8 @@
 #include "drivers/llvmpipe/compiler/cpu_passes.hpp"
 #include "drivers/llvmpipe/compiler/entry.hpp"
 #include "drivers/llvmpipe/compiler/pass_list.hpp"
-#include "drivers/llvmpipe/compiler/repairs.hpp"
 #include "drivers/llvmpipe/compiler/sleef.hpp"
+#include "drivers/llvmpipe/compiler/workarounds.hpp"
 #include "nir-lite/abi/image.hpp"
 #include "nir-lite/analysis/waits.hpp"
 #include "nir-lite/check/check.hpp"
@@ -53,7 +53,7 @@ nir::Machine machine(const Target& target, const pipe::CodeOptions& options, boo
                        .optimize = options.optimize,
                        .vectorizes = has_scalar_code,
                        .source_lines = target.source_lines,
-                       .repairs = repairs_for(target)};
+                       .workarounds = workarounds_for(target)};
   std::vector<std::string> features = target.features;
   if (target.has("avx2"))
     features.insert(features.end(), {"fast-gather", "fast-variable-crosslane-shuffle",

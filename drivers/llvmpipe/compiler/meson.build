@@ -1,5 +1,5 @@
 llvmpipe_compiler_needs = [llvmpipe_abi_dep, nir_llvm_dep]
-llvmpipe_repairs = static_library('llvmpipe-repairs', 'neon.cpp', 'repairs.cpp',
+llvmpipe_workarounds = static_library('llvmpipe-workarounds', 'neon.cpp', 'workarounds.cpp',
                                   kwargs: llvm_user_settings)
 llvmpipe_compiler_sources = files(
   'backend.cpp',
@@ -11,6 +11,6 @@ llvmpipe_compiler_sources = files(
 )
 backend_deps += declare_dependency(
   link_with: static_library('llvmpipe-compiler', llvmpipe_compiler_sources,
-                            link_with: llvmpipe_repairs, dependencies: llvmpipe_compiler_needs),
+                            link_with: llvmpipe_workarounds, dependencies: llvmpipe_compiler_needs),
   dependencies: llvmpipe_compiler_needs,
 )

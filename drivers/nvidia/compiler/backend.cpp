@@ -4,7 +4,7 @@
 #include "drivers/nvidia/abi.hpp"
 #include "drivers/nvidia/compiler/instructions.hpp"
 #include "drivers/nvidia/compiler/pass_list.hpp"
-#include "drivers/nvidia/compiler/repairs.hpp"
+#include "drivers/nvidia/compiler/workarounds.hpp"
 #include "nir-lite/gpu/gpu.hpp"
 #include "nir-lite/ir/text.hpp"
 #include "nir-lite/llvm/codegen.hpp"
@@ -31,7 +31,7 @@ nir::Machine machine(const Target& target, const pipe::CodeOptions& options,
           .native_half = true,
           // It would cut a load of a vector into the lanes that are used, each a memory access.
           .options = {"-disable-vector-combine"},
-          .repairs = {.module = repair_module, .assembly = repair_text}};
+          .workarounds = {.module = apply_workarounds, .assembly = rewrite_text}};
 }
 
 void lower(nir::Compilation& c, const pipe::CodeOptions& options) {

@@ -4,11 +4,11 @@ nvidia_compiler_sources = files(
   'instructions.cpp',
   'pass_list.cpp',
   'ptx_lines.cpp',
-  'text_repairs.cpp',
+  'text_workarounds.cpp',
 )
-nvidia_repairs = static_library('nvidia-repairs', 'repairs.cpp', kwargs: llvm_user_settings)
+nvidia_workarounds = static_library('nvidia-workarounds', 'workarounds.cpp', kwargs: llvm_user_settings)
 backend_deps += declare_dependency(
-  link_with: static_library('nvidia-compiler', nvidia_compiler_sources, link_with: nvidia_repairs,
+  link_with: static_library('nvidia-compiler', nvidia_compiler_sources, link_with: nvidia_workarounds,
                             dependencies: [nvidia_compiler_needs, libclc_dep]),
   dependencies: nvidia_compiler_needs,
 )

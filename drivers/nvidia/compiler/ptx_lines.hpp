@@ -1,4 +1,4 @@
-// Reads the PTX that LLVM writes, as far as its repairs need.
+// Reads the PTX that LLVM writes, as far as its workarounds need.
 #pragma once
 
 #include <initializer_list>

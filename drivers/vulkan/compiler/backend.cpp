@@ -71,7 +71,7 @@ void shape_loops(Compilation& c, const Target& target) {
 }
 
 // These read a zero from the launch block, so they come before that is pushed.
-void steer_round_compilers(Compilation& c, const Target& target) {
+void work_around_compilers(Compilation& c, const Target& target) {
   NIR_PASS(c.passes, hide_foldable_floats, c.kernel);
   if (target.zero_faults) NIR_PASS(c.passes, hide_zero_signs, c.kernel);
   if (target.lane_faults) NIR_PASS(c.passes, hide_lane_numbers, c.kernel);
@@ -138,7 +138,7 @@ util::Bytes compile(Module& module, const compiler::KernelRequest& request,
   lower_groups(compilation, target, code);
   lower_arithmetic(compilation, target);
   shape_loops(compilation, target);
-  steer_round_compilers(compilation, target);
+  work_around_compilers(compilation, target);
   lower_memory(compilation, target, code);
   const Structure structure = finish(compilation);
 

@@ -6,7 +6,7 @@
 #include "drivers/vulkan/compiler/passes.hpp"
 #include "drivers/vulkan/compiler/retype.hpp"
 #include "nir-lite/builtins/families.hpp"
-#include "nir-lite/gpu/float_repairs.hpp"
+#include "nir-lite/gpu/float_workarounds.hpp"
 #include "nir-lite/gpu/soft_float.hpp"
 #include "nir-lite/gpu/target_calls.hpp"
 #include "nir-lite/ir/edit.hpp"

@@ -11,7 +11,7 @@ backend_deps += declare_dependency(
     'memory_writer.cpp',
     'pass_list.cpp',
     'pointers.cpp',
-    'repairs.cpp',
+    'workarounds.cpp',
     'retype.cpp',
     'sharing.cpp',
     'writer.cpp',

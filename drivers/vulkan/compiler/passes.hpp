@@ -37,7 +37,7 @@ NIR_CONTRACT(hide_foldable_floats, .needs = nir::IsKernel, .keeps = nir::Everyth
 bool expand_integers(nir::Function& kernel);
 NIR_CONTRACT(expand_integers, .keeps = nir::Everything);
 
-// Steers round the faults of NVIDIA's compiler.
+// Works around the faults of NVIDIA's compiler.
 bool hide_faulty_idioms(nir::Function& kernel);
 NIR_CONTRACT(hide_faulty_idioms, .needs = nir::IsKernel, .keeps = nir::Everything);
 

@@ -1,4 +1,4 @@
-#include "drivers/llvmpipe/compiler/repairs.hpp"
+#include "drivers/llvmpipe/compiler/workarounds.hpp"
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/IRBuilder.h>
@@ -114,7 +114,7 @@ void define_idle_pointers(llvm::Module& module) {
 
 }  // namespace
 
-nir::Repairs repairs_for(const Target& target) {
+nir::Workarounds workarounds_for(const Target& target) {
   const bool has_masks = target.has("avx512f"), has_neon = target.has("neon");
   return {.module = [=](llvm::Module& module) {
     define_idle_pointers(module);

@@ -1,6 +1,6 @@
-// LLVM 15 and 19 are the versions that were tried. A repair without a version gate is on for all,
-// because no version is known to be free of its fault.
-#include "drivers/amdgpu/compiler/repairs.hpp"
+// LLVM 15 and 19 are the versions that were tried. A workaround without a version gate is on for
+// all, because no version is known to be free of its fault.
+#include "drivers/amdgpu/compiler/workarounds.hpp"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -123,7 +123,7 @@ void split_long_product(Instruction& product) {
   if (auto* instruction = llvm::dyn_cast<Instruction>(lows)) keep_product_unsigned(*instruction);
 }
 
-void repair_product(Instruction& product) {
+void rewrite_product(Instruction& product) {
   const unsigned width = product.getType()->getScalarSizeInBits();
   if (width == 128) keep_product_unsigned(product);
   if (width != 64) return;
@@ -225,7 +225,7 @@ void keep_kernel_number(llvm::Function& function) {
     function.removeFnAttr("amdgpu-no-lds-kernel-id");
 }
 
-void repair_module(llvm::Module& module, Generation generation) {
+void apply_workarounds(llvm::Module& module, Generation generation) {
   const std::vector<unsigned> whole_spaces = whole_address_spaces(generation);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
@@ -236,7 +236,7 @@ void repair_module(llvm::Module& module, Generation generation) {
       if (each.isIntDivRem())
         keep_division_wide(each);
       else if (each.getOpcode() == Instruction::Mul)
-        repair_product(each);
+        rewrite_product(each);
       else if (each.getOpcode() == Instruction::FPTrunc)
         keep_product_apart(each);
       else
@@ -253,11 +253,12 @@ bool has_half_the_registers(Generation generation) {
   return generation == Generation::Gfx11 && LLVM_VERSION_MAJOR < 16;
 }
 
-void add_repairs(nir::Machine& machine, Generation generation) {
+void add_workarounds(nir::Machine& machine, Generation generation) {
   // keep_latches needs each loop to have one latch.
-  machine.repairs = {.preparation = "function(loop-simplify)",
-                     .module = [=](llvm::Module& module) { repair_module(module, generation); },
-                     .target = limit_rematerialization};
+  machine.workarounds = {
+      .preparation = "function(loop-simplify)",
+      .module = [=](llvm::Module& module) { apply_workarounds(module, generation); },
+      .target = limit_rematerialization};
   if (has_half_the_registers(generation)) machine.gpu->attributes["amdgpu-num-vgpr"] = "128";
   // In version 15, this pass can drop an instruction that is still in use. In 19 it does not.
   if (LLVM_VERSION_MAJOR < 19) machine.options.push_back("-amdgpu-sdwa-peephole=false");

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "drivers/vulkan/compiler/passes.hpp"
-#include "nir-lite/gpu/float_repairs.hpp"
+#include "nir-lite/gpu/float_workarounds.hpp"
 #include "nir-lite/ir/edit.hpp"
 
 namespace indium::vulkan {
@@ -50,7 +50,7 @@ Value* in_words(Builder& b, const Value& value) {
   return b.resize(b.emit(value.op, operands[0]->type, operands), value.type);
 }
 
-Value* repair(Builder& b, Value* value) {
+Value* hide_idiom(Builder& b, Value* value) {
   if (!value->is(Lanewise)) return nullptr;
   if (is_narrow(value->operand(0)->type)) return in_words(b, *value);
   if (!value->type.is_int()) return nullptr;
@@ -115,7 +115,7 @@ Value* hide_zero_sign(Builder& /*b*/, Value* value) {
 
 bool hide_zero_signs(Function& kernel) { return rewrite(kernel, hide_zero_sign); }
 
-bool hide_faulty_idioms(Function& kernel) { return rewrite(kernel, repair); }
+bool hide_faulty_idioms(Function& kernel) { return rewrite(kernel, hide_idiom); }
 
 bool hide_lane_numbers(Function& kernel) {
   return rewrite(kernel, [](Builder& b, Value* value) {

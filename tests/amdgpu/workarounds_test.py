@@ -1,6 +1,6 @@
-"""Looks for the repairs whose faults show only in large kernels, or only on hardware.
+"""Looks for the workarounds whose faults show only in large kernels, or only on hardware.
 
-Arguments: indium-compiler, and LLVM's major version. tests/gpu runs the other repairs.
+Arguments: indium-compiler, and LLVM's major version. tests/gpu runs the other workarounds.
 """
 
 import re
@@ -18,7 +18,7 @@ def emit(kind: str, target: str, body: str, attribute: str = "") -> bytes:
     return subprocess.run(command, input=source.encode(), check=True, capture_output=True).stdout
 
 
-class Repairs(unittest.TestCase):
+class Workarounds(unittest.TestCase):
     def test_a_loop_with_two_back_edges_keeps_one_latch(self) -> None:
         loop = """for (uint i = get_local_id(0);;) {
             if (p[i]) { if (p[1] > i) break; i += 1; } else { if (p[2] < i) break; i = p[3]; }

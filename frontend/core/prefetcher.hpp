@@ -9,13 +9,13 @@ namespace indium::core {
 // Guesses which of a program's kernels will be launched next, so that they can be compiled ahead.
 // Some applications create hundreds of kernels and use a few, so wrong guesses are rationed.
 // Thread-safe, with no lock that a fork could leave held.
-class Forecast {
+class Prefetcher {
  public:
-  Forecast(size_t kernels, std::function<void(size_t kernel)> expect)
+  Prefetcher(size_t kernels, std::function<void(size_t kernel)> expect)
       : states_(kernels), expect_(std::move(expect)) {}
-  ~Forecast();
-  Forecast(const Forecast&) = delete;
-  Forecast& operator=(const Forecast&) = delete;
+  ~Prefetcher();
+  Prefetcher(const Prefetcher&) = delete;
+  Prefetcher& operator=(const Prefetcher&) = delete;
 
   // The application has asked for the kernel by name.
   void created(size_t kernel);
@@ -23,7 +23,7 @@ class Forecast {
   void needed(size_t kernel);
 
  private:
-  enum class State : uint8_t { Unknown, Created, OnCredit, Settled };
+  enum class State : uint8_t { Unknown, Created, OnCredit, Done };
 
   bool advance(size_t kernel, State from, State to) {
     return states_[kernel].compare_exchange_strong(from, to);

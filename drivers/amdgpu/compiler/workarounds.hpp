@@ -8,9 +8,9 @@ namespace indium::amdgpu {
 
 // Gives the machine, which describes a GPU kernel, the hooks, options and attributes that this
 // version of LLVM needs.
-void add_repairs(nir::Machine& machine, Generation generation);
+void add_workarounds(nir::Machine& machine, Generation generation);
 
-// Whether the repairs limit a kernel to 128 vector registers.
+// Whether the workarounds limit a kernel to 128 vector registers.
 bool has_half_the_registers(Generation generation);
 
 }  // namespace indium::amdgpu

@@ -6,6 +6,6 @@
 
 namespace indium::llvmpipe {
 
-nir::Repairs repairs_for(const Target& target);
+nir::Workarounds workarounds_for(const Target& target);
 
 }  // namespace indium::llvmpipe

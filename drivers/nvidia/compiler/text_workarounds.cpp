@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "drivers/nvidia/compiler/ptx_lines.hpp"
-#include "drivers/nvidia/compiler/repairs.hpp"
+#include "drivers/nvidia/compiler/workarounds.hpp"
 #include "util/text.hpp"
 
 namespace indium::nvidia {
@@ -15,15 +15,16 @@ using util::concat;
 // the mirror image.
 std::string reduce_rotation_amounts(std::string_view ptx) {
   constexpr std::string_view subtraction = ";\n\tsub.u32 \t%amt2, 64, ";
-  std::string repaired;
+  std::string rewritten;
   for (size_t at = 0; (at = ptx.find(subtraction)) != std::string_view::npos;) {
     const size_t shift = ptx.rfind('\n', at) + 1;
     const size_t amount = ptx.rfind(' ', at) + 1;
-    repaired += concat(ptx.substr(0, shift), "\tand.b32 \t%amt2, ", ptx.substr(amount, at - amount),
-                       ", 63;\n", ptx.substr(shift, amount - shift), "%amt2", subtraction, "%amt2");
+    rewritten +=
+        concat(ptx.substr(0, shift), "\tand.b32 \t%amt2, ", ptx.substr(amount, at - amount),
+               ", 63;\n", ptx.substr(shift, amount - shift), "%amt2", subtraction, "%amt2");
     ptx.remove_prefix(ptx.find(';', at + subtraction.size()));
   }
-  return repaired += ptx;
+  return rewritten += ptx;
 }
 
 // 0 for a register.
@@ -73,28 +74,28 @@ std::string replacement(const PtxLine& line, const PtxRegisters& negations) {
   return "";
 }
 
-std::string repair_line(const PtxLine& line, const PtxRegisters& negations) {
+std::string rewrite_line(const PtxLine& line, const PtxRegisters& negations) {
   const std::string pattern = replacement(line, negations);
   if (pattern.empty()) return std::string(line.text);
 
-  std::string repaired = "\t{ ";
+  std::string rewritten = "\t{ ";
   for (size_t at = 0; at < pattern.size(); ++at) {
     if (pattern[at] == '$')
-      repaired += line.operands[pattern[++at] - '0'];
+      rewritten += line.operands[pattern[++at] - '0'];
     else
-      repaired += pattern[at];
+      rewritten += pattern[at];
   }
-  return repaired + "; }";
+  return rewritten + "; }";
 }
 
 }  // namespace
 
-std::string repair_text(std::string_view ptx) {
+std::string rewrite_text(std::string_view ptx) {
   const std::vector<PtxLine> lines = parse_ptx(ptx);
   const PtxRegisters negations = find_negations(lines);
-  std::string repaired;
-  for (const PtxLine& line : lines) repaired += repair_line(line, negations) + '\n';
-  return reduce_rotation_amounts(repaired);
+  std::string rewritten;
+  for (const PtxLine& line : lines) rewritten += rewrite_line(line, negations) + '\n';
+  return reduce_rotation_amounts(rewritten);
 }
 
 }  // namespace indium::nvidia

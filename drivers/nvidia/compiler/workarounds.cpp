@@ -1,4 +1,4 @@
-#include "drivers/nvidia/compiler/repairs.hpp"
+#include "drivers/nvidia/compiler/workarounds.hpp"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Constants.h>
@@ -56,7 +56,7 @@ void refuse_huge_frame(const llvm::Function& function) {
 
 }  // namespace
 
-void repair_module(llvm::Module& module) {
+void apply_workarounds(llvm::Module& module) {
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     refuse_huge_frame(function);

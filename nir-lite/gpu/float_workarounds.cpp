@@ -1,4 +1,4 @@
-#include "nir-lite/gpu/float_repairs.hpp"
+#include "nir-lite/gpu/float_workarounds.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "frontend/core/forecast.hpp"
+#include "frontend/core/prefetcher.hpp"
 
 #include <algorithm>
 
@@ -13,24 +13,24 @@ constexpr size_t horizon = 64;  // Kernels after it that are looked at.
 
 }  // namespace
 
-Forecast::~Forecast() {
+Prefetcher::~Prefetcher() {
   for (const std::atomic<State>& state : states_)
     if (state == State::OnCredit) ++credit;
 }
 
-void Forecast::created(size_t kernel) {
+void Prefetcher::created(size_t kernel) {
   if (!advance(kernel, State::Unknown, State::Created)) return;
   if (credit-- > 0 && advance(kernel, State::Created, State::OnCredit)) return expect_(kernel);
   ++credit;
 }
 
 // Programs tend to use their kernels in the order of the source.
-void Forecast::needed(size_t kernel) {
-  if (states_[kernel].exchange(State::Settled) == State::OnCredit) ++credit;
+void Prefetcher::needed(size_t kernel) {
+  if (states_[kernel].exchange(State::Done) == State::OnCredit) ++credit;
   int guesses = guesses_per_use;
   for (size_t step = 1; step < std::min(states_.size(), horizon) && guesses != 0; ++step) {
     const size_t next = (kernel + step) % states_.size();
-    if (!advance(next, State::Created, State::Settled)) continue;
+    if (!advance(next, State::Created, State::Done)) continue;
     expect_(next);
     --guesses;
   }
