@@ -3,6 +3,7 @@
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/MultiplexConsumer.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Lookup.h>
 #include <algorithm>
 
@@ -124,7 +125,25 @@ class DeclarationRules : public clang::ASTConsumer {
   }
 };
 
+class ExtensionPragmas : public clang::PPCallbacks {
+ public:
+  explicit ExtensionPragmas(clang::CompilerInstance& clang) : clang_(clang) {}
+
+  void PragmaOpenCLExtension(clang::SourceLocation, const clang::IdentifierInfo* name,
+                             clang::SourceLocation, unsigned behaviour) override {
+    constexpr unsigned begin = 2;
+    if (behaviour == begin) clang_.getSema().getOpenCLOptions().acceptsPragma(name->getName());
+  }
+
+ private:
+  clang::CompilerInstance& clang_;
+};
+
 }  // namespace
+
+void accept_extension_pragmas(clang::CompilerInstance& clang) {
+  clang.getPreprocessor().addPPCallbacks(std::make_unique<ExtensionPragmas>(clang));
+}
 
 TokenWatcher keep_builtin_overloads(clang::CompilerInstance& clang) { return Overloads(clang); }
 

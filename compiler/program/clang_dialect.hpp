@@ -29,6 +29,10 @@ TokenWatcher announce_only_working_builtins(clang::Preprocessor& preprocessor);
 // declared. With this, the program's overloads join the built-in ones instead of hiding them.
 TokenWatcher keep_builtin_overloads(clang::CompilerInstance& clang);
 
+// Programs may enable each extension that the prelude begins, even one that Clang knows to need no
+// pragma.
+void accept_extension_pragmas(clang::CompilerInstance& clang);
+
 // A struct that a kernel takes may hold pointers, which shared virtual memory gives a meaning.
 void allow_pointers_in_arguments(clang::DiagnosticsEngine& diagnostics);
 

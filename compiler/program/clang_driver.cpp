@@ -39,7 +39,7 @@ constexpr const char* fixed_arguments[] = {
     // Also with relaxed math, whose "fast" contraction leaves no trace in SPIR-V.
     "-ffp-contract=on",
     // A program has no end at which destructors could run, and no locks for static variables.
-    "-fno-c++-static-destructors",
+    no_static_destructors,
     "-fno-threadsafe-statics",
     "-ferror-limit",
     "100",
@@ -128,6 +128,7 @@ class Action : public clang::EmitLLVMOnlyAction {
     narrow_long_double(clang.getTarget());
     AtomicWidth::widen(clang.getTarget());
     allow_pointers_in_arguments(clang.getDiagnostics());
+    accept_extension_pragmas(clang);
     clang::Preprocessor& preprocessor = clang.getPreprocessor();
     preprocessor.setPredefines(preprocessor.getPredefines() + prelude_);
     preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(repeatable_));

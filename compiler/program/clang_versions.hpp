@@ -17,6 +17,9 @@ using KernelAttribute = clang::OpenCLKernelAttr;
 using KernelAttribute = clang::DeviceKernelAttr;
 #endif
 
+constexpr const char* no_static_destructors =
+    LLVM_VERSION_MAJOR < 20 ? "-fno-c++-static-destructors" : "-fc++-static-destructors=none";
+
 inline std::vector<std::string> arguments_for_this_clang() {
 #if LLVM_VERSION_MAJOR < 17
   return {"-no-opaque-pointers"};  // The translator cannot do without pointer types yet.

@@ -417,10 +417,18 @@ class Emitter {
   // the kernel, and not what LLVM would choose where it knows the value.
   llvm::Value* unknown_to_llvm(llvm::Value* real) {
     if (machine_.gpu) return real;
-    const auto fenced = [&](llvm::Value* x) { return b.CreateArithmeticFence(x, x->getType()); };
-    if (!llvm::isa<llvm::Constant>(real)) return fenced(real);
-    // LLVM 19 sees a NaN or an infinity through a fence, but not through a sum.
-    return b.CreateFAdd(fenced(real), fenced(llvm::ConstantFP::getNegativeZero(real->getType())));
+    llvm::Type* type = real->getType();
+    if (!llvm::isa<llvm::Constant>(real)) return b.CreateArithmeticFence(real, type);
+    // From 19 on, LLVM sees a NaN or an infinity through a fence, but not through assembly.
+    llvm::Type* integer = b.getIntNTy(type->getScalarSizeInBits());
+    auto* signature = llvm::FunctionType::get(b.getInt64Ty(), {b.getInt64Ty()}, false);
+    llvm::CallInst* hidden =
+        b.CreateCall(llvm::InlineAsm::get(signature, "", "=r,0", false), {b.getInt64(0)});
+    hidden->setDoesNotAccessMemory();
+    llvm::Value* zero = b.CreateTrunc(hidden, integer);
+    if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type))
+      zero = b.CreateVectorSplat(vector->getNumElements(), zero);
+    return b.CreateBitCast(b.CreateXor(b.CreateBitCast(real, zero->getType()), zero), type);
   }
 
   llvm::Value* multiply_high(const Value* value, std::span<llvm::Value* const> in) {

@@ -16,8 +16,12 @@ using abi::PipeHeader;
 using builtins::branch;
 using builtins::Expr;
 
-// A reservation has its first packet's number in the low half, and its length in the high half.
-constexpr uint64_t no_reservation = ~uint64_t{0};  // CLK_NULL_RESERVE_ID
+// A reservation has its first packet's number in the low half, and one more than its length in the
+// high half. So neither form of CLK_NULL_RESERVE_ID is one: all zeros, or all ones.
+constexpr uint64_t no_reservation = 0;
+
+Expr length_of(Expr reservation) { return (reservation >> 32).to(i32).as_unsigned() - 1; }
+Expr is_valid(Expr reservation) { return reservation != 0 && ~reservation != 0; }
 
 class Pipe {
  public:
@@ -46,7 +50,7 @@ class Pipe {
 
   Expr move_reserved(Expr reservation, Expr index, std::span<const Id> packet) {
     index = index.to(i32).as_unsigned();
-    return status(reservation != no_reservation && index < length_of(reservation),
+    return status(is_valid(reservation) && index < length_of(reservation),
                   [&] { copy(reservation.to(i32) + index, packet); });
   }
 
@@ -58,15 +62,14 @@ class Pipe {
     return branch(
         suffices(found),
         [&] {
-          return add(own(offsetof(PipeEnd, reserved)), count).as_unsigned().to(i64) | count.to(i64)
-                                                                                          << 32;
+          const Expr first = add(own(offsetof(PipeEnd, reserved)), count).as_unsigned();
+          return first.to(i64) | (count + 1).to(i64) << 32;
         },
         [&] { return builtins::constant(b_, i64, no_reservation); });
   }
 
   void commit(Expr reservation) {
-    b_.if_then((reservation != no_reservation).value(),
-               [&] { commit_packets(length_of(reservation)); });
+    b_.if_then(is_valid(reservation).value(), [&] { commit_packets(length_of(reservation)); });
   }
 
   Expr packets() {
@@ -78,7 +81,6 @@ class Pipe {
   static constexpr Attributes ordered{
       .align = sizeof(uint32_t), .order = Order::AcquireRelease, .scope = Scope::Device};
 
-  static Expr length_of(Expr reservation) { return (reservation >> 32).to(i32).as_unsigned(); }
   Expr number(int value) { return builtins::constant(b_, i32, value); }
 
   Value* field(size_t offset) { return b_.ptr_offset(header_, offset); }
@@ -198,7 +200,7 @@ Value* read_pipe(Body& body, const Instruction& in) {
     case spv::OpReserveWritePipePackets: return Pipe(body, in[0]).reserve(operand(1)).value();
     case spv::OpCommitReadPipe:
     case spv::OpCommitWritePipe: Pipe(body, in[0]).commit(operand(1)); return nothing(body.b);
-    case spv::OpIsValidReserveId: return (operand(0) != no_reservation).value();
+    case spv::OpIsValidReserveId: return is_valid(operand(0)).value();
     case spv::OpGetNumPipePackets: return Pipe(body, in[0]).packets().value();
     case spv::OpGetMaxPipePackets: return Pipe(body, in[0]).max_packets().value();
     case spv::OpGroupReserveReadPipePackets:

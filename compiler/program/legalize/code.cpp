@@ -64,6 +64,11 @@ void expand_constant_operands(llvm::Instruction& user) {
     llvm::IRBuilder<> builder(phi ? phi->getIncomingBlock(operand)->getTerminator() : &user);
     // Folding comes first, since a number that is cast to a vector becomes a vector of one.
     auto* constant = llvm::cast<llvm::Constant>(operand.get());
+#if LLVM_VERSION_MAJOR >= 17
+    // CLK_NULL_RESERVE_ID, which Clang casts from a pointer although LLVM allows no such cast.
+    if (constant->getType()->isTargetExtTy())
+      constant = llvm::Constant::getNullValue(constant->getType());
+#endif
     if (!constant->getType()->isPointerTy())
       constant = llvm::ConstantFoldConstant(constant, user.getModule()->getDataLayout());
     operand.set(expanded(constant, builder));

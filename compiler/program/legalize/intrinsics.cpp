@@ -221,6 +221,11 @@ class Expansion {
       Value* fraction = call_opencl_std(b, name, type, {in(0), place});
       return pair(fraction, b.CreateLoad(exponent, place));
     }
+    if (name == "modf" || name == "sincos") {
+      Value* place = slot(type);
+      Value* first = call_opencl_std(b, name, type, {in(0), place});
+      return pair(first, b.CreateLoad(type, place));
+    }
     const llvm::StringRef known = opencl_math_name(name);
     if (known.empty() || call_.getType() != type) return nullptr;
     return call_opencl_std(b, known, type, llvm::SmallVector<Value*>(call_.args()));

@@ -169,7 +169,9 @@ llvm::StringRef opencl_math_name(llvm::StringRef name) {
              .Case("nearbyint", "rint")
              .Case("roundeven", "rint")
              .Case("maxnum", "fmax")
+             .Case("maximumnum", "fmax")
              .Case("minnum", "fmin")
+             .Case("minimumnum", "fmin")
              .Case("scalbn", "ldexp")
              .Case("powi", "pown")
              .Default(name);

@@ -112,12 +112,27 @@ void define_idle_pointers(llvm::Module& module) {
   }
 }
 
+// LLVM 22 rewrites a test of a root for a NaN as `x < 0`, and its code generator then drops the
+// choice of our NaN in favour of the root's own.
+void keep_canonical_nans(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& select : llvm::instructions(function)) {
+      if (!llvm::isa<llvm::SelectInst>(select)) continue;
+      for (llvm::Use& arm : select.operands())
+        if (const auto* root = llvm::dyn_cast<llvm::IntrinsicInst>(arm.get());
+            root != nullptr && root->getIntrinsicID() == llvm::Intrinsic::sqrt)
+          arm.set(llvm::IRBuilder<>(&select).CreateArithmeticFence(arm, arm->getType()));
+    }
+  }
+}
+
 }  // namespace
 
 nir::Workarounds workarounds_for(const Target& target) {
   const bool has_masks = target.has("avx512f"), has_neon = target.has("neon");
   return {.module = [=](llvm::Module& module) {
     define_idle_pointers(module);
+    if (LLVM_VERSION_MAJOR > 19) keep_canonical_nans(module);
     if (has_masks) hide_extended_masks(module);
     if (has_neon) select_neon_instructions(module);
   }};
