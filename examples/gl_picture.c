@@ -34,8 +34,9 @@ static Window open_window(Display* display) {
   XSetWindowAttributes attributes = {
       .event_mask = ExposureMask,
       .colormap = XCreateColormap(display, root, visual->visual, AllocNone)};
-  const Window window = XCreateWindow(display, root, 0, 0, SIDE, SIDE, 0, visual->depth, InputOutput,
-                                      visual->visual, CWColormap | CWEventMask, &attributes);
+  const Window window =
+      XCreateWindow(display, root, 0, 0, SIDE, SIDE, 0, visual->depth, InputOutput, visual->visual,
+                    CWColormap | CWEventMask, &attributes);
   XMapWindow(display, window);
   XEvent exposure;
   XNextEvent(display, &exposure);
@@ -49,28 +50,32 @@ static void paint(GLuint texture) {
   cl_device_id device = NULL;
   require(clGetPlatformIDs(1, &platform, NULL) == CL_SUCCESS, "there is no OpenCL platform");
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &device, NULL);
-  const cl_context_properties shared[] = {
-      CL_CONTEXT_PLATFORM, (cl_context_properties)platform,
-      CL_GL_CONTEXT_KHR,   (cl_context_properties)glXGetCurrentContext(),
-      CL_GLX_DISPLAY_KHR,  (cl_context_properties)glXGetCurrentDisplay(),
-      0};
+  const cl_context_properties shared[] = {CL_CONTEXT_PLATFORM,
+                                          (cl_context_properties)platform,
+                                          CL_GL_CONTEXT_KHR,
+                                          (cl_context_properties)glXGetCurrentContext(),
+                                          CL_GLX_DISPLAY_KHR,
+                                          (cl_context_properties)glXGetCurrentDisplay(),
+                                          0};
   cl_context context = clCreateContext(shared, 1, &device, NULL, NULL, NULL);
   require(context != NULL, "the device cannot share with OpenGL");
   cl_command_queue queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
   clBuildProgram(program, 0, NULL, "", NULL, NULL);
   cl_kernel kernel = clCreateKernel(program, "paint", NULL);
-  cl_mem picture = clCreateFromGLTexture(context, CL_MEM_WRITE_ONLY, GL_TEXTURE_2D, 0, texture, NULL);
+  cl_mem picture =
+      clCreateFromGLTexture(context, CL_MEM_WRITE_ONLY, GL_TEXTURE_2D, 0, texture, NULL);
   clSetKernelArg(kernel, 0, sizeof(cl_mem), &picture);
 
   // Each API finishes with the texture before the other takes it.
   const size_t size[] = {SIDE, SIDE};
   glFinish();
-  require(clEnqueueAcquireGLObjects(queue, 1, &picture, 0, NULL, NULL) == CL_SUCCESS &&
-              clEnqueueNDRangeKernel(queue, kernel, 2, NULL, size, NULL, 0, NULL, NULL) == CL_SUCCESS &&
-              clEnqueueReleaseGLObjects(queue, 1, &picture, 0, NULL, NULL) == CL_SUCCESS &&
-              clFinish(queue) == CL_SUCCESS,
-          "the kernel did not run");
+  require(
+      clEnqueueAcquireGLObjects(queue, 1, &picture, 0, NULL, NULL) == CL_SUCCESS &&
+          clEnqueueNDRangeKernel(queue, kernel, 2, NULL, size, NULL, 0, NULL, NULL) == CL_SUCCESS &&
+          clEnqueueReleaseGLObjects(queue, 1, &picture, 0, NULL, NULL) == CL_SUCCESS &&
+          clFinish(queue) == CL_SUCCESS,
+      "the kernel did not run");
 
   clReleaseMemObject(picture);
   clReleaseKernel(kernel);

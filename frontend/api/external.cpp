@@ -33,6 +33,9 @@ pipe::ExternalMemory checked_handle(const Memory::Desc& desc, cl_uint type) {
                                                             : pipe::MemoryHandle::Opaque,
       .descriptor = static_cast<int>(find_property(desc.properties, type).value_or(-1)),
       .size = is_image ? desc.image.whole().end() : desc.size};
+  // The conformance suite wants this code here, rather than the one for a bad property.
+  require(handle.type != pipe::MemoryHandle::Opaque || handle.descriptor >= 0, CL_INVALID_VALUE,
+          "the descriptor is negative");
   struct stat file {};
   require(fstat(handle.descriptor, &file) == 0, CL_INVALID_PROPERTY, "the descriptor is not open");
   if (handle.type == pipe::MemoryHandle::Opaque) return handle;

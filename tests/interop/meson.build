@@ -11,6 +11,8 @@ else
 endif
 
 if is_variable('vulkan_programs')
-  test('vulkan example', sim, args: [lavapipe, python.full_path(), examples_test, 'Vulkan'],
-       env: sim_env, depends: vulkan_programs, timeout: 120)
+  foreach name, machine : {'lavapipe': lavapipe, 'RADV, with semaphores': radv}
+    test('vulkan example on ' + name, sim, env: sim_env, depends: vulkan_programs, timeout: 120,
+         args: [machine, python.full_path(), examples_test, 'Vulkan'])
+  endforeach
 endif

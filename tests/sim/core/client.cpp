@@ -188,6 +188,16 @@ void import_syncobj(Client& client, drm_syncobj_handle& request) {
 
 }  // namespace
 
+// The memfd has only the buffer's size, and serves only this client.
+int Client::export_buffer(uint32_t handle) {
+  const std::shared_ptr<Buffer>& buffer = buffers.at(handle);
+  const int descriptor = memfd_create("dma-buf", MFD_CLOEXEC);
+  if (ftruncate(descriptor, static_cast<off_t>(buffer->size())) != 0)
+    refuse(errno, "no room for a descriptor");
+  imported_[inode_of(descriptor)] = handle;
+  return descriptor;
+}
+
 // As in the kernel, a dma-buf keeps one handle, which the first close takes away.
 uint32_t Client::import(int descriptor) {
   uint32_t& handle = imported_[inode_of(descriptor)];
@@ -206,6 +216,9 @@ void Client::common_ioctl(unsigned number, void* argument) {
       return on_buffer_closed(*buffers.remove(as<drm_gem_close>(argument).handle));
     case _IOC_NR(DRM_IOCTL_PRIME_FD_TO_HANDLE):
       as<drm_prime_handle>(argument).handle = import(as<drm_prime_handle>(argument).fd);
+      return;
+    case _IOC_NR(DRM_IOCTL_PRIME_HANDLE_TO_FD):
+      as<drm_prime_handle>(argument).fd = export_buffer(as<drm_prime_handle>(argument).handle);
       return;
     case _IOC_NR(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD):
       return export_syncobj(*this, as<drm_syncobj_handle>(argument));

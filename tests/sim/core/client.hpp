@@ -68,7 +68,7 @@ std::span<T> user_array(uint64_t address, uint64_t count) {
   return {reinterpret_cast<T*>(address), count};
 }
 
-// The core answers VERSION, GET_CAP, GET_CLIENT, GEM_CLOSE, PRIME_FD_TO_HANDLE and the syncobj
+// The core answers VERSION, GET_CAP, GET_CLIENT, GEM_CLOSE, and the PRIME and syncobj
 // ioctls. A job that uses its client should hold shared_from_this().
 class Client : public std::enable_shared_from_this<Client> {
  public:
@@ -93,6 +93,7 @@ class Client : public std::enable_shared_from_this<Client> {
 
  private:
   void common_ioctl(unsigned number, void* argument);
+  int export_buffer(uint32_t handle);
   uint32_t import(int descriptor);
 
   std::map<uint64_t, uint32_t> imported_;  // Handles by inode.
