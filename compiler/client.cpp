@@ -43,17 +43,13 @@ bool must_run(Job job) {
                                 util::debugging(Debug::Llvm) || util::debugging(Debug::Asm));
 }
 
-std::string working_directory() {
-  char path[PATH_MAX];
-  return getcwd(path, sizeof path) != nullptr ? path : "";
-}
-
 // One job, answered by the cache or else by a compiler.
 struct Query {
   Job job;
   std::string subject;  // For INDIUM_DEBUG and profiles.
   util::Digest key;
   Urgency urgency = Urgency::Foreground;
+  std::string directory = working_directory();
 
   template <typename... Inputs>
   Reply answer(const Inputs&... inputs) const {
@@ -89,14 +85,14 @@ struct Query {
     std::optional<Reply> reply;
     if (const auto entry = must_run(job) ? std::nullopt : cache.load(key))
       reply = util::decode<Reply>(*entry);
-    if (reply && !are_current(reply->includes)) reply.reset();
+    if (reply && !are_current(reply->includes, directory)) reply.reset();
     util::debug(Debug::Cache, reply ? "cache hit: " : "cache miss: ", subject);
     return reply;
   }
 
   Reply compile(util::Bytes input, const DiskCache& cache) const {
     const auto start = std::chrono::steady_clock::now();
-    Reply reply = ask_compiler({build_info::source_id, working_directory(), job, std::move(input),
+    Reply reply = ask_compiler({build_info::source_id, directory, job, std::move(input),
                                 cache.directory(), cache.size_limit()},
                                urgency);
     const auto elapsed = std::chrono::steady_clock::now() - start;
@@ -135,8 +131,10 @@ Result<T> result_of(auto answer, auto finish) {
   }
 }
 
-Result<pipe::SpirvModule> source_to_spirv(const SourceRequest& request) {
-  const Query query{Job::Source, "source", key_of(Job::Source, request)};
+Result<pipe::SpirvModule> source_to_spirv(const SourceRequest& request,
+                                          const std::string& directory) {
+  const Query query{Job::Source, "source", key_of(Job::Source, request), Urgency::Foreground,
+                    directory};
   return result_of<pipe::SpirvModule>(
       [&] { return query.answer(request); },
       [&](util::ByteView output) {
@@ -145,6 +143,11 @@ Result<pipe::SpirvModule> source_to_spirv(const SourceRequest& request) {
 }
 
 }  // namespace
+
+std::string working_directory() {
+  char path[PATH_MAX];
+  return getcwd(path, sizeof path) != nullptr ? path : "";
+}
 
 std::string_view build_id() {
   static const auto id = [] {
@@ -159,14 +162,16 @@ bool is_for_debugger(const SourceRequest& request) {
   return !request.options.optimize && std::ranges::count(request.arguments, "-g") != 0;
 }
 
-Result<pipe::SpirvModule> compile_source(const SourceRequest& request) {
+Result<pipe::SpirvModule> compile_source(const SourceRequest& request,
+                                         const std::string& directory) {
   const bool needs_file =
       util::debugging(Debug::Perf) || (is_for_debugger(request) && util::is_traced());
-  if (!needs_file && util::checks() == 0 && !util::profiling()) return source_to_spirv(request);
+  if (!needs_file && util::checks() == 0 && !util::profiling())
+    return source_to_spirv(request, directory);
   SourceRequest described = needs_file ? with_source_file(request) : request;
   described.for_checks = util::checks() != 0;
   described.keeps_text = described.for_checks || util::profiling();
-  return source_to_spirv(described);
+  return source_to_spirv(described, directory);
 }
 
 Result<pipe::Program> link(std::vector<pipe::SpirvModule> modules, LinkKind kind) {

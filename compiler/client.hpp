@@ -49,8 +49,11 @@ struct SourceRequest {
 // Whether it has -g and -cl-opt-disable, and so keeps its variables.
 bool is_for_debugger(const SourceRequest& request);
 
-// OpenCL C to one unlinked module.
-Result<pipe::SpirvModule> compile_source(const SourceRequest& request);
+std::string working_directory();
+
+// OpenCL C to one unlinked module. Relative paths of headers start from `directory`.
+Result<pipe::SpirvModule> compile_source(const SourceRequest& request,
+                                         const std::string& directory = working_directory());
 
 enum class LinkKind : uint8_t {
   Partial,     // An object or a library: imports may stay open, and `info` stays empty.

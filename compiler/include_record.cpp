@@ -19,9 +19,13 @@ IncludeRecord record_include(const std::string& path) {
   return {path, IncludeRecord::Found::File, util::hash(*contents)};
 }
 
-bool are_current(std::span<const IncludeRecord> records) {
-  return std::ranges::all_of(
-      records, [](const IncludeRecord& record) { return record_include(record.path) == record; });
+bool are_current(std::span<const IncludeRecord> records, const std::string& directory) {
+  return std::ranges::all_of(records, [&](const IncludeRecord& record) {
+    const bool is_relative = !directory.empty() && !record.path.starts_with('/');
+    const IncludeRecord now =
+        record_include(is_relative ? directory + '/' + record.path : record.path);
+    return now.found == record.found && now.contents == record.contents;
+  });
 }
 
 }  // namespace indium::compiler

@@ -16,8 +16,6 @@ struct IncludeRecord {
   std::string path;  // As sought, so perhaps relative to the working directory.
   Found found = Found::Nothing;
   util::Digest contents{};
-
-  bool operator==(const IncludeRecord&) const = default;
 };
 
 void transfer(auto& archive, IncludeRecord& record) {
@@ -25,6 +23,7 @@ void transfer(auto& archive, IncludeRecord& record) {
 }
 
 IncludeRecord record_include(const std::string& path);
-bool are_current(std::span<const IncludeRecord> records);
+// Relative paths start from `directory`, unless that is empty.
+bool are_current(std::span<const IncludeRecord> records, const std::string& directory = {});
 
 }  // namespace indium::compiler

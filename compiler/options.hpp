@@ -11,6 +11,7 @@ namespace indium::compiler {
 
 struct Options {
   std::vector<std::string> clang_arguments;
+  std::string directory;  // The working directory at the call, which a build may outlast.
   pipe::CodeOptions code;
   uint32_t language_version = 120;  // From -cl-std.
   bool is_cxx = false;              // C++ for OpenCL, on that version of OpenCL C.

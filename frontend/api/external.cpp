@@ -40,9 +40,9 @@ pipe::ExternalMemory checked_handle(const Memory::Desc& desc, cl_uint type) {
   require(fstat(handle.descriptor, &file) == 0, CL_INVALID_PROPERTY, "the descriptor is not open");
   if (handle.type == pipe::MemoryHandle::Opaque) return handle;
 
-  // A dma-buf's inode has no type, and a memfd's is that of a file.
-  require((file.st_mode & S_IFMT) == 0 || S_ISREG(file.st_mode), CL_INVALID_PROPERTY,
-          "the descriptor is no dma-buf");
+  // A dma-buf's inode has a size but no type, and a memfd's is that of a file.
+  require(((file.st_mode & S_IFMT) == 0 && file.st_size != 0) || S_ISREG(file.st_mode),
+          CL_INVALID_PROPERTY, "the descriptor is no dma-buf");
   require(handle.size <= static_cast<uint64_t>(file.st_size),
           is_image ? CL_INVALID_IMAGE_SIZE : CL_INVALID_BUFFER_SIZE,
           "the dma-buf is smaller than the object");

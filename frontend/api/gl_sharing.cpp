@@ -39,7 +39,10 @@ cl_mem share_object(const char* name, cl_context handle, cl_mem_flags flags, cl_
             "a shared object takes only the flags for kernels' access");
     const auto object = std::make_shared<gl::Object>();
     opengl.finish_callers_commands();
-    opengl.run([&](const gl::Functions& gl) { *object = describe(gl); });
+    opengl.run([&](const gl::Functions& gl) {
+      *object = describe(gl);
+      object->check_readable(gl);
+    });
 
     Memory::Desc desc{.flags = flags, .size = object->size, .gl_object = object};
     if (object->type != CL_GL_OBJECT_BUFFER) {

@@ -31,6 +31,7 @@ void check_map_flags(cl_map_flags flags) {
 
 void submit_map(cl_command_type type, Queue& queue, Mappings* mappings, const void* pointer,
                 const Place& place, cl_map_flags flags, Events waits, const Ordering& ordering) {
+  if (place.storage && flags != CL_MAP_READ) place.storage->check_allows(Access::Overwrite);
   Command command(type);
   command.use_on_host(place,
                       flags & CL_MAP_WRITE_INVALIDATE_REGION ? Access::Overwrite : Access::Read);

@@ -199,6 +199,7 @@ void Program::await_background_work() const {
 compiler::Options Program::checked_options(const Devices& devices, const std::string& text,
                                            compiler::Stage stage, cl_int error) {
   compiler::Result<compiler::Options> parsed = compiler::parse_options(text, stage);
+  parsed.value.directory = compiler::working_directory();
   if (parsed.ok) return std::move(parsed.value);
   start(devices, text, [&](const Device&, const Build& previous) {
     return Build{.status = CL_BUILD_ERROR,
@@ -267,7 +268,8 @@ Build Program::translate(const Device& device, const compiler::Options& options,
   }
   compiler::Result<pipe::SpirvModule> compiled =
       compiler::compile_source({source_, headers, options.clang_arguments, options.code,
-                                device.features().language, stage == compiler::Stage::Build});
+                                device.features().language, stage == compiler::Stage::Build},
+                               options.directory);
   if (!compiled.ok) return {.status = CL_BUILD_ERROR, .log = compiled.log};
   object.modules.push_back(std::move(compiled.value));
   return {.status = CL_BUILD_SUCCESS, .log = compiled.log, .binary = std::move(object)};

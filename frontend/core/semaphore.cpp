@@ -36,6 +36,25 @@ void await_sync_file(const util::File& file) {
           CL_OUT_OF_RESOURCES, "the work behind a sync file has failed");
 }
 
+// The event stands for a signal from outside or from the future. Its wait may have given up on it.
+void end_stand_in(Event& event, cl_int status) {
+  try {
+    if (event.status() > CL_COMPLETE) event.set_user_status(status);
+  } catch (const std::exception&) {
+    report_exception("semaphore");
+  }
+}
+
+// A wait that can only fail must not hold its queue up until a signal that may never come.
+void give_up_on_failure(const std::shared_ptr<Event>& stand_in,
+                        std::span<const std::shared_ptr<Event>> waits) {
+  for (const std::shared_ptr<Event>& earlier : waits)
+    earlier->add_callback(CL_COMPLETE, [weak = std::weak_ptr(stand_in)](cl_int status) {
+      if (const std::shared_ptr<Event> event = weak.lock(); event && status < 0)
+        end_stand_in(*event, status);
+    });
+}
+
 void end_after(Event& event, const std::function<void()>& wait) {
   cl_int status = CL_COMPLETE;
   try {
@@ -43,11 +62,7 @@ void end_after(Event& event, const std::function<void()>& wait) {
   } catch (const std::exception&) {
     status = report_exception("semaphore");
   }
-  try {
-    event.set_user_status(status);
-  } catch (const std::exception&) {
-    report_exception("semaphore");
-  }
+  end_stand_in(event, status);
 }
 
 // Each has a thread, since another API may take any time, and no queue but its own may be held up.
@@ -121,19 +136,24 @@ std::shared_ptr<Event> Semaphore::claim_signal() {
 void Semaphore::add_signal(const std::shared_ptr<Event>& signal) {
   std::unique_lock lock(mutex_);
   if (opaque_) signals_.clear();  // Another API may have taken them.
+  while (!early_waits_.empty() && early_waits_.front()->status() < 0) early_waits_.pop_front();
   if (early_waits_.empty()) return signals_.push_back(signal);
   std::shared_ptr<Event> wait = std::move(early_waits_.front());
   early_waits_.pop_front();
   lock.unlock();
-  signal->add_callback(CL_COMPLETE, [wait](cl_int status) { wait->set_user_status(status); });
+  signal->add_callback(CL_COMPLETE, [wait](cl_int status) { end_stand_in(*wait, status); });
 }
 
 std::shared_ptr<Event> Semaphore::enqueue_wait(Queue& queue, std::span<Semaphore* const> semaphores,
                                                Events waits) {
+  const size_t given = waits.size();
   for (Semaphore* semaphore : semaphores) {
     const std::lock_guard lock(semaphore->mutex_);
     waits.push_back(semaphore->claimed_signal_ = semaphore->claim_signal());
   }
+  for (const std::shared_ptr<Event>& signal : std::span(waits).subspan(given))
+    if (signal->type() == CL_COMMAND_USER)
+      give_up_on_failure(signal, std::span(waits).first(given));
   std::shared_ptr<Event> wait =
       queue.enqueue(Command(CL_COMMAND_SEMAPHORE_WAIT_KHR), std::move(waits));
   for (Semaphore* semaphore : semaphores) {

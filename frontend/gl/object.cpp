@@ -224,6 +224,16 @@ Object Object::of_renderbuffer(const Functions& gl, cl_GLuint name) {
           .extent = extent};
 }
 
+void Object::check_readable(const Functions& gl) const {
+  if (buffer != 0 || !gl.context.is_embedded()) return;
+  Object corner = *this;
+  corner.extent = {1, 1, 1};
+  std::byte texel[4 * sizeof(float)];
+  read_as_framebuffer(gl, corner, texel);
+  require(gl.glGetError() == GL_NO_ERROR, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+          "this OpenGL ES cannot read a texture of this format");
+}
+
 void Object::read(const Functions& gl, void* bytes) const {
   if (buffer != 0) return copy_buffer(gl, *this, bytes, nullptr);
   check_unchanged(gl, *this);

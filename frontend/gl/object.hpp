@@ -16,6 +16,8 @@ struct Object {
   static Object of_texture(const Functions& gl, cl_GLenum target, cl_GLint level, cl_GLuint name);
   static Object of_renderbuffer(const Functions& gl, cl_GLuint name);
 
+  // OpenGL ES reads only some formats, and tells which only when it is asked to.
+  void check_readable(const Functions& gl) const;
   void read(const Functions& gl, void* bytes) const;
   void write(const Functions& gl, const void* bytes) const;
 

@@ -4,6 +4,7 @@
 //   if (likely(c)) a; else b;  =>  if (vote_all(c)) a; else if (c) a; else b;
 #include <algorithm>
 
+#include "nir-lite/analysis/dominance.hpp"
 #include "nir-lite/gang/prepare.hpp"
 #include "nir-lite/ir/edit.hpp"
 
@@ -13,12 +14,13 @@ namespace {
 // In a longer function the copies cost more time than they save.
 constexpr size_t most_branches = 400;
 
-bool has_short_likely_side(const Block& block) {
+bool has_short_likely_side(const Block& block, const Dominance& dominance) {
   const Value* branch = block.terminator();
   if (!branch->is(Op::Branch) || !branch->operand(0)->is(Op::Likely)) return false;
   const Block* side = branch->blocks()[0];
+  // Only phis may use its values. The block before a loop has other users.
   return side->predecessors().size() == 1 && side->terminator()->is(Op::Jump) &&
-         side->phis().empty() && side->successors()[0]->predecessors().size() > 1;
+         side->phis().empty() && !dominance.dominates(side, side->successors()[0]);
 }
 
 void add_unmasked_version(Value* branch) {
@@ -41,9 +43,10 @@ void add_unmasked_version(Value* branch) {
 }  // namespace
 
 bool version_likely_branches(Function& function) {
+  const Dominance dominance(function);
   std::vector<Value*> branches;
   for (const Block* block : function.blocks())
-    if (has_short_likely_side(*block) &&
+    if (has_short_likely_side(*block, dominance) &&
         !block->terminator()->operand(0)->operand(0)->is(Op::VoteAll))
       branches.push_back(block->terminator());
   if (branches.size() > most_branches) return false;

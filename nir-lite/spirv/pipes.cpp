@@ -135,8 +135,12 @@ class Pipe {
     const Expr place = (number & fixed(offsetof(PipeHeader, ring_mask))).as_unsigned().to(i64);
     Value* in_ring = b_.ptr_add(field(sizeof(PipeHeader)), (place * size).value());
     Value* outside = body_.value(packet[0]);
-    body_.copy(reads_ ? outside : in_ring, reads_ ? in_ring : outside, b_.constant(i64, size),
-               {.align = 1U << std::countr_zero(align)});
+    Value* copy =
+        b_.emit(Op::CopyMemory, void_type,
+                {reads_ ? outside : in_ring, reads_ ? in_ring : outside, b_.constant(i64, size)},
+                {.align = 1U << std::countr_zero(align)});
+    // A packet has no type here, so for all that the checks know any of it may be padding.
+    if (body_.source.options.for_checks) copy->literals = {0, size};
   }
 
   Expr status(Expr is_possible, const std::function<void()>& action) {

@@ -1,4 +1,5 @@
 // A memfd stands in for a dma-buf, which only a GPU or /dev/udmabuf can make. Real GPUs refuse it.
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -124,6 +125,9 @@ TEST_CASE("a read-only descriptor serves for reading, and nothing writes to it")
     const int zero = 0;
     CHECK(clEnqueueFillBuffer(queue(), buffer, &zero, sizeof zero, 0, size, NO_EVENTS) ==
           CL_INVALID_OPERATION);
+    cl_int code = CL_SUCCESS;
+    clEnqueueMapBuffer(queue(), buffer, CL_TRUE, CL_MAP_WRITE, 0, size, NO_EVENTS, &code);
+    CHECK(code == CL_INVALID_OPERATION);
     CHECK(read_ints(queue(), buffer) == counting(count));
   });
 }
@@ -132,6 +136,7 @@ TEST_CASE("a bad, short or foreign descriptor is refused, and stays the caller's
   SKIP_UNLESS(takes_memfds());
   const util::File good(Shared().copy());
   const util::File foreign = util::File::open("/dev/null", O_RDWR);
+  CHECK(import_error(util::File(eventfd(0, 0)).descriptor()) == CL_INVALID_PROPERTY);
   CHECK(import_error(-1) == CL_INVALID_PROPERTY);
   CHECK(import_error(foreign.descriptor()) == CL_INVALID_PROPERTY);
   CHECK(import_error(good.descriptor(), size + 1) == CL_INVALID_BUFFER_SIZE);

@@ -28,10 +28,10 @@ class Semaphore {
   }
   Semaphore(const Semaphore&) = delete;
 
-  Owned<cl_event> wait(cl_command_queue on) const {
+  Owned<cl_event> wait(cl_command_queue on, cl_event after = nullptr) const {
     Owned<cl_event> event;
-    check(EXTENSION(clEnqueueWaitSemaphoresKHR)(on, 1, &handle, nullptr, 0, nullptr,
-                                                event.address()));
+    check(EXTENSION(clEnqueueWaitSemaphoresKHR)(on, 1, &handle, nullptr, after ? 1 : 0,
+                                                after ? &after : nullptr, event.address()));
     return event;
   }
   Owned<cl_event> signal(cl_command_queue on, cl_event after = nullptr) const {

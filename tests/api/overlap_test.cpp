@@ -1,4 +1,5 @@
 // Work that goes on beside other work: out-of-order queues, and builds with a callback.
+#include <filesystem>
 #include <future>
 
 #include "tests/api/fixture.hpp"
@@ -66,6 +67,17 @@ TEST_CASE("a build with a callback returns before the callback, which tells of f
   CHECK(clBuildProgram(unbuilt_program(is_right ? add_source : "kernel void"), 0, nullptr, "",
                        Notice::take, &notice) == CL_SUCCESS);
   CHECK(notice.await() == (is_right ? CL_BUILD_SUCCESS : CL_BUILD_ERROR));
+}
+
+TEST_CASE("a build with a callback finds headers from the folder in which it was asked for") {
+  const std::filesystem::path before = std::filesystem::current_path();
+  const Owned<cl_program> program = unbuilt_program("#include <stdc-predef.h>");
+  Notice notice;
+  std::filesystem::current_path("/usr");
+  const cl_int code = clBuildProgram(program, 0, nullptr, "-I include", Notice::take, &notice);
+  std::filesystem::current_path(before);
+  REQUIRE(code == CL_SUCCESS);
+  CHECK(notice.await() == CL_BUILD_SUCCESS);
 }
 
 TEST_CASE("a kernel can be asked for before the callback of its compile and link") {

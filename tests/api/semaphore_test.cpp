@@ -40,6 +40,16 @@ TEST_CASE("a semaphore is signalled from its signal to its wait") {
   CHECK_FALSE(semaphore.is_signalled());
 }
 
+TEST_CASE("a wait whose event fails needs no signal, and takes none") {
+  const Semaphore semaphore;
+  const Owned<cl_event> gate = user_event();
+  Owned<cl_event> wait = semaphore.wait(new_queue(), gate);
+  check(clSetUserEventStatus(gate, -1));
+  CHECK(clWaitForEvents(1, wait.address()) == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+  semaphore.signal(queue());
+  CHECK(clWaitForEvents(1, semaphore.wait(queue()).address()) == CL_SUCCESS);
+}
+
 TEST_CASE("a signal that fails takes its wait along") {
   const Semaphore semaphore;
   const Owned<cl_event> gate = user_event();

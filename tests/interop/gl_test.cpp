@@ -144,6 +144,17 @@ TEST_CASE("what cannot be shared gets its error") {
         CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR);
 }
 
+TEST_CASE("a texture of OpenGL ES is either refused or can be acquired") {
+  const Sharing sharing(EGL_OPENGL_ES_API);
+  const GLuint name = bound(glGenTextures, glBindTexture, GL_TEXTURE_2D);
+  glTexStorage2D(GL_TEXTURE_2D, 1, GENERATE(GL_RG8_SNORM, GL_RGBA8, GL_R32F), 4, 4);
+  cl_int code = CL_SUCCESS;
+  const Owned<cl_mem> image(
+      clCreateFromGLTexture(sharing.context, 0, GL_TEXTURE_2D, 0, name, &code));
+  CHECK((code == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR ||
+         sharing.while_acquired(image, [] {}) == CL_SUCCESS));
+}
+
 TEST_CASE("a texture that has grown is not copied over the end of its image") {
   const Sharing sharing(EGL_OPENGL_API);
   const GLuint name = bound(glGenTextures, glBindTexture, GL_TEXTURE_2D);
