@@ -41,6 +41,7 @@ opencl_c_lib = static_library(
   'legalize/constructors.cpp',
   'legalize/empty_arrays.cpp',
   'legalize/intrinsics.cpp',
+  'legalize/kernel_bodies.cpp',
   'legalize/legalize.cpp',
   'legalize/library.cpp',
   'legalize/symbols.cpp',

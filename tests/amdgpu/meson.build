@@ -39,4 +39,5 @@ test('amdgpu watchdog', python, env: sim_env, depends: amdgpu_programs, timeout:
 test('amdgpu chips', python,
      args: [files('driver_test.py'), meson.project_source_root(), meson.project_build_root()],
      env: opencl_test_env, depends: amdgpu_programs, timeout: 300)
-test('amdgpu workarounds', python, args: [files('workarounds_test.py'), indium_compiler, llvm_major])
+test('amdgpu workarounds', python,
+     args: [files('workarounds_test.py'), indium_compiler, llvm_major])

@@ -12,10 +12,14 @@ pipe::Caps every_capability() {
       .sub_group_sizes = {8},
       .sub_groups_progress_independently = true,
       .shares_host_memory = true,
+      .imports_dma_bufs = true,
+      .imports_opaque_memory = true,
+      .imports_semaphores = true,
       .fp16 = true,
       .fp64 = true,
       .fused_multiply_add = true,
       .int64_atomics = true,
+      .kernel_clock = true,
       .image_formats = {{.order = abi::ChannelOrder::Depth}, {.order = abi::ChannelOrder::sRGBA}}};
 }
 

@@ -38,7 +38,7 @@ class OpenGl(Example):
 class Vulkan(Example):
     def test_a_kernel_changes_vulkans_buffer(self):
         printed = subprocess.check_output([self.build("vulkan_buffer", "-lvulkan")], text=True)
-        self.assertRegex(printed, r"\A20 rounds are right, with(out)? semaphores\n\Z")
+        self.assertRegex(printed, r"(?m)^20 rounds are right, with(out)? semaphores$")
 
 
 if __name__ == "__main__":

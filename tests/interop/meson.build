@@ -11,8 +11,8 @@ else
 endif
 
 if is_variable('vulkan_programs')
-  foreach name, machine : {'lavapipe': lavapipe, 'RADV, with semaphores': radv}
-    test('vulkan example on ' + name, sim, env: sim_env, depends: vulkan_programs, timeout: 120,
-         args: [machine, python.full_path(), examples_test, 'Vulkan'])
+  foreach machine : has_mesa_26 ? [lavapipe] : [lavapipe, radv]
+    test('example on ' + machine.replace(':', ' '), sim, env: sim_env, depends: vulkan_programs,
+         args: [machine, python.full_path(), examples_test, 'Vulkan'], timeout: 120)
   endforeach
 endif

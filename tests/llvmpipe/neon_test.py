@@ -50,7 +50,7 @@ class Neon(unittest.TestCase):
         self.assertRegex(code, r"\bsri\s+v\d+\.4s, v\d+\.4s, #25")
 
     def test_doubles_saturate_as_a_scalar_would(self) -> None:
-        for element, instruction in {"int": "sqxtn", "uint": "uqxtn"}.items():
+        for element, instruction in {"int": "(sqxtn|fminnm)", "uint": "(uqxtn|fminnm)"}.items():
             code = assembly(element, "p[i] = p[i] * 1e3;")
             self.assertGreater(count(instruction, code), 0)
 

@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 import unittest
+from contextlib import suppress
 from pathlib import Path
 
 SKIPPED = 77
@@ -31,9 +32,12 @@ def by_node(device, domain=cl.device_affinity_domain.NUMA):
 
 
 def workers_cpus():
-    tasks = Path("/proc/self/task").iterdir()
-    workers = [task for task in tasks if (task / "comm").read_text() == "indium-worker\n"]
-    return {frozenset(os.sched_getaffinity(int(task.name))) for task in workers}
+    found = set()
+    for task in Path("/proc/self/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # Other threads come and go.
+            if (task / "comm").read_text() == "indium-worker\n":
+                found.add(frozenset(os.sched_getaffinity(int(task.name))))
+    return found
 
 
 class Nodes(unittest.TestCase):

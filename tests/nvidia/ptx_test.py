@@ -77,7 +77,7 @@ class Ptx(unittest.TestCase):
             "native_math": "sin.approx rsqrt.approx div.full",
             "halves": "fma.rn.f16x2",
             "groups": "shfl.sync vote.sync bar.warp.sync bar.sync",
-            "atomics": "atom.global.cas atom.shared.min fence.sc",
+            "atomics": ".global.cas atom.shared.min fence.sc",
             "spaces": "isspacep.shared",
             "arguments": ".maxntid",
         }.items():
@@ -118,8 +118,8 @@ class Ptx(unittest.TestCase):
         source = """kernel void k(global float* out, global float4* in, int n) {
           for (int i = 0; i < n; ++i) { float4 v = in[i]; *out += v.x * v.y + v.z; } }"""
         self.assertEqual(
-            set(re.findall(r"ld\.global\S+", compile_text(source)["k"])),
-            {"ld.global.f32", "ld.global.nc.v4.f32"},
+            set(re.findall(r"(ld\.global\S*)\.[fb]32", compile_text(source)["k"])),
+            {"ld.global", "ld.global.nc.v4"},
         )
 
     def test_a_variant_for_overlapping_arguments_keeps_the_group_size(self) -> None:

@@ -5,6 +5,7 @@ namespace indium::compiler {
 bool legalize(llvm::Module& module, bool whole_program, VariableUses uses) {
   // Clang was told to name no values, which is quicker, but symbols and arguments need names.
   module.getContext().setDiscardValueNames(false);
+  reunite_kernel_bodies(module);
   resolve_aliases(module);
   merge_constructors(module);
   if (whole_program) drop_unused_functions(module);

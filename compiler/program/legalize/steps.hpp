@@ -13,6 +13,7 @@
 
 namespace indium::compiler {
 
+void reunite_kernel_bodies(llvm::Module& module);
 void resolve_aliases(llvm::Module& module);
 void merge_constructors(llvm::Module& module);
 void drop_unused_functions(llvm::Module& module);

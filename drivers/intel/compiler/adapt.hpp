@@ -7,8 +7,8 @@
 namespace indium::intel {
 
 // These make up for what IGC or the hardware does otherwise than nir-lite defines it. IGC's
-// faults were seen in 1.0.12504, the only version that was tried, so every workaround is on for
-// all.
+// faults were seen in 1.0.12504 unless a comment says otherwise. It is not chosen until run time,
+// so every workaround is on for all versions.
 bool adapt_integers(nir::Function& kernel, uint32_t sub_group_size);
 NIR_CONTRACT(adapt_integers, .needs = nir::IsKernel | nir::Expanded, .keeps = nir::AllButLoopForm);
 

@@ -63,6 +63,19 @@ Value* abs_before_widening(Builder& b, const Value& absolute) {
   return abs(Expr(b, operand.operand(0))).to(operand.type).value();
 }
 
+// IGC 1.0.17791 drops the rounding from `(float)(half)x`, and takes a float's quotient of two
+// halves for their own, which is less exact.
+Value* hide_resized(Value* resize, const Function& kernel) {
+  if (kernel.kernel) hide_operand(resize, 0, *kernel.kernel);
+  return resize;
+}
+
+bool undoes_rounding(const Value& resize) {
+  const Value& operand = *resize.operand(0);
+  return operand.type.element() == f16 &&
+         (operand.is(Op::FResize) || operand.is(Op::SToF) || operand.is(Op::UToF));
+}
+
 }  // namespace
 
 bool adapt_floats(Function& kernel) {
@@ -77,9 +90,10 @@ bool adapt_floats(Function& kernel) {
                                                   *kernel.kernel)
                              : nullptr;
       case Op::FDiv:
-        if (is_half) return in_float(b, *value);
+        if (is_half) return hide_resized(in_float(b, *value), kernel);
         return value->attributes.relaxed ? scale_division(b, value) : nullptr;
-      case Op::Sqrt: return is_half ? in_float(b, *value) : nullptr;
+      case Op::Sqrt: return is_half ? hide_resized(in_float(b, *value), kernel) : nullptr;
+      case Op::FResize: return undoes_rounding(*value) ? hide_resized(value, kernel) : nullptr;
       case Op::InverseSqrt:
         return value->type.element() == f64 ? (1 / sqrt(Expr(b, value->operand(0)))).value()
                                             : nullptr;

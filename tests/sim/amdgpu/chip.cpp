@@ -128,7 +128,7 @@ std::optional<indium::sim::Device> indium::sim::describe_device(std::string_view
     // The interface's version is that of Linux 6.1.
     return Device{.driver = "amdgpu",
                   .version_major = 3,
-                  .version_minor = 49,
+                  .version_minor = 54,
                   .vendor_id = 0x1002,
                   .device_id = candidate.device_id,
                   .revision = 0xc1,

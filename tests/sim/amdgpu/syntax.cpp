@@ -117,6 +117,7 @@ std::optional<Operand> operand_of(std::string text) {
   operand.sign_extend = unwrap(text, "sext(", ")");
   operand.negate = unwrap(text, "neg(", ")") || (!is_digit(text[1]) && remove_prefix(text, "-"));
   operand.absolute = unwrap(text, "|", "|");
+  unwrap(text, "lit(", ")");
   if (read_register(text, operand) || read_number(text, operand) || read_special(text, operand))
     return operand;
   return std::nullopt;

@@ -1,5 +1,7 @@
 """Runs Intel's own OpenCL driver, NEO, on the simulator, and compares our batches with its."""
 
+import shlex
+import subprocess
 import sys
 import unittest
 from collections import defaultdict
@@ -149,7 +151,9 @@ class Reference(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    if not NEO.exists():
-        print("intel-opencl-icd is not installed")
+    # The differences are those of one release. Later ones also drop the older chips.
+    query = ["dpkg-query", "--show", "--showformat=${Version}", "intel-opencl-icd"]
+    if not NEO.exists() or not subprocess.getoutput(shlex.join(query)).startswith("22."):
+        print("SKIPPED: needs intel-opencl-icd 22")
         sys.exit(SKIPPED)
     unittest.main()

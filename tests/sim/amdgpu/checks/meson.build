@@ -6,6 +6,7 @@ if 'amdgpu' in get_option('drivers')
     'sabotage_test.cpp',
     'saboteur.cpp',
     dependencies: [test_main_dep, opencl_test_dep, sim_drm_headers_dep, dependency('dl')],
+    cpp_args: '-DLLVM_MAJOR=' + llvm_major,
     export_dynamic: true,
     override_options: test_options,
   )
@@ -23,8 +24,8 @@ foreach name : ['radeon_icd.json', 'radeon_icd.@0@.json'.format(host_machine.cpu
   endif
 endforeach
 glslang = find_program('glslangValidator', required: false)
-if not vulkan_dep.found() or radv_manifests.length() == 0 or not glslang.found()
-  left_out += {'RADV on the AMD simulator': 'mesa-vulkan-drivers, libvulkan-dev and glslang-tools'}
+if not vulkan_dep.found() or radv_manifests.length() == 0 or not glslang.found() or has_mesa_26
+  left_out += {'RADV on the AMD simulator': 'mesa-vulkan-drivers before 26, libvulkan-dev and glslang-tools'}
   subdir_done()
 endif
 

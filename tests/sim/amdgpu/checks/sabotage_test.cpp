@@ -237,7 +237,9 @@ const Sabotage sabotages[] = {
     {"a negative scratch register", "negative base", load_from_below_scratch, gfx11},
     {"a flat register outside LDS", "aperture", load_from_below_lds, gfx11},
     {"the mask-write hazard", "mask-write hazard", overwrite_lane_mask, gfx11},
-    {"v_add_f16 of v128", "cannot reach", [](S s) { s.replace_code({0x64000180}); }, gfx11},
+    // Newer disassemblers take it for the half that the hardware does.
+    {"v_add_f16 of v128", "cannot reach", [](S s) { s.replace_code({0x64000180}); },
+     LLVM_MAJOR < 22 ? gfx11 : 0},
 };
 
 struct Outcome {
