@@ -225,7 +225,7 @@ void legalize_call(llvm::CallInst& call) {
   const Builtin builtin = builtin_of(call);
   const std::string_view name = builtin.name;
   fix_ordering(call, name);
-  if (is_idle_conversion(call, builtin))
+  if (LLVM_VERSION_MAJOR < 22 && is_idle_conversion(call, builtin))
     replace(call, call.getArgOperand(0));
   else if (name.starts_with("atomic_compare_exchange") && call.arg_size() >= 3)
     exchange_as_integer(call, builtin);

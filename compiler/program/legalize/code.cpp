@@ -136,9 +136,10 @@ void widen_condition(llvm::SelectInst& select) {
   select.setCondition(builder.CreateVectorSplat(type->getNumElements(), select.getCondition()));
 }
 
-// A conversion that a phi names ahead of its definition loses its saturation and rounding, so a
-// phi of its own stands in for it.
+// Before version 22, a conversion that a phi names ahead of its definition loses its saturation and
+// rounding, so a phi of its own stands in for it.
 void shield_conversion(llvm::CallInst& call) {
+  if (LLVM_VERSION_MAJOR >= 22) return;
   const llvm::Function* callee = call.getCalledFunction();
   auto is_phi = [](const llvm::User* user) { return llvm::isa<llvm::PHINode>(user); };
   if (callee == nullptr || !callee->getName().contains("convert_") ||
@@ -150,10 +151,10 @@ void shield_conversion(llvm::CallInst& call) {
   copy->addIncoming(&call, call.getParent());
 }
 
-// Translator 19, unlike 15, skips a conversion between integers that names a rounding, which it
-// cannot need.
+// Translator 19, unlike 15 and 22, skips a conversion between integers that names a rounding, which
+// it cannot need.
 void drop_idle_rounding(llvm::CallInst& call) {
-  if (LLVM_VERSION_MAJOR <= 15) return;
+  if (LLVM_VERSION_MAJOR <= 15 || LLVM_VERSION_MAJOR >= 22) return;
   const llvm::Function* callee = call.getCalledFunction();
   if (callee == nullptr || !callee->isDeclaration() || call.arg_size() != 1 ||
       !call.getType()->isIntOrIntVectorTy() ||

@@ -1,5 +1,5 @@
-// LLVM 15 and 19 are the versions that were tried. A workaround without a version gate is on for
-// all, because no version is known to be free of its fault.
+// LLVM 15, 19 and 22 are the versions that were tried. A workaround without a version gate is on
+// for all, because no version is known to be free of its fault.
 #include "drivers/amdgpu/compiler/workarounds.hpp"
 
 #include <llvm/Analysis/LoopInfo.h>
@@ -221,7 +221,8 @@ void keep_kernel_number(llvm::Function& function) {
   const auto is_called = [](const llvm::Function& each) {
     return !each.isDeclaration() && each.getCallingConv() != llvm::CallingConv::AMDGPU_KERNEL;
   };
-  if (LLVM_VERSION_MAJOR >= 17 && llvm::any_of(*function.getParent(), is_called))
+  if (LLVM_VERSION_MAJOR >= 17 && LLVM_VERSION_MAJOR < 22 &&
+      llvm::any_of(*function.getParent(), is_called))
     function.removeFnAttr("amdgpu-no-lds-kernel-id");
 }
 
@@ -231,11 +232,11 @@ void apply_workarounds(llvm::Module& module, Generation generation) {
     if (function.isDeclaration()) continue;
     keep_kernel_number(function);
     keep_latches(function);
-    keep_frame_in_vector_registers(function);
+    if (LLVM_VERSION_MAJOR < 22) keep_frame_in_vector_registers(function);
     for (Instruction& each : llvm::make_early_inc_range(llvm::instructions(function))) {
       if (each.isIntDivRem())
         keep_division_wide(each);
-      else if (each.getOpcode() == Instruction::Mul)
+      else if (each.getOpcode() == Instruction::Mul && LLVM_VERSION_MAJOR < 22)
         rewrite_product(each);
       else if (each.getOpcode() == Instruction::FPTrunc)
         keep_product_apart(each);
