@@ -275,7 +275,8 @@ class I915 final : public KernelDriver {
       objects.push_back(pinned(*buffer, EXEC_OBJECT_WRITE));
     // Two of them may be one dma-buf.
     std::ranges::sort(objects, {}, &drm_i915_gem_exec_object2::handle);
-    objects.erase(std::ranges::unique(objects, {}, &drm_i915_gem_exec_object2::handle).begin(),
+    objects.erase(std::unique(objects.begin(), objects.end(),
+                              [](const auto& a, const auto& b) { return a.handle == b.handle; }),
                   objects.end());
     objects.push_back(pinned(batch, 0));
     if (node_.try_call(

@@ -57,7 +57,7 @@ std::vector<uint32_t> import_types(const Adapter& adapter, uint32_t allowed) {
   std::vector<uint32_t> types;
   for (uint32_t type = 0; type < adapter.memory.memoryTypeCount; ++type)
     if ((allowed >> type & 1) != 0 && (flags(type) & ~plain) == 0) types.push_back(type);
-  std::ranges::stable_partition(types, [&](uint32_t type) {
+  std::stable_partition(types.begin(), types.end(), [&](uint32_t type) {
     return (flags(type) & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT) != 0;
   });
   return types;

@@ -12,7 +12,8 @@ void keep_latest_of_each_fence(std::vector<pipe::FencePoint>& points) {
   std::ranges::sort(points, std::greater(), [](const pipe::FencePoint& point) {
     return std::pair(point.fence.get(), point.value);
   });
-  points.erase(std::ranges::unique(points, {}, &pipe::FencePoint::fence).begin(), points.end());
+  const auto share_fence = [](const auto& a, const auto& b) { return a.fence == b.fence; };
+  points.erase(std::unique(points.begin(), points.end(), share_fence), points.end());
 }
 
 }  // namespace
