@@ -11,7 +11,7 @@ using cuda::api;
 using cuda::check;
 
 // It has a stream of its own, so a wait holds up no batch.
-class Semaphore final : public pipe::Semaphore, public std::enable_shared_from_this<Semaphore> {
+class Semaphore final : public pipe::Semaphore {
  public:
   explicit Semaphore(Gpu& gpu) : gpu_(gpu) {}
   ~Semaphore() override {
@@ -39,14 +39,13 @@ class Semaphore final : public pipe::Semaphore, public std::enable_shared_from_t
     wait_for(stream_.get());
   }
 
+  // Another import of the semaphore may be signalled as soon as this returns, and CUDA would not
+  // order that after the wait. The signal that it waits for must already have been submitted.
   std::function<void()> start_wait() override {
-    std::function<void()> wait = [self = shared_from_this()] {
-      const Current current(self->gpu_);
-      wait_for(self->stream_.get());
-    };
     const Current current(gpu_);
     check(api().wait_for_semaphores(&handle_, &binary, 1, stream_.get()), "wait for a semaphore");
-    return wait;
+    wait_for(stream_.get());
+    return [] {};
   }
 
   int export_descriptor() override {

@@ -101,6 +101,11 @@ class Ptx(unittest.TestCase):
                 ptx = compile_text(f"kernel void k(global float* p) {{ {body}; }}")["k"]
                 self.assertEqual(ptx.count(rounder), 1)
 
+    def test_a_negative_zero_is_chosen_as_bits(self) -> None:
+        for choice in ["1.f : -0.f", "-0.f : 1.f"]:
+            ptx = compile_text(f"kernel void k(global float* p) {{ *p = *p < 0 ? {choice}; }}")["k"]
+            self.assertEqual(re.findall(r"selp\S+", ptx), ["selp.b32"])
+
     def test_an_unused_atomic_is_a_reduction_unless_a_fence_may_acquire_it(self) -> None:
         for body, instruction in {
             "atomic_inc(p)": "red.global.add.u32",

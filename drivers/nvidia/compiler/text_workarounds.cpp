@@ -57,6 +57,9 @@ std::string replacement(const PtxLine& line, const PtxRegisters& negations) {
   if (name == "neg.s16" || name == "abs.s16")
     return concat(".reg .b32 %t; cvt.s32.s16 %t, $1; ", name.substr(0, 3),
                   ".s32 %t, %t; cvt.u16.u32 $0, %t");
+  // It takes a choice between 1 and -0 for a comparison's result, whose zero has no sign.
+  if (name == "selp.f32" && (operands[1] == "0f80000000" || operands[2] == "0f80000000"))
+    return "selp.b32 $0, $1, $2, $3";
   // It forgets that the least integer stays negative.
   if (name == "abs.s32")
     return ".reg .b32 %t; .reg .pred %negative; neg.s32 %t, $1; setp.lt.s32 %negative, $1, 0; "

@@ -50,7 +50,20 @@ Value* in_words(Builder& b, const Value& value) {
   return b.resize(b.emit(value.op, operands[0]->type, operands), value.type);
 }
 
+// A choice between 1 and -0 becomes a comparison's result, whose zero has no sign.
+Value* hide_negative_zeros(Value* choice) {
+  Value* changed = nullptr;
+  for (size_t index = 0; index < choice->operands().size(); ++index)
+    if (const Value& operand = *choice->operand(index);
+        operand.is(Op::Constant) &&
+        std::ranges::count(operand.literals, float_to_bits(-0.0, 32)) != 0)
+      changed = with_hidden(choice, index);
+  return changed;
+}
+
 Value* hide_idiom(Builder& b, Value* value) {
+  if ((value->is(Op::Select) || value->is(Op::Phi)) && value->type.element() == f32)
+    return hide_negative_zeros(value);
   if (!value->is(Lanewise)) return nullptr;
   if (is_narrow(value->operand(0)->type)) return in_words(b, *value);
   if (!value->type.is_int()) return nullptr;
