@@ -107,11 +107,13 @@ const Object* Objects::allocation_around(uint64_t address) {
               .storage = buffer});
 }
 
-// Before Linux 5.14 it can only tell whether the pages are mapped.
+// Before Linux 5.14, and under an emulator that ignores advice, it can only tell whether the pages
+// are mapped.
 bool host_can_access(uint64_t address, uint64_t size, bool writes) {
   const uint64_t first = address & -static_cast<uint64_t>(getpagesize());
   auto* pages = reinterpret_cast<void*>(first);
-  static const bool can_populate = madvise(nullptr, 0, MADV_POPULATE_READ) == 0;
+  static const bool can_populate =
+      madvise(nullptr, getpagesize(), MADV_POPULATE_READ) != 0 && errno == ENOMEM;
   if (!can_populate) return msync(pages, address - first + size, MS_ASYNC) == 0;
   return madvise(pages, address - first + size,
                  writes ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) == 0;

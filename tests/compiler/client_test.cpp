@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <filesystem>
 #include <thread>
 
 #include "compiler/ahead.hpp"
@@ -153,6 +154,7 @@ TEST_CASE_METHOD(Fixture, "bad programs fail with a reason") {
 }
 
 TEST_CASE_METHOD(Fixture, "a compiler that is missing or broken fails the build") {
+  SKIP_UNLESS(!test::is_emulated());
   auto build = [] { return outcome(compile(kernel)); };
   CHECK(in_child([&] {
           setenv("INDIUM_COMPILER", "/absent", 1);
@@ -242,9 +244,13 @@ TEST_CASE_METHOD(Fixture, "the compiler is invisible to the application") {
   }
 }
 
+std::string this_program() {
+  return '"' + std::filesystem::read_symlink("/proc/self/exe").string() + '"';
+}
+
 TEST_CASE_METHOD(Fixture, "dumps reach the application's standard error, cached or not") {
-  const std::string script = "INDIUM_DEBUG=spirv /proc/" + std::to_string(getpid()) +
-                             "/exe 'build a kernel' 2>" + path("dump") + " >/dev/null";
+  const std::string script = "INDIUM_DEBUG=spirv " + this_program() + " 'build a kernel' 2>" +
+                             path("dump") + " >/dev/null";
   for (int run = 0; run < 2; ++run) {
     REQUIRE(std::system(script.c_str()) == 0);
     CHECK(contains(read("dump"), "OpEntryPoint"));
@@ -252,8 +258,8 @@ TEST_CASE_METHOD(Fixture, "dumps reach the application's standard error, cached 
 }
 
 TEST_CASE_METHOD(Fixture, "a kernel keeps its machine code when the rest of its program changes") {
-  const std::string script = "INDIUM_DEBUG=cache /proc/" + std::to_string(getpid()) +
-                             "/exe 'build three programs' 2>" + path("log") + " >/dev/null";
+  const std::string script = "INDIUM_DEBUG=cache " + this_program() + " 'build three programs' 2>" +
+                             path("log") + " >/dev/null";
   REQUIRE(std::system(script.c_str()) == 0);
   const std::string log = read("log");
   CHECK(contains(log, "cache hit: the LLVM module"));
@@ -261,8 +267,8 @@ TEST_CASE_METHOD(Fixture, "a kernel keeps its machine code when the rest of its 
 }
 
 TEST_CASE_METHOD(Fixture, "a kernel that is compiled ahead is compiled once") {
-  const std::string script = "INDIUM_DEBUG=time /proc/" + std::to_string(getpid()) +
-                             "/exe 'build a kernel ahead' 2>" + path("log") + " >/dev/null";
+  const std::string script = "INDIUM_DEBUG=time " + this_program() + " 'build a kernel ahead' 2>" +
+                             path("log") + " >/dev/null";
   REQUIRE(std::system(script.c_str()) == 0);
   const std::string log = read("log");
   CHECK(contains(log, "kernel k took"));

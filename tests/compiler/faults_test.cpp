@@ -81,6 +81,7 @@ struct Application : Scratch {
 };
 
 TEST_CASE_METHOD(Application, "without a compiler a build fails, and works once it is back") {
+  SKIP_UNLESS(!is_emulated());
   CHECK(in_child([] {
           lose_compiler();
           const std::string log = build_error(source_of(1));
@@ -102,6 +103,7 @@ TEST_CASE_METHOD(Application, "a compiler that is killed at work fails only that
 }
 
 TEST_CASE_METHOD(Application, "a kernel that cannot get its machine code says why in the log") {
+  SKIP_UNLESS(!is_emulated());
   const std::string outcomes = in_child([&] {
     watch_compiler();
     const Program program(source_of(3));
@@ -124,6 +126,7 @@ TEST_CASE_METHOD(Application, "a runaway build names the limit that stopped it")
 }
 
 TEST_CASE_METHOD(Application, "a limit on the size of files raises no signal") {
+  SKIP_UNLESS(!is_emulated());
   const rlim_t bytes = GENERATE(0, 1000);
   setenv("INDIUM_CACHE_SIZE", "256K", 1);
   const auto limit_files = [&] {

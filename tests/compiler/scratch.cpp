@@ -67,6 +67,8 @@ std::string in_child(const std::function<std::string()>& action) {
   return status == 0 ? text : "the child ended with status " + std::to_string(status);
 }
 
+bool is_emulated() { return getenv("QEMU_CPU") != nullptr; }
+
 std::string runaway_source() {
   std::string source = "#define A0 1,\n";
   for (int i = 1; i < 40; ++i)

@@ -30,6 +30,9 @@ class Scratch {
 // limits and descriptors are its own to change.
 std::string in_child(const std::function<std::string()>& action);
 
+// qemu-user gives a child of vfork its own memory, and writes files of its own in the process.
+bool is_emulated();
+
 // Takes the preprocessor hours and ever more memory.
 std::string runaway_source();
 

@@ -1,6 +1,7 @@
 """Reads, runs and rewrites the file tests of passes. docs/nir-lite.md describes them."""
 
 import difflib
+import os
 import re
 import shlex
 import subprocess
@@ -10,6 +11,9 @@ from pathlib import Path
 
 # The default target is this machine, which a test must not depend on.
 FIXED_TARGETS = {"llvmpipe": "features=avx,avx2,fma bits=256 width=4"}
+# Passes build instructions in the order in which C++ evaluates arguments. The files have that of GCC
+# for x86-64.
+ANY_ORDER = "PASSES_ANY_ORDER" in os.environ
 CASE_START = re.compile(r"^(?=(?://.*\n)+run:)(?<!.\n)", re.MULTILINE)
 CASE = re.compile(
     r"(?P<head>(?://[^\n]*\n)+run:(?P<arguments>[^\n]*)\n(?P<source>.*?)^expect:)"
@@ -83,6 +87,23 @@ def with_parameter_names(text: str, source: str) -> str:
     return "".join(map(rename, re.split(r"^(?=func )", text, flags=re.MULTILINE)))
 
 
+def in_any_order(text: str) -> list[list[str]]:
+    """Each block's instructions, sorted, with each value named after how it is computed."""
+    blocks = []
+    for function in re.split(r"^(?=func )", text, flags=re.MULTILINE):
+        definitions = dict(re.findall(r"^\s+(%\d+) = (.*)", function, re.MULTILINE))
+        names = dict.fromkeys(definitions, "")
+        for _ in range(8):
+            names = {name: str(hash(renamed(how, names))) for name, how in definitions.items()}
+        for block in re.split(r"^\w+:$", function, flags=re.MULTILINE):
+            blocks.append(sorted(renamed(block, names).splitlines()))
+    return blocks
+
+
+def renamed(text: str, names: dict[str, str]) -> str:
+    return re.sub(r"%\d+", lambda name: names.get(name[0], name[0]), text)
+
+
 class Compiler:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -122,7 +143,9 @@ class Compiler:
         expected = self.normalized(case.expected or case.source)
         if actual != expected and update and case.expected:
             case.expected = with_parameter_names(actual, case.source)
-        elif actual != expected:
+        elif actual != expected and not (
+            ANY_ORDER and in_any_order(actual) == in_any_order(expected)
+        ):
             lines = (expected.splitlines(), actual.splitlines())
             return "\n".join(difflib.unified_diff(*lines, "expected", "actual", lineterm=""))
 
