@@ -112,8 +112,7 @@ std::vector<Declaration> declarations_in(llvm::Function& function) {
     if (const auto* declare = dyn_cast<llvm::DbgDeclareInst>(&instruction))
       add(*declare, instruction);
 #if LLVM_VERSION_MAJOR >= 19
-    for (const llvm::DbgVariableRecord& record :
-         llvm::filterDbgVars(instruction.getDbgRecordRange()))
+    for (llvm::DbgVariableRecord& record : llvm::filterDbgVars(instruction.getDbgRecordRange()))
       if (record.isDbgDeclare()) add(record, instruction);
 #endif
   }
