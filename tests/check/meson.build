@@ -37,6 +37,7 @@ endif
 # The tutorial's remarks are those on vector code.
 tools_env = opencl_test_env
 tools_env.set('INDIUM_LLVMPIPE_WIDTH', '8')
+tools_env.set('PYTHONWARNINGS', 'ignore')  # Debian 13's PyOpenCL warns when it is imported.
 test('tools', python, env: tools_env, timeout: 300,
      args: [files('tools_test.py'), meson.project_source_root(), meson.project_build_root()],
      depends: [icd, indium_compiler, checker, profiler, selftest])
