@@ -19,11 +19,23 @@ const Value* without_subscripts(const Value* pointer) {
   return pointer;
 }
 
+// A constant expression is computed anew for each use.
+bool is_same_address(const Value* a, const Value* b) {
+  for (;; a = a->operand(0), b = b->operand(0)) {
+    a = without_subscripts(a);
+    b = without_subscripts(b);
+    if (a == b) return true;
+    if (a->op != b->op || a->type != b->type) return false;
+    if (!a->is(Op::SpaceCast) && !(a->is(Op::PtrAdd) && a->operand(1) == b->operand(1)))
+      return false;
+  }
+}
+
 // Whether `load` has just read what `store` overwrites, for no other use.
 bool is_read_back(const Value& load, const Value& store) {
   constexpr unsigned furthest = 32;
   if (!load.is(Op::Load) || load.uses().size() != 1 || load.type != store.operand(1)->type ||
-      without_subscripts(load.operand(0)) != without_subscripts(store.operand(0)))
+      !is_same_address(load.operand(0), store.operand(0)))
     return false;
   const Value* between = load.next();
   for (unsigned step = 0; step < furthest && between != nullptr && !between->is(Writes); ++step)

@@ -162,3 +162,10 @@ kernel void right_union_with_its_smaller_member_set(ARGS) {
   tagged.value.small = L;
   if (ID < 128) ((global Tagged*)a)[ID] = tagged;
 }
+kernel void right_components_at_a_constant_place(ARGS) {
+  local int2 pairs[64];
+  if (get_local_id(0) == 0) pairs[32].x = 1;
+  if (get_local_id(0) == 1) pairs[32].y = 2;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  a[ID] = pairs[32].x + pairs[32].y;
+}
