@@ -1,4 +1,4 @@
-"""Uses the wheel as a user would. scripts/wheel runs this in a virtual environment that holds it."""
+"""Uses the wheel as a user would. scripts/wheel runs this in a virtual environment with it."""
 
 import math
 import os

@@ -11,8 +11,8 @@ from pathlib import Path
 
 # The default target is this machine, which a test must not depend on.
 FIXED_TARGETS = {"llvmpipe": "features=avx,avx2,fma bits=256 width=4"}
-# Passes build instructions in the order in which C++ evaluates arguments. The files have that of GCC
-# for x86-64.
+# Passes build instructions in the order in which C++ evaluates arguments. The files have that of
+# GCC for x86-64.
 ANY_ORDER = "PASSES_ANY_ORDER" in os.environ
 CASE_START = re.compile(r"^(?=(?://.*\n)+run:)(?<!.\n)", re.MULTILINE)
 CASE = re.compile(

@@ -200,6 +200,10 @@ Disassembly disassemble(std::span<const uint32_t> words, unsigned lanes) {
       words[0] >> 26 == smem && log2_count >= 2 && first + (1U << log2_count) == past_vcc;
   std::vector<uint32_t> shown(words.begin(), words.end());
   if (ends_with_vcc) shown[0] -= first << 6;
+  // RADV also extends the sign of a selection's source, which newer LLVMs refuse to show.
+  constexpr uint32_t selection_sdwa = 0x020000f9, sign_extensions[] = {1U << 19, 1U << 27};
+  const bool is_selection = words.size() > 1 && (words[0] & 0xfe0001ff) == selection_sdwa;
+  if (is_selection) shown[1] &= ~(sign_extensions[0] | sign_extensions[1]);
 
   char printed[256];
   const size_t size =
@@ -215,6 +219,8 @@ Disassembly disassemble(std::span<const uint32_t> words, unsigned lanes) {
   const size_t joint = text.find("::");
   result.parts.push_back(parse(text.substr(0, joint), words.first(size / 4)));
   if (ends_with_vcc) result.parts[0].operands.at(0).index = first;
+  for (size_t source = 0; is_selection && source < 2; ++source)
+    result.parts[0].operands.at(1 + source).sign_extend = (words[1] & sign_extensions[source]) != 0;
   if (joint != std::string_view::npos)
     result.parts.push_back(parse(text.substr(joint + 2), words.first(size / 4)));
   return result;
