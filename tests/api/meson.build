@@ -40,8 +40,9 @@ foreach name, command : {
   'address space': [shortage_test, '[address-space]'],
   'private arrays': [shortage_test, '[private]'],
 }
+  # A queue's backlog is bounded only while its worker has a core.
   test(name, command[0], args: command[1], env: opencl_test_env, depends: [icd, indium_compiler],
-       timeout: 300)
+       timeout: 300, is_parallel: name != 'load')
 endforeach
 
 # The same tests and some more, on devices that do not share the host's memory.
