@@ -84,6 +84,8 @@ std::vector<std::string> clang_arguments(const SourceRequest& request, std::stri
     arguments.emplace_back("-debug-info-kind=limited");
   else if (has_lines(request) || request.keeps_text)
     arguments.emplace_back("-debug-info-kind=line-tables-only");
+  // Code that Clang makes up, such as a variable's initialiser, is otherwise placed in "<stdin>".
+  arguments.insert(arguments.end(), {"-main-file-name", concat(source_mark, name)});
   arguments.emplace_back("-I.");
   arguments.push_back(concat(source_directory, source_mark, name));
   return arguments;

@@ -97,8 +97,12 @@ void add_empty_entry(Function& kernel) {
   b.jump(b.split());
 }
 
-void announce_unchecked(Compilation& c) {
+void leave_unchecked(Compilation& c) {
   for (Function* function : c.functions()) drop_marks(*function);
+}
+
+void announce_unchecked(Compilation& c) {
+  leave_unchecked(c);
   add_empty_entry(c.kernel);
   Sites sites(c.kernel, 0);
   Builder b(c.kernel.entry()->successors()[0]->first());
@@ -141,6 +145,8 @@ bool instrument(Function& kernel, uint32_t checks, uint32_t sub_group_size) {
 }
 
 void add_checks(Compilation& c, uint32_t checks) {
+  // Constructors run outside any queue, where nothing receives a check's calls.
+  if (c.info.is_initializer) return check::leave_unchecked(c);
   if (check::is_too_large_to_inline(c)) return check::announce_unchecked(c);
   NIR_PASS(c.passes, narrow_components, c.functions(), true);
   NIR_PASS(c.passes, expose_accesses, c.functions(), c.options.builtins);

@@ -23,6 +23,7 @@ test('checks, unoptimised', check_tests, args: ['-#', '[#kernels_test]'], env: u
 one_seed = ['env', 'GENERATOR_SEEDS=1']
 foreach name, command : {
   'language': [language_tests],
+  'dialects': [dialect_tests],
   'pipes and halves': [builtin_tests, '-#', '[#pipes_test],[#extensions_test]'],
   'generated kernel': [one_seed, generator_tests],
   'aggregates': [one_seed, family_tests, 'aggregates'],

@@ -86,7 +86,7 @@ void assume_float_images(nir::Compilation& c) {
 // From the module to what one work-item does, with the calls that stay.
 void lower(nir::Compilation& c, const Target& target, uint32_t checks, KernelCode& code) {
   using namespace nir;
-  if (checks != 0 && !c.info.is_initializer)
+  if (checks != 0)
     add_checks(c, checks);
   else if (!c.passes.optimizing)
     code.has_variables = NIR_PASS(c.passes, gather_variables, c.functions());
