@@ -33,9 +33,19 @@ struct Turn {
 
 }  // namespace
 
+// `exit` destroys its own thread's variables before it runs any handler. Those of other threads
+// than the main one are also destroyed when they merely end.
+void guard_exit_of_main_thread() {
+  struct Guard {
+    ~Guard() { wait_for_work(); }
+  };
+  if (gettid() == getpid()) [[maybe_unused]]
+    thread_local const Guard guard;
+}
+
 void unless_exiting(const std::function<void()>& work) {
-  // Handlers run last first, and by now the library has registered its own.
-  static const bool is_guarded = std::atexit(wait_for_work) == 0;
+  // Handlers run last first, and the library may have registered more since the last time.
+  const bool is_guarded = std::atexit(wait_for_work) == 0;
   if (const Turn turn; is_guarded && exiting != getpid()) return work();
   for (;;) pause();
 }

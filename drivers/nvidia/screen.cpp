@@ -1,6 +1,7 @@
 // nvidia: NVIDIA's GPUs, through the CUDA driver API.
 #include "pipe/screen.hpp"
 
+#include "drivers/common/exit_guard.hpp"
 #include "drivers/common/shader.hpp"
 #include "drivers/common/stream.hpp"
 #include "drivers/nvidia/abi.hpp"
@@ -117,6 +118,7 @@ pipe::Screens probe() {
   check(api().init(0), "start CUDA");
   int count = 0;
   check(api().device_count(&count), "count the GPUs");
+  common::guard_exit_of_main_thread();
   pipe::Screens screens;
   for (int index = 0; index < count; ++index) {
     cuda::Device device = 0;

@@ -1,6 +1,7 @@
 // vulkan: any GPU that has a Vulkan driver.
 #include <algorithm>
 
+#include "drivers/common/exit_guard.hpp"
 #include "drivers/common/render_node.hpp"
 #include "drivers/vulkan/description.hpp"
 #include "drivers/vulkan/manifests.hpp"
@@ -153,6 +154,7 @@ void add_screens(const Instance& instance, std::string_view origin, pipe::Screen
 
 pipe::Screens probe() {
   prepare_for_exit();
+  common::guard_exit_of_main_thread();
   pipe::Screens screens;
   if (util::count_setting("INDIUM_VULKAN_LOADER") == 1U) {
     add_screens(Instance::of_loader(), "the loader", screens);

@@ -93,7 +93,7 @@ TEST_CASE("an image has textures once a kernel reads it, and until it is release
 
 TEST_CASE("a hot kernel is specialised in the background, and a process may leave meanwhile") {
   const bool waits = GENERATE(false, true);
-  CHECK(passes_with("", [&] {
+  CHECK(passes_with("lazy-assembler", [&] {
     setenv("INDIUM_CACHE_SIZE", "0", 1);
     const Buffer<int> data(1);
     const Kernel add = add_kernel();

@@ -4,12 +4,14 @@
 // keeps a descriptor.
 //
 // Each group of a launch moves the clock by 10 us. FAKE_CUDA lists any of `display`, which ends a
-// launch after 5 s, `exclusive`, `no-vmm` and `old`.
+// launch after 5 s, `exclusive`, `lazy-assembler`, `no-vmm` and `old`.
 #include <fcntl.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
@@ -169,6 +171,17 @@ int fake_cuda_textures = 0;
 uint64_t fake_cuda_groups = 0;
 // clang-format on
 
+// The assembler is a library that libcuda opens when it first needs it.
+static void assemble_with_new_exit_handler() {
+  static std::atomic<bool> is_assembling = true;
+  std::atexit([] {
+    if (is_assembling) std::abort();
+  });
+  ++fake_cuda_links;
+  usleep(200'000);
+  is_assembling = false;
+}
+
 Result cuDriverGetVersion(int* version) { return answer(version, is_set("old") ? 11020 : 12040); }
 Result cuLaunchKernel(Function, unsigned x, unsigned y, unsigned z, unsigned, unsigned, unsigned,
                       unsigned, Stream stream, void**, void**) {
@@ -181,7 +194,10 @@ Result cuLaunchKernel(Function, unsigned x, unsigned y, unsigned z, unsigned, un
 
 Result cuLinkComplete(Linker, void** code, size_t* size) {
   static char machine_code[] = "code";
-  ++fake_cuda_links;
+  if (is_set("lazy-assembler") && fake_cuda_links == 1)
+    assemble_with_new_exit_handler();
+  else
+    ++fake_cuda_links;
   *size = sizeof machine_code;
   return answer(code, machine_code);
 }
