@@ -131,11 +131,19 @@ class Memory::Block {
                                     .memoryTypeBits = is_dma_buf ? 0 : UINT32_MAX};
     if (is_dma_buf)
       device_.vkGetMemoryFdPropertiesKHR(device_.handle, type, source.descriptor, &fitting);
+    // NVIDIA's driver takes any type. After a wrong one, the exporter's allocations fail, unless
+    // the import was dedicated.
+    const bool is_dedicated =
+        !is_dma_buf && device_.adapter.v12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+    const VkMemoryDedicatedAllocateInfo dedicated{
+        .sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, .buffer = buffer_.get()};
     for (const uint32_t index :
          import_types(device_.adapter, needs.memoryTypeBits & fitting.memoryTypeBits)) {
       const auto import = [&](int copy) {
-        const VkImportMemoryFdInfoKHR info{
-            .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR, .handleType = type, .fd = copy};
+        const VkImportMemoryFdInfoKHR info{.sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR,
+                                           .pNext = is_dedicated ? &dedicated : nullptr,
+                                           .handleType = type,
+                                           .fd = copy};
         return try_to_allocate(needs.size, index, &info) == VK_SUCCESS;
       };
       if (common::give_copy_of(source.descriptor, import)) return bind_allocation(bias);
