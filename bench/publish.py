@@ -14,6 +14,8 @@ LEAD = "against the best peer"
 CHARTED = ("Kernels", "Clients")
 # These calls copy nothing on a CPU, so clpeak's rates for them mean nothing.
 LEFT_OUT = ("enqueuemapbuffer", "enqueueunmap")
+# The narrowest and widest vectors, and the blocking transfers, stand for these of clpeak's figures.
+SIMILAR = ("2", "4", "8", "nonblocking")
 
 Row = dict[str, str]
 
@@ -32,12 +34,18 @@ def read_tables(text: str) -> dict[str, list[Row]]:
     return tables
 
 
+def is_listed(title: str, figure: str) -> bool:
+    if title == "Kernels":
+        return figure == "geometric mean"  # The chart has each.
+    return title != "clpeak" or not figure.endswith(LEFT_OUT + SIMILAR)
+
+
 def one_table(tables: dict[str, list[Row]]) -> str:
     header = max((list(rows[0]) for rows in tables.values()), key=len)
     rows = []
     for title, figures in tables.items():
         rows.append([f"**{title}**", *[""] * (len(header) - 1)])
-        shown = [figure for figure in figures if not figure["figure"].endswith(LEFT_OUT)]
+        shown = [figure for figure in figures if is_listed(title, figure["figure"])]
         rows += [[figure.get(column, "") for column in header] for figure in shown]
     return markdown("", header, rows).partition("\n\n")[2]
 

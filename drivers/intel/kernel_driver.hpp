@@ -1,4 +1,5 @@
 // What the driver needs of Linux. i915.cpp has it for i915; xe would be a second file.
+// Arc would also need its own encoder, a `Generation`, more keys in ze_info.cpp and `Heap::Device`.
 #pragma once
 
 #include "drivers/common/gpu.hpp"
