@@ -1,4 +1,5 @@
-// OpenCL's built-in functions in terms of simpler operations.
+// OpenCL's built-in functions in terms of simpler operations. The formulas use `select` rather than
+// branches, because a vectoriser runs after them.
 #pragma once
 
 #include "nir-lite/ir/ir.hpp"

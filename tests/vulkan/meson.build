@@ -5,7 +5,7 @@ if not is_variable('sim_amdgpu') or has_mesa.returncode() != 0
   subdir_done()
 endif
 
-# A quick part of what runs on Mesa's drivers. docs/vulkan.md has the commands for all of it.
+# A quick part of what runs on Mesa's drivers. docs/simulators.md says how to run the rest.
 vulkan_programs = [icd, indium_compiler, sim_amdgpu, selftest, doctor]
 lavapipe = 'vulkan:lavapipe'
 radv = 'vulkan:gfx1030'
@@ -35,7 +35,7 @@ vulkan_runs = {
   'RADV sub-groups': [radv, dialect_tests, '-#', '[#intel_sub_groups_test]'],
   'RADV with few features': [radv, 'env', least_features, gpu_test, '-#', '[#arithmetic_test]'],
   'RADV with spilled arrays': [radv, one_seed, 'INDIUM_VULKAN_PRIVATE=0', family_tests, 'aggregates'],
-  # These meet the faults that docs/vulkan.md lists.
+  # These meet the faults that the driver works around.
   'RADV constant tables': [radv, one_seed, 'GENERATOR_FIRST_SEED=1', csmith_tests],
   'RADV lane masks': [radv, one_seed, 'GENERATOR_FIRST_SEED=11', family_tests, 'aggregates'],
   'RADV array copies': [radv, one_seed, 'GENERATOR_FIRST_SEED=6', family_tests, 'mixed widths'],
