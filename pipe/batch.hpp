@@ -83,8 +83,7 @@ struct BatchResult {
   uint64_t end_ns = 0;
 };
 
-// Called on any thread, with no driver lock held. It may submit, and may release the last reference
-// to a context, resource or screen. It may not wait or run user code.
+// Called on any thread, with no driver lock held. It may submit, but not wait or run user code.
 class BatchObserver {
  public:
   virtual ~BatchObserver() = default;

@@ -15,8 +15,7 @@ enum class Status {
   BadHandle,  // A descriptor from another API is not what it is said to be.
 };
 
-// The one exception that drivers throw, std::bad_alloc aside. Its reason goes to
-// INDIUM_DEBUG=errors and, for a failed batch, to the context's callback.
+// The one exception that drivers throw, std::bad_alloc aside.
 class Error : public std::runtime_error {
  public:
   Error(Status status, const std::string& reason) : std::runtime_error(reason), status_(status) {}

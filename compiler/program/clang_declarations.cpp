@@ -93,7 +93,7 @@ void refuse(const clang::Decl& owner, clang::SourceLocation place, const char* w
 }
 
 // Clang 15 crashes on these.
-void refuse_printed_structs(const FunctionDecl& owner, const clang::Stmt* code) {
+void refuse_printed_structs(const clang::Decl& owner, const clang::Stmt* code) {
   if (code == nullptr) return;
   const auto* call = llvm::dyn_cast<clang::CallExpr>(code);
   if (const FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
@@ -105,14 +105,29 @@ void refuse_printed_structs(const FunctionDecl& owner, const clang::Stmt* code) 
   for (const clang::Stmt* part : code->children()) refuse_printed_structs(owner, part);
 }
 
+void refuse_printed_structs(const clang::Decl& owner) {
+  if (const auto* constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(&owner))
+    for (const clang::CXXCtorInitializer* member : constructor->inits())
+      refuse_printed_structs(owner, member->getInit());
+  if (const auto* function = llvm::dyn_cast<FunctionDecl>(&owner)) {
+    if (function->doesThisDeclarationHaveABody())
+      refuse_printed_structs(owner, function->getBody());
+  } else if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(&owner)) {
+    refuse_printed_structs(owner, variable->getInit());
+  } else if (const auto* field = llvm::dyn_cast<clang::FieldDecl>(&owner)) {
+    refuse_printed_structs(owner, field->getInClassInitializer());
+  } else if (const auto* scope = llvm::dyn_cast<clang::DeclContext>(&owner)) {
+    for (const clang::Decl* member : scope->decls()) refuse_printed_structs(*member);
+  }
+}
+
 class DeclarationRules : public clang::ASTConsumer {
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
     for (clang::Decl* declaration : group) {
       auto* function = llvm::dyn_cast<FunctionDecl>(declaration);
-      if (function == nullptr) continue;
-      if (function->hasAttr<KernelAttribute>()) function->setInlineSpecified(false);
-      if (function->doesThisDeclarationHaveABody())
-        refuse_printed_structs(*function, function->getBody());
+      if (function != nullptr && function->hasAttr<KernelAttribute>())
+        function->setInlineSpecified(false);
+      refuse_printed_structs(*declaration);
     }
     return true;
   }

@@ -30,7 +30,8 @@ std::unique_ptr<nir::Module> read_modules(Modules modules, const KernelRequest& 
   for (const pipe::SpirvModule& module : modules) {
     nir::ReadOptions options{.relaxed_math = module.options.relaxed_math,
                              .for_checks = request.checks != 0};
-    if (modules.size() == 1) options.only_kernel = request.kernel;
+    // Checks lay the program's variables out again, which takes all its functions.
+    if (modules.size() == 1 && !options.for_checks) options.only_kernel = request.kernel;
     for (const auto& [id, bits] : module.specialization) options.specialization[id] = bits;
     try {
       nir::read_spirv(module.words, options, *program);

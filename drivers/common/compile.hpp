@@ -22,7 +22,6 @@ T compiled(compiler::Result<T> result) {
 class ShaderLoader {
  public:
   virtual ~ShaderLoader() = default;
-  // Puts the variant in the target. A background thread calls both methods too.
   virtual compiler::KernelRequest request(std::string kernel, const Variant& variant) const = 0;
   // Takes the compiler's answer. Throws pipe::Error.
   virtual std::unique_ptr<pipe::Shader> load(const abi::KernelInfo& kernel, util::Bytes code) = 0;

@@ -14,7 +14,7 @@ struct GroupBox {
   uint64_t groups() const { return count[0] * count[1] * count[2]; }
 };
 
-// A box of groups that all have one size. A driver adds `first_group` to the hardware's group IDs.
+// A box of groups that all have one size.
 struct GridPart {
   abi::Extent3 first_group;
   abi::Extent3 group_count;

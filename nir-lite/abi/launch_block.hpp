@@ -1,7 +1,5 @@
 // The bytes that a kernel receives: its arguments, each at KernelArg::offset, then HiddenFields at
-// KernelInfo::hidden_offset. A global pointer is a 64-bit device address, a local pointer a 64-bit
-// offset into the group's local memory, an image an ImageDescriptor, and a sampler 32 bits of CLK_
-// constants. The grid is never empty.
+// KernelInfo::hidden_offset.
 #pragma once
 
 #include <array>

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <unordered_set>
 
+#include "nir-lite/abi/symbols.hpp"
+
 namespace indium::nir {
 namespace {
 
@@ -104,9 +106,15 @@ CallSites find_call_sites(std::span<Function* const> functions) {
 }
 
 std::string source_name(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) return symbol;
+  std::string mangled =
+      symbol.substr(symbol.starts_with(abi::overload_prefix) ? abi::overload_prefix.size() : 0);
+  if (!mangled.starts_with("_Z")) return symbol;
+  // The demangler knows neither our suffixes nor the address space of `this`.
+  mangled.resize(std::min(mangled.find('.'), mangled.size()));
+  if (const size_t at = mangled.find("ZNU3AS"); at != mangled.npos)
+    mangled.erase(at + 2, std::string_view("U3AS4").size());
   const std::unique_ptr<char, void (*)(void*)> text(
-      __cxxabiv1::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+      __cxxabiv1::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
   return text ? text.get() : symbol;
 }
 

@@ -1,5 +1,4 @@
-// OpenCL's built-in functions in terms of simpler operations. The formulas use `select` rather than
-// branches, because a vectoriser runs after them.
+// OpenCL's built-in functions in terms of simpler operations.
 #pragma once
 
 #include "nir-lite/ir/ir.hpp"

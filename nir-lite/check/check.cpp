@@ -8,6 +8,7 @@
 #include "nir-lite/builtins/families.hpp"
 #include "nir-lite/check/checking.hpp"
 #include "nir-lite/ir/edit.hpp"
+#include "nir-lite/passes/layout.hpp"
 #include "nir-lite/passes/lower_passes.hpp"
 #include "nir-lite/passes/optimize.hpp"
 
@@ -101,6 +102,13 @@ void leave_unchecked(Compilation& c) {
   for (Function* function : c.functions()) drop_marks(*function);
 }
 
+// A kernel's layout has only the variables that it names, but a stored pointer may lead to any.
+void place_all_variables(Module& module) {
+  const ProgramLayout layout = lay_out_program_variables(module);
+  for (const auto& global : module.globals)
+    if (layout.offsets.contains(global.get())) global->offset = layout.offsets.at(global.get());
+}
+
 void announce_unchecked(Compilation& c) {
   leave_unchecked(c);
   add_empty_entry(c.kernel);
@@ -148,6 +156,7 @@ void add_checks(Compilation& c, uint32_t checks) {
   // Constructors run outside any queue, where nothing receives a check's calls.
   if (c.info.is_initializer) return check::leave_unchecked(c);
   if (check::is_too_large_to_inline(c)) return check::announce_unchecked(c);
+  check::place_all_variables(c.kernel.module());
   NIR_PASS(c.passes, narrow_components, c.functions(), true);
   NIR_PASS(c.passes, expose_accesses, c.functions(), c.options.builtins);
   inline_unchanged(c);

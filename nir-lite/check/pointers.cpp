@@ -76,8 +76,10 @@ Pointers::Pointers(Function& kernel, std::span<Value* const> instructions, Sites
   }
   for (const Value* value : instructions)
     if (is_address(value) && value->is(Op::Phi)) connect(value);
-  if (has_unknown_roots_)
-    for (Global* global : CallGraph().reach_of(kernel).globals) number_of(*global);
+  if (!has_unknown_roots_) return;
+  for (Global* global : CallGraph().reach_of(kernel).globals) number_of(*global);
+  for (const auto& global : kernel.module().globals)
+    if (global->offset) number_of(*global);
 }
 
 // A pointer starts without spaces. It takes the root of its first source that has any, and loses

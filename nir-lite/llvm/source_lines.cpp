@@ -46,13 +46,13 @@ LLVMMetadataRef SourceLines::file(uint32_t index) {
 
 LLVMMetadataRef SourceLines::subprogram(std::string_view symbol, SourceLine first) {
   // Debuggers take no dot in a name, and what follows one is not the user's.
-  const std::string name = source_name(std::string(symbol.substr(0, symbol.find('.'))));
+  const std::string name = source_name(std::string(symbol));
   LLVMMetadataRef home = file(first.file);
   LLVMMetadataRef type =
       LLVMDIBuilderCreateSubroutineType(builder_, home, nullptr, 0, LLVMDIFlagZero);
   return LLVMDIBuilderCreateFunction(builder_, home, name.data(),
-                                     std::min(name.size(), name.find('(')), "", 0, home, first.line,
-                                     type, 0, 1, first.line, LLVMDIFlagZero, 1);
+                                     std::min(name.size(), name.find_first_of(".(")), "", 0, home,
+                                     first.line, type, 0, 1, first.line, LLVMDIFlagZero, 1);
 }
 
 void SourceLines::describe(LLVMValueRef function, const Function& original) {

@@ -106,6 +106,8 @@ ProgramLayout lay_out_variables(std::vector<const Global*> order) {
   return layout;
 }
 
+// Local memory holds scratch space for collectives, then the variables. The host adds the local
+// arguments after them.
 void lay_out_kernel(abi::KernelInfo& kernel, const Module& module, const Reach& reach,
                     const ProgramLayout& program) {
   Allocator launch("a kernel's arguments", largest_launch_block);

@@ -18,8 +18,7 @@ ProgramLayout lay_out_program_variables(const Module& module);
 // A block of any variables, which must include all that their initialisers point to.
 ProgramLayout lay_out_variables(std::vector<const Global*> order);
 
-// Fills in the offsets, sizes and variables of `kernel`. Arguments are in order. Local memory holds
-// scratch space for collectives, then the local variables, then the local arguments.
+// Fills in the offsets, sizes and variables of `kernel`.
 void lay_out_kernel(abi::KernelInfo& kernel, const Module& module, const Reach& reach,
                     const ProgramLayout& program);
 

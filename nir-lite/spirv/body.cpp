@@ -223,8 +223,12 @@ void Body::copy(Value* to, Value* from, Value* bytes, const Attributes& access,
     return;
   }
   Value* copy = b.emit(Op::CopyMemory, void_type, {to, from, bytes}, access);
-  if (source.options.for_checks && type != nullptr && bytes->constant_bits() == type->size)
-    copy->literals = padding_of(*type);
+  // C++ leaves a class's last padding out of a copy.
+  const uint64_t size = bytes->constant_bits().value_or(UINT64_MAX);
+  if (!source.options.for_checks || type == nullptr || size > type->size) return;
+  const std::vector<uint64_t> gaps = padding_of(*type);
+  for (size_t index = 0; index < gaps.size() && gaps[index] < size; index += 2)
+    copy->literals.insert(copy->literals.end(), {gaps[index], std::min(gaps[index + 1], size)});
 }
 
 void check_function(const Function& function) {

@@ -121,6 +121,32 @@ TEST_CASE("a program-scope variable has bounds") {
             "'first', a program-scope variable of 16 bytes"));
 }
 
+TEST_CASE("a stored pointer leads to a variable that the kernel does not name") {
+  const Program program(R"(int factor = 2, table[4] = {1, 2, 3, 4};
+    struct View { int* first = table; } view;
+    kernel void through_view(global int* out) {
+      out[get_global_id(0)] = factor * view.first[get_global_id(0)];
+    })",
+                        "-cl-std=CLC++2021");
+  const Buffer<int> out(5);
+  CHECK(reports_of([&] { program.run("through_view", {{4}}, out); }).empty());
+  CHECK(out.read()[3] == 8);
+  CHECK(has(reports_of([&] { program.run("through_view", {{5}}, out); }),
+            "offset 16 of 'table', a program-scope variable"));
+}
+
+TEST_CASE("a report names a class's functions, and passes over its empty members") {
+  const Program program(R"(struct Empty {};
+    struct Cell { int value; Empty tag; Cell(global int* from) : value(*from) {} };
+    kernel void cells(global Cell* out, global int* in) {
+      out[get_global_id(0)] = Cell(in + get_global_id(0));
+    })",
+                        "-cl-std=CLC++2021");
+  const Buffer<int> out(4), in(1);
+  CHECK(reports_of([&] { program.run("cells", {{1}}, out, in); }).empty());
+  CHECK(has(reports_of([&] { program.run("cells", {{2}}, out, in); }), "in Cell::Cell("));
+}
+
 TEST_CASE("a command may use only the bytes that are not mapped") {
   const Buffer<int> data(2 * count);
   const Kernel kernel = writer("mapped");

@@ -264,6 +264,9 @@ TEST_CASE("what Clang cannot generate is an error with its source line") {
       {"struct A {}; struct B : virtual A {} b;", "a virtual base class"},
       {R"(struct { int a, b; } s; void f() { printf("%d", s); })",
        "a struct among variable arguments"},
+      {R"(struct { int a; } s; int n = printf("%d", s);)", "a struct among variable arguments"},
+      {R"(namespace n { struct A { A() { printf("%d", *this); } } a; })",
+       "a struct among variable arguments"},
       {"int f() { return 3; } const int& r = f();", "a lasting reference to a temporary"},
   }));
   const std::string log = build_error("kernel void k() {}\n\n" + code, "-cl-std=CLC++2021");

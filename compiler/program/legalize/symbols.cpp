@@ -4,6 +4,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/program/legalize/steps.hpp"
+#include "nir-lite/abi/symbols.hpp"
 #include "util/file.hpp"
 #include "util/hash.hpp"
 
@@ -35,7 +36,7 @@ void keep_inline_body(llvm::Function& function) {
 void hide_overload(llvm::Function& function) {
   const std::string name = function.getName().str();
   if (!name.starts_with("_Z")) return;
-  function.setName("overload." + name);
+  function.setName(llvm::Twine(abi::overload_prefix) + name);
   if (function.hasLocalLinkage()) return;
 
   llvm::Function* exported = llvm::Function::Create(
