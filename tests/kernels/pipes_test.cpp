@@ -103,9 +103,11 @@ TEST_CASE("a reservation that fails is invalid, and nothing can be done with it"
 }
 
 TEST_CASE("a pipe is no buffer") {
-  const Kernel kernel =
-      Program("kernel void run(read_only pipe int from, global int* out) {}", "-cl-std=CL3.0")
-          .kernel("run");
+  // Always from source, since another producer's SPIR-V may not describe the arguments.
+  const auto program =
+      unbuilt_program("kernel void run(read_only pipe int from, global int* out) {}");
+  check(clBuildProgram(program, 0, nullptr, "-cl-std=CL3.0", nullptr, nullptr));
+  const Kernel kernel(clCreateKernel(program, "run", nullptr));
   Owned<cl_mem> pipe = new_pipe(4, 3);
   Buffer<int> buffer(1);
   CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), buffer.address()) == CL_INVALID_MEM_OBJECT);
