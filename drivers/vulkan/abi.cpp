@@ -18,6 +18,7 @@ util::TargetFields fields_of(Target& target) {
       {"signs", &target.zero_faults},       {"lockstep", &target.lockstep},
       {"typed", &target.typed_local},       {"reconverges", &target.reconverges},
       {"high", &target.high_addresses},     {"attend", &target.barriers_wait_for_ended},
+      {"merges", &target.merge_faults},
   };
   for (const util::TargetSetting& setting : target.variant.settings()) settings.push_back(setting);
   return {.driver = "vulkan", .settings = settings};

@@ -32,6 +32,7 @@ struct Target {
   bool unrolls = true;        // Unrolling loops of unknown length pays.
   bool idiom_faults = false;  // It needs hide_faulty_idioms.
   bool lane_faults = false;   // It needs hide_lane_numbers.
+  bool merge_faults = false;  // It needs hide_bit_merges.
   bool zero_faults = false;   // It needs hide_zero_signs.
   bool lockstep = false;      // A sub-group's barrier is a mere fence.
   bool typed_local = false;   // VK_KHR_workgroup_memory_explicit_layout.

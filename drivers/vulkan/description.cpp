@@ -24,6 +24,7 @@ struct Habits {
   bool unrolls = true;
   bool idiom_faults = false;
   bool lane_faults = false;
+  bool merge_faults = false;
   bool zero_faults = true;
   bool lockstep = false;
   bool barriers_ignore_ended = false;
@@ -57,7 +58,7 @@ Habits habits_of(const Adapter& adapter) {
     case VK_DRIVER_ID_MESA_LLVMPIPE:
       // It compiles slowly, takes seconds over a large array, and takes a sub-group's barrier for
       // the whole group's.
-      return {.unrolls = false, .lockstep = true, .private_size = 512};
+      return {.unrolls = false, .merge_faults = true, .lockstep = true, .private_size = 512};
     default: return {};
   }
 }
@@ -152,6 +153,7 @@ Target target_of(const Adapter& adapter) {
       .unrolls = habits.unrolls,
       .idiom_faults = habits.idiom_faults,
       .lane_faults = habits.lane_faults,
+      .merge_faults = habits.merge_faults,
       .zero_faults = habits.zero_faults,
       .lockstep = habits.lockstep,
       .typed_local = (used.local_layout.workgroupMemoryExplicitLayout &

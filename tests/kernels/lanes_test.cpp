@@ -33,6 +33,44 @@ struct Index {
         []([[maybe_unused]] int i, [[maybe_unused]] int n) -> int64_t { return __VA_ARGS__; } \
   }
 
+// One instruction of AVX-512 does both, with a truth table that depends on its operands' order.
+TEMPLATE_TEST_CASE("a lane chooses between a merge of bits and one of its operands", "", uint32_t,
+                   uint64_t) {
+  using T = TestType;
+  constexpr T mask = 0x0ff0f00f, sign = T{1} << (8 * sizeof(T) - 1);
+  std::vector<std::pair<std::string, T>> merges = {// With the bits that come from `b`.
+                                                   {"bitselect(a, b, K)", mask},
+                                                   {"(b & K) + (a & ~K)", mask},
+                                                   {"a ^ ((a ^ b) & K)", mask},
+                                                   {"(ushort)a | b >> 16 << 16", ~T{0xffff}}};
+  if constexpr (sizeof(T) == sizeof(float)) {
+    merges.emplace_back("as_uint(copysign(as_float(a), as_float(b)))", sign);
+    merges.emplace_back("as_uint(fabs(as_float(a))) | (b & 0x80000000)", sign);
+  }
+  const auto [merge, from_b] = GENERATE_COPY(from_range(merges));
+  const char kept = GENERATE('a', 'b');
+  constexpr size_t count = 64;
+  std::vector<T> in = counting<T>(3 * count), expected;
+  // Neither a NaN nor a subnormal, as a float.
+  for (T& each : in) each = (static_cast<T>(each * 0x9e3779b97f4a7c15) & ~T{1 << 23}) | 1 << 24;
+  for (size_t id = 0; id < count; ++id) {
+    const T a = in[id], b = in[count + id], merged = (a & ~from_b) | (b & from_b);
+    expected.push_back((in[2 * count + id] & 4) == 0 ? merged : kept == 'a' ? a : b);
+  }
+  const Buffer<T> out(count);
+  Program(concat("#define K (T)", mask, R"(
+    kernel void choose(global T* out, global const T* in) {
+      size_t id = get_global_id(0), count = get_global_size(0);
+      T a = in[id], b = in[count + id], merged = )",
+                 merge, R"(;
+      out[id] = (in[2 * count + id] & 4) == 0 ? merged : )",
+                 kept, ";}"),
+          sizeof(T) == 4 ? "-DT=uint" : "-DT=ulong")
+      .run("choose", {{count}}, out, Buffer<T>(in));
+  CAPTURE(merge, kept);
+  CHECK(out.read() == expected);
+}
+
 // Whole rows of the gang never take the last branch, so their saved pointers are never loaded.
 TEST_CASE("a gather may have rows whose addresses are undefined") {
   const Program program(R"(

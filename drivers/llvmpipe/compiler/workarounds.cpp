@@ -7,6 +7,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "drivers/llvmpipe/compiler/neon.hpp"
 
@@ -126,6 +127,49 @@ void keep_canonical_nans(llvm::Module& module) {
   }
 }
 
+llvm::Value* before_casts(llvm::Value* value) {
+  while (llvm::isa<llvm::BitCastInst, llvm::IntToPtrInst, llvm::FreezeInst>(value))
+    value = llvm::cast<llvm::Instruction>(value)->getOperand(0);
+  return value;
+}
+
+// Whether it may take some bits from one vector and the rest from another, by a constant mask.
+bool may_merge_bits(llvm::Value* value) {
+  using namespace llvm::PatternMatch;
+  const auto is_masked = [](llvm::Value* operand) {
+    return match(before_casts(operand),
+                 m_CombineOr(m_And(m_Value(), m_Constant()), m_FAbs(m_Value())));
+  };
+  llvm::Value *left = nullptr, *right = nullptr;
+  return match(value, m_Intrinsic<llvm::Intrinsic::copysign>()) ||
+         (match(value, m_Or(m_Value(left), m_Value(right))) &&
+          (is_masked(left) || is_masked(right)));
+}
+
+// Such a merge becomes a vpternlog. LLVM 22 and earlier give that the wrong truth table if they
+// fold into it both an operand from memory and a choice between its result and another operand.
+void fence_bit_merges(llvm::Module& module) {
+  constexpr unsigned float_bits = 32;
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& choice : llvm::instructions(function)) {
+      if (!llvm::isa<llvm::SelectInst, llvm::ShuffleVectorInst>(choice)) continue;
+      for (llvm::Value* arm : choice.operand_values()) {
+        auto* merge = llvm::dyn_cast<llvm::Instruction>(before_casts(arm));
+        if (merge == nullptr || !merge->getType()->isVectorTy() || !may_merge_bits(merge)) continue;
+        const unsigned bits = merge->getType()->getPrimitiveSizeInBits();
+        if (bits % float_bits != 0 || merge->getType()->isIntOrIntVectorTy(1)) continue;
+        llvm::IRBuilder<> b(merge);
+        // Only floats have a fence.
+        llvm::Type* floats = llvm::FixedVectorType::get(b.getFloatTy(), bits / float_bits);
+        llvm::Value* fenced =
+            b.CreateArithmeticFence(b.CreateBitCast(b.Insert(merge->clone()), floats), floats);
+        merge->replaceAllUsesWith(b.CreateBitCast(fenced, merge->getType()));
+        merge->eraseFromParent();
+      }
+    }
+  }
+}
+
 }  // namespace
 
 nir::Workarounds workarounds_for(const Target& target) {
@@ -134,6 +178,7 @@ nir::Workarounds workarounds_for(const Target& target) {
     define_idle_pointers(module);
     if (LLVM_VERSION_MAJOR > 19) keep_canonical_nans(module);
     if (has_masks) hide_extended_masks(module);
+    if (has_masks) fence_bit_merges(module);
     if (has_neon) select_neon_instructions(module);
   }};
 }

@@ -75,6 +75,7 @@ void work_around_compilers(Compilation& c, const Target& target) {
   NIR_PASS(c.passes, hide_foldable_floats, c.kernel);
   if (target.zero_faults) NIR_PASS(c.passes, hide_zero_signs, c.kernel);
   if (target.lane_faults) NIR_PASS(c.passes, hide_lane_numbers, c.kernel);
+  if (target.merge_faults) NIR_PASS(c.passes, hide_bit_merges, c.kernel);
   if (!target.idiom_faults) return;
   NIR_PASS(c.passes, expand_integers, c.kernel);
   NIR_PASS(c.passes, hide_faulty_idioms, c.kernel);

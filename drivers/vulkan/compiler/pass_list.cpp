@@ -12,6 +12,7 @@ nir::PassList list_passes(const Target& target, const nir::LowerOptions& options
       NIR_NAMED_PASS(expand_integers),
       NIR_NAMED_PASS(flatten_groups, code.get()),
       NIR_NAMED_PASS(guard_tiny_divisors),
+      NIR_NAMED_PASS(hide_bit_merges),
       NIR_NAMED_PASS(hide_faulty_idioms),
       NIR_NAMED_PASS(hide_foldable_floats),
       NIR_NAMED_PASS(hide_lane_numbers),

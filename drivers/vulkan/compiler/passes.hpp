@@ -50,6 +50,11 @@ NIR_CONTRACT(hide_zero_signs, .needs = nir::IsKernel, .keeps = nir::Everything);
 bool hide_lane_numbers(nir::Function& kernel);
 NIR_CONTRACT(hide_lane_numbers, .needs = nir::IsKernel, .keeps = nir::Everything);
 
+// With AVX-512, lavapipe's LLVM miscompiles a choice between a value and a merge of its bits with
+// another's. Any branch may become such a choice.
+bool hide_bit_merges(nir::Function& kernel);
+NIR_CONTRACT(hide_bit_merges, .needs = nir::IsKernel, .keeps = nir::Everything);
+
 // Derives the local IDs from the place in a group that is one row. Afterwards local_linear_id,
 // sub_group_id, group_id and group_count are the dispatch's own, and enqueued_local_size is the
 // pipeline's. It goes by `uses_sub_groups` and `group_size` of the code, and sets `skips_surplus`.

@@ -124,7 +124,26 @@ Value* hide_zero_sign(Builder& /*b*/, Value* value) {
   }
 }
 
+// Whether a compiler may find it to be an `and` with a constant.
+bool may_be_masked(const Value* value) {
+  constexpr Op masking[] = {Op::And, Op::ZExt, Op::Shl, Op::LShr, Op::Bitcast};
+  return std::ranges::count(masking, value->op) != 0;
+}
+
+bool may_merge_bits(const Value& value) {
+  if (!value.type.is_int() || is_narrow(value.type)) return false;
+  if (value.is(Op::Xor)) return std::ranges::any_of(value.operands(), may_be_masked);
+  return (value.is(Op::Or) || value.is(Op::Add)) &&
+         std::ranges::all_of(value.operands(), may_be_masked);
+}
+
 }  // namespace
+
+bool hide_bit_merges(Function& kernel) {
+  return rewrite(kernel, [](Builder& b, Value* value) {
+    return may_merge_bits(*value) ? hidden_result(b, *value) : nullptr;
+  });
+}
 
 bool hide_zero_signs(Function& kernel) { return rewrite(kernel, hide_zero_sign); }
 
