@@ -67,6 +67,8 @@ constexpr Operation operations[] = {
     {"-(U)A", [](Type, Wide a, Wide) { return -a; }},
     {"abs(A)", [](Type, Wide a, Wide) { return std::max(a, -a); }},
     {"A & ~B", [](Type, Wide a, Wide b) { return a & ~b; }},
+    {"bitselect(A, B, (T)0xf00f0ff0)",
+     [](Type type, Wide a, Wide b) { return a ^ ((a ^ b) & (0xf00f0ff0 & type.mask())); }},
     {"-(A < B)", [](Type, Wide a, Wide b) { return -Wide{a < b}; }},
     {"hadd(A, B)", [](Type, Wide a, Wide b) { return (a + b) >> 1; }},
     {"rhadd(A, B)", [](Type, Wide a, Wide b) { return (a + b + 1) >> 1; }},
@@ -105,6 +107,16 @@ Idiom leaf(Random& random) {
   return {concat("xyz"[index]), [=](const Inputs& in) { return in[index]; }};
 }
 
+// Code generators fold a choice between a result and its operand into the instruction.
+Idiom choice(Random& random, Type type, const Idiom& first, const Idiom& second) {
+  const Idiom left = cast(type, leaf(random)), right = cast(type, leaf(random));
+  return cast(type, {concat(left.text, " < ", right.text, " ? ", first.text, " : ", second.text),
+                     [=](const Inputs& in) {
+                       return left.compute(in) < right.compute(in) ? first.compute(in)
+                                                                   : second.compute(in);
+                     }});
+}
+
 Idiom random_idiom(Random& random, Type type, unsigned depth) {
   if (depth == 0 || random.one_in(12)) return cast(type, leaf(random));
   if (random.one_in(4)) {
@@ -127,9 +139,13 @@ Idiom random_idiom(Random& random, Type type, unsigned depth) {
       default: text += letter;
     }
   }
-  return cast(type, {text, [=](const Inputs& in) {
-                       return operation.compute(type, a.compute(in), b.compute(in));
-                     }});
+  Idiom result = cast(type, {text, [=](const Inputs& in) {
+                               return operation.compute(type, a.compute(in), b.compute(in));
+                             }});
+  if (!random.one_in(4)) return result;
+  const Idiom& operand = random.one_in(2) ? a : b;
+  return random.one_in(2) ? choice(random, type, result, operand)
+                          : choice(random, type, operand, result);
 }
 
 // The loads are volatile, so that the idioms share nothing.
