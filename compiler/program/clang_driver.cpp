@@ -75,6 +75,8 @@ std::vector<std::string> clang_arguments(const SourceRequest& request, std::stri
   for (const char* option : {"-fmacro-prefix-map=", "-fdebug-prefix-map="})
     for (const std::string_view mark : {std::string_view(), source_mark})
       arguments.push_back(concat(option, source_directory, mark, '='));
+  // For __FILE_NAME__, which Clang 15 maps after it has cut the directory off.
+  arguments.push_back(concat("-fmacro-prefix-map=", source_mark, '='));
   arguments.push_back(concat("-I", source_directory));
   for (const std::string& argument : request.arguments)
     if (argument != "-g" && !is_prelude_argument(argument)) arguments.push_back(argument);

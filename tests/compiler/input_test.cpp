@@ -89,6 +89,10 @@ TEST_CASE("a header may have the name that logs give the source") {
                   "-I" + folder.path()) == 14);
 }
 
+TEST_CASE("__FILE_NAME__ is the name that logs give the source") {
+  CHECK(answer_of(kernel("sizeof __FILE_NAME__")) == sizeof "input.cl");
+}
+
 TEST_CASE("a string keeps the bytes of a byte order mark") {
   CHECK(answer_of(kernel("sizeof \"" + mark + '"')) == 4);
 }
