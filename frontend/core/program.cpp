@@ -123,9 +123,7 @@ Program::Work Program::build(const Devices& devices, const std::string& options)
       checked_options(devices, options, compiler::Stage::Build, CL_INVALID_BUILD_OPTIONS);
   return start(devices, options,
                [this, parsed, options](const Device& device, const Build& previous) {
-                 if (origin_ != Origin::Binary)
-                   return link_as(BinaryKind::Executable, device,
-                                  translate(device, parsed, options, compiler::Stage::Build, {}));
+                 if (origin_ != Origin::Binary) return translate_and_link(device, parsed, options);
                  Build build = link_as(BinaryKind::Executable, device, {.binary = previous.binary});
                  if (!build.binary) build.binary = previous.binary;
                  return build;
@@ -273,6 +271,21 @@ Build Program::translate(const Device& device, const compiler::Options& options,
   if (!compiled.ok) return {.status = CL_BUILD_ERROR, .log = compiled.log};
   object.modules.push_back(std::move(compiled.value));
   return {.status = CL_BUILD_SUCCESS, .log = compiled.log, .binary = std::move(object)};
+}
+
+Build Program::translate_and_link(const Device& device, compiler::Options options,
+                                  const std::string& text) const {
+  const auto make_object = [&] {
+    return translate(device, options, text, compiler::Stage::Build, {});
+  };
+  Build build = make_object();
+  if (!build.binary) return build;
+  build = link_as(BinaryKind::Executable, device, std::move(build));
+  if (build.binary || il_ || std::ranges::count(options.clang_arguments, "-g") != 0) return build;
+  // Source lines cost time, so they are made only for the log of a link that has failed.
+  options.clang_arguments.emplace_back("-g");
+  const Build with_lines = link_as(BinaryKind::Executable, device, make_object());
+  return with_lines.binary ? build : with_lines;
 }
 
 }  // namespace indium::core

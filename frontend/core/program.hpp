@@ -74,6 +74,8 @@ class Program : public ObjectOf<cl_program, Tag::Program, CL_INVALID_PROGRAM> {
   void store(const Device& device, std::shared_ptr<const Build> build);
   Build translate(const Device& device, const compiler::Options& options, const std::string& text,
                   compiler::Stage stage, const std::vector<compiler::Header>& headers) const;
+  Build translate_and_link(const Device& device, compiler::Options options,
+                           const std::string& text) const;
 
   const std::shared_ptr<Context> context_;
   const Devices devices_;

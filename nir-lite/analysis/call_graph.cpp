@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "nir-lite/abi/symbols.hpp"
+#include "util/text.hpp"
 
 namespace indium::nir {
 namespace {
@@ -71,7 +72,9 @@ Reach CallGraph::reach_of(Function& root) {
       if (is_new)
         path.push_back({callee});
       else if (entry->second)
-        throw Error("recursion is not allowed: '" + source_name(callee->name) + "' calls itself");
+        throw Error(util::concat(place_of_use(*visit.function, callee->name),
+                                 "recursion is not allowed: '", source_name(callee->name),
+                                 "' calls itself"));
       continue;
     }
     reach.functions.push_back(visit.function);
@@ -116,6 +119,23 @@ std::string source_name(const std::string& symbol) {
   const std::unique_ptr<char, void (*)(void*)> text(
       __cxxabiv1::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
   return text ? text.get() : symbol;
+}
+
+std::string place_of_use(const Function& user, const std::string& symbol) {
+  const std::vector<SourceFile>& files = user.module().files;
+  const auto is_its_address = [&](const Value* operand) {
+    return operand->is(Op::GlobalAddress) && operand->global->name == symbol;
+  };
+  for (const Block* block : user.blocks()) {
+    for (const Value* value : *block) {
+      const SourceLine& place = value->line;
+      if (place.line == 0 || place.file >= files.size()) continue;
+      if ((value->is(Op::Call) && value->callee->name == symbol) ||
+          std::ranges::any_of(value->operands(), is_its_address))
+        return util::concat(files[place.file].name, ':', place.line, ':', place.column, ": ");
+    }
+  }
+  return "";
 }
 
 }  // namespace indium::nir

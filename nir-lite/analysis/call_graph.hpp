@@ -39,4 +39,7 @@ CallSites find_call_sites(std::span<Function* const> functions);
 // A symbol as the source spelled it, for messages.
 std::string source_name(const std::string& symbol);
 
+// "FILE:LINE:COLUMN: " for a use of the symbol by `user`, or nothing if it has none with a line.
+std::string place_of_use(const Function& user, const std::string& symbol);
+
 }  // namespace indium::nir

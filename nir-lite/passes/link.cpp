@@ -18,8 +18,9 @@ using Symbols = std::vector<std::unique_ptr<Symbol>>;
 template <typename Symbol>
 using Bindings = std::unordered_map<const Symbol*, Symbol*>;
 
-[[noreturn]] void fail(const std::string& symbol, std::string_view problem) {
-  throw Error(util::concat("'", source_name(symbol), "' ", problem));
+[[noreturn]] void fail(const std::string& symbol, std::string_view problem,
+                       std::string_view place = "") {
+  throw Error(util::concat(place, "'", source_name(symbol), "' ", problem));
 }
 
 bool agree(const Function& a, const Function& b) {
@@ -100,9 +101,13 @@ void bind_symbols(Module& module) {
 }
 
 template <typename Symbol>
-void require_definition(const Symbol& symbol) {
+void require_definition(const Symbol& symbol, std::span<Function* const> users = {}) {
   if (!symbol.refusal.empty()) throw Error(symbol.refusal);
-  if (symbol.linkage == Linkage::Import) fail(symbol.name, "is used but never defined");
+  if (symbol.linkage != Linkage::Import) return;
+  std::string place;
+  for (const Function* user : users)
+    if (place.empty()) place = place_of_use(*user, symbol.name);
+  fail(symbol.name, "is used but never defined", place);
 }
 
 // A function that reaches a barrier or a collective is always inlined. That can make a kernel
@@ -158,10 +163,10 @@ void check_complete(const Module& module) {
       fail(function->kernel->name, "is defined twice");
     const Reach reach = graph.reach_of(*function);
     for (const Function* callee : reach.functions) {
-      require_definition(*callee);
+      require_definition(*callee, reach.functions);
       limits.check(*callee);
     }
-    for (const Global* global : reach.globals) require_definition(*global);
+    for (const Global* global : reach.globals) require_definition(*global, reach.functions);
   }
   for (const auto& global : module.globals)
     for (const Global::Relocation& relocation : global->relocations)

@@ -180,6 +180,20 @@ TEST_CASE("what is unsupported is an error with its source line") {
   CHECK(log.ends_with(reason + " is not supported\n"));
 }
 
+TEST_CASE("what does not link is an error with its source line") {
+  const auto [code, reason] = GENERATE(table<std::string, std::string>({
+      {"int g(int); int f(int x) { return g(x); }", "'g' is used but never defined"},
+      {"extern constant int t[]; int f(int x) { return t[x]; }", "'t' is used but never defined"},
+      {"int f(int x) { return x ? x * f(x - 1) : 1; }",
+       "recursion is not allowed: 'f' calls itself"},
+  }));
+  const std::string log =
+      build_error("int f(int); kernel void k(global int* out) { *out = f(*out); }\n\n" + code);
+  INFO(log);
+  CHECK(log.starts_with("error: input.cl:3:"));
+  CHECK(log.ends_with(reason + "\n"));
+}
+
 TEST_CASE("a sampler literal and a sampler parameter may meet") {
   SKIP_UNLESS(supports("__opencl_c_images"));
   const std::vector<int> texels = {0, 1, 2, 3, 4, 5, 6, 7};
