@@ -242,10 +242,15 @@ Command launch_command(cl_command_type type, const Kernel& kernel, const Argumen
 
 uint64_t local_memory_size(const abi::KernelInfo& info, const Arguments& arguments) {
   uint64_t used = info.local_size;
-  for (const Arguments::Binding& binding : arguments.bindings)
-    if (const auto* local = std::get_if<Arguments::LocalBytes>(&binding))
+  bool awaits_size = false;
+  for (size_t i = 0; i < info.args.size(); ++i) {
+    if (const auto* local = std::get_if<Arguments::LocalBytes>(&arguments.bindings[i]))
       place_local(used, local->size);
-  return used;
+    else
+      awaits_size |= info.args[i].kind == abi::ArgKind::LocalPointer;
+  }
+  // Programs give such an argument all that is left, so the padding before it must count already.
+  return awaits_size ? place_local(used, abi::max_alignment) : used;
 }
 
 }  // namespace indium::core

@@ -303,6 +303,21 @@ TEST_CASE("local arguments lie apart, aligned, after the kernel's variables") {
   }
 }
 
+TEST_CASE("a local argument may take all that the kernel leaves") {
+  const Kernel kernel = Program(R"(kernel void k(global int* out, local char* rest, uint last) {
+    local char own[3];
+    own[get_local_id(0)] = 1; rest[last - get_local_id(0)] = 2;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_local_id(0)] = own[2] * 10 + rest[last];
+  })")
+                            .kernel("k");
+  const cl_ulong left = info<cl_ulong>(clGetDeviceInfo, device(), CL_DEVICE_LOCAL_MEM_SIZE) -
+                        group_info<cl_ulong>(kernel, CL_KERNEL_LOCAL_MEM_SIZE);
+  const Buffer<int> out(3);
+  kernel.run({{3}, {3}}, out, Local{left}, static_cast<cl_uint>(left - 1));
+  CHECK(out.read() == Ints(3, 12));
+}
+
 TEST_CASE("grids are checked") {
   const Buffer<int> out(3);
   const Program program(shape_source);
