@@ -157,10 +157,15 @@ bool split_accesses(Function& kernel, const Target& target) {
   const TrailingZeros zeros(kernel, std::countr_zero(word_size));
   return rewrite(kernel, [&](Builder& b, Value* value) -> Value* {
     if (!value->is(Accesses)) return nullptr;
-    // Programs point into packed structures, and an index of words would lose the low bits.
-    if (const Value& pointer = *value->operand(0);
-        pointer.type.space == Space::Private && pointer.is(Op::PtrAdd))
-      value->attributes.align = 1U << zeros.of(pointer.operand(1));
+    if (const Value& pointer = *value->operand(0); pointer.is(Op::PtrAdd)) {
+      const uint32_t proven = 1U << zeros.of(pointer.operand(1));
+      uint32_t& align = value->attributes.align;
+      // Programs point into packed structures, and an index of words would lose the low bits.
+      if (pointer.type.space == Space::Private) align = proven;
+      // Each byte of a packed structure would otherwise take two atomics to store.
+      if (pointer.operand(0)->is(Op::LocalMemory) && !target.typed_local)
+        align = std::max(align, proven);
+    }
     Splitter splitter(b, *value, target);
     if (value->is(AtomicAccess)) return splitter.atomic();
     return value->is(Op::Load) ? splitter.load() : splitter.store();
