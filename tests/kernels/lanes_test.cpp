@@ -45,7 +45,11 @@ TEMPLATE_TEST_CASE("a lane chooses between a merge of bits and one of its operan
                                                    {"(ushort)a | b >> 16 << 16", ~T{0xffff}}};
   if constexpr (sizeof(T) == sizeof(float)) {
     merges.emplace_back("as_uint(copysign(as_float(a), as_float(b)))", sign);
-    merges.emplace_back("as_uint(fabs(as_float(a))) | (b & 0x80000000)", sign);
+    for (const char join : {'|', '^', '+'}) {
+      merges.emplace_back(concat("as_uint(fabs(as_float(a)))", join, "(b & 0x80000000)"), sign);
+      merges.emplace_back(concat("(a & 0x7fffffff)", join, "as_uint(copysign(0.f, as_float(b)))"),
+                          sign);
+    }
   }
   const auto [merge, from_b] = GENERATE_COPY(from_range(merges));
   const char kept = GENERATE('a', 'b');
@@ -69,6 +73,19 @@ TEMPLATE_TEST_CASE("a lane chooses between a merge of bits and one of its operan
       .run("choose", {{count}}, out, Buffer<T>(in));
   CAPTURE(merge, kept);
   CHECK(out.read() == expected);
+}
+
+TEST_CASE("every lane may round sixteen halves") {
+  SKIP_UNLESS(supports("cl_khr_fp16"));
+  constexpr cl_half one_octave = 1 << 10;
+  std::vector<cl_half> in(size_t{16} * 128), doubled(in.size());
+  std::iota(in.begin(), in.end(), one_octave);
+  std::iota(doubled.begin(), doubled.end(), 2 * one_octave);
+  const Buffer<cl_half> data(in);
+  Program(R"(#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    kernel void twice(global half16* data) { data[get_global_id(0)] += data[get_global_id(0)]; })")
+      .run("twice", {{in.size() / 16}}, data);
+  CHECK(data.read() == doubled);
 }
 
 // Whole rows of the gang never take the last branch, so their saved pointers are never loaded.

@@ -70,3 +70,6 @@ test('lanes', lanes_tests, env: opencl_test_env, timeout: 120)
 specialised_env = opencl_test_env
 specialised_env.set('INDIUM_LLVMPIPE_SPECIALIZE', 'always')
 test('lanes, specialised', lanes_tests, env: specialised_env, timeout: 120)
+widest_env = opencl_test_env
+widest_env.set('INDIUM_LLVMPIPE_WIDTH', '64')
+test('lanes, widest', lanes_tests, args: '*halves', env: widest_env, timeout: 120)

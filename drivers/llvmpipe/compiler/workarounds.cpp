@@ -1,5 +1,6 @@
 #include "drivers/llvmpipe/compiler/workarounds.hpp"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
@@ -136,14 +137,11 @@ llvm::Value* before_casts(llvm::Value* value) {
 // Whether it may take some bits from one vector and the rest from another, by a constant mask.
 bool may_merge_bits(llvm::Value* value) {
   using namespace llvm::PatternMatch;
-  const auto is_masked = [](llvm::Value* operand) {
-    return match(before_casts(operand),
-                 m_CombineOr(m_And(m_Value(), m_Constant()), m_FAbs(m_Value())));
-  };
-  llvm::Value *left = nullptr, *right = nullptr;
+  // The code generator finds masks behind a cast that the optimiser did not, as in fabs.
+  const auto is_masked = m_CombineOr(m_And(m_Value(), m_Constant()), m_BitCast(m_Value()));
   return match(value, m_Intrinsic<llvm::Intrinsic::copysign>()) ||
-         (match(value, m_Or(m_Value(left), m_Value(right))) &&
-          (is_masked(left) || is_masked(right)));
+         match(value, m_c_Or(is_masked, m_Value())) ||
+         match(value, m_c_Xor(is_masked, m_Value())) || match(value, m_c_Add(is_masked, m_Value()));
 }
 
 // Such a merge becomes a vpternlog. LLVM 22 and earlier give that the wrong truth table if they
@@ -170,12 +168,37 @@ void fence_bit_merges(llvm::Module& module) {
   }
 }
 
+// LLVM 15 cannot cut a longer conversion to halves into registers itself.
+void split_roundings_to_half(llvm::Module& module) {
+  constexpr unsigned most_lanes = 512;
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& rounding : llvm::make_early_inc_range(llvm::instructions(function))) {
+      const auto* type = llvm::dyn_cast<llvm::FixedVectorType>(rounding.getType());
+      if (!llvm::isa<llvm::FPTruncInst>(rounding) || type == nullptr ||
+          !type->getElementType()->isHalfTy() || type->getNumElements() <= most_lanes)
+        continue;
+      llvm::IRBuilder<> b(&rounding);
+      llvm::SmallVector<llvm::Value*> pieces;
+      for (unsigned first = 0; first < type->getNumElements(); first += most_lanes) {
+        const unsigned lanes = std::min(most_lanes, type->getNumElements() - first);
+        pieces.push_back(
+            b.CreateFPTrunc(b.CreateShuffleVector(rounding.getOperand(0),
+                                                  llvm::createSequentialMask(first, lanes, 0)),
+                            llvm::FixedVectorType::get(b.getHalfTy(), lanes)));
+      }
+      rounding.replaceAllUsesWith(llvm::concatenateVectors(b, pieces));
+      rounding.eraseFromParent();
+    }
+  }
+}
+
 }  // namespace
 
 nir::Workarounds workarounds_for(const Target& target) {
   const bool has_masks = target.has("avx512f"), has_neon = target.has("neon");
   return {.module = [=](llvm::Module& module) {
     define_idle_pointers(module);
+    split_roundings_to_half(module);
     if (LLVM_VERSION_MAJOR > 19) keep_canonical_nans(module);
     if (has_masks) hide_extended_masks(module);
     if (has_masks) fence_bit_merges(module);
