@@ -34,9 +34,8 @@ struct Index {
   }
 
 // One instruction of AVX-512 does both, with a truth table that depends on its operands' order.
-TEMPLATE_TEST_CASE("a lane chooses between a merge of bits and one of its operands", "", uint32_t,
-                   uint64_t) {
-  using T = TestType;
+template <typename T>
+void check_choice_of_merge() {
   constexpr T mask = 0x0ff0f00f, sign = T{1} << (8 * sizeof(T) - 1);
   std::vector<std::pair<std::string, T>> merges = {// With the bits that come from `b`.
                                                    {"bitselect(a, b, K)", mask},
@@ -73,6 +72,11 @@ TEMPLATE_TEST_CASE("a lane chooses between a merge of bits and one of its operan
       .run("choose", {{count}}, out, Buffer<T>(in));
   CAPTURE(merge, kept);
   CHECK(out.read() == expected);
+}
+
+TEST_CASE("a lane chooses between a merge of bits and one of its operands") {
+  SECTION("uint") { check_choice_of_merge<uint32_t>(); }
+  SECTION("ulong") { check_choice_of_merge<uint64_t>(); }
 }
 
 TEST_CASE("every lane may round sixteen halves") {
