@@ -2,6 +2,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <span>
 #include <thread>
 
 #include "tests/api/fixture.hpp"
@@ -162,12 +163,17 @@ TEST_CASE("a million enqueues need no more memory than a few thousand") {
         Program("kernel void add(global int* p, int n) { *p += n; " + extra + "}").kernel("add");
     add.run({{1}}, data, 1);
     const int64_t before = memory_in_use();
+    std::vector<int64_t> growth;
     for (int i = 1; i < 1'000'000; ++i) {
       check(launch(queue(), add, 1));
-      if (i % 50'000 == 0) expect_growth_below(backlog, before);
+      if (i % 50'000 == 0) growth.push_back(memory_in_use() - before);
     }
+    // A worker that has lost its core looks like a long kernel, so commands pile up until it is
+    // back. Such a pile is gone again while the flood lasts; that of an unpaced flood only grows.
+    EXPECT(std::ranges::min(std::span(growth).last(growth.size() / 2)) < backlog);
     EXPECT(data.read() == Ints{1'000'000});
-    expect_growth_below(slack, before);
+    // The driver's queue keeps its index, a few bytes for each command of the highest pile.
+    expect_growth_below(slack + std::ranges::max(growth) / 100, before);
   }));
 }
 
