@@ -45,6 +45,13 @@ class Tally(unittest.TestCase):
             tally(CASES, "skips").stderr, "skipped in 'sample': skips: needs count > 2\n"
         )
 
+    def test_the_end_of_a_failure_comes_after_the_skips(self) -> None:
+        script = "print('early\\n' * 1000 + 'SKIPPED: a case\\nwhat'); exit('why')"
+        lines = tally(sys.executable, "-c", script).stderr.splitlines()
+        self.assertEqual(lines[0], "skipped in 'sample': a case")
+        self.assertEqual(lines[-2:], ["failed in 'sample': what", "failed in 'sample': why"])
+        self.assertLess(len(lines), 50)
+
 
 if __name__ == "__main__":
     unittest.main()
