@@ -2,7 +2,7 @@
 #include <malloc.h>
 
 #include <algorithm>
-#include <span>
+#include <deque>
 #include <thread>
 
 #include "tests/api/fixture.hpp"
@@ -133,6 +133,33 @@ void release_in_any_order(Random& random) {
   EXPECT((result == Ints{5, 5, 0, 0}));
 }
 
+// Enqueues as fast as it may while commands are ending. To the library, a worker that has lost its
+// core looks like a long kernel, behind which they may pile up, so this waits until it is back.
+class Flood {
+ public:
+  void enqueue(const Kernel& kernel) {
+    const size_t items = 1;
+    cl_event* event = ++count_ % watched_every == 0 ? watched_.emplace_back().address() : nullptr;
+    check(clEnqueueNDRangeKernel(queue(), kernel, 1, nullptr, &items, nullptr, 0, nullptr, event));
+    if (event == nullptr) return;
+    if (count_ - last_progress_ > standstill) wait_until([&] { return oldest_has_ended(); });
+    for (; oldest_has_ended(); last_progress_ = count_) watched_.pop_front();
+  }
+
+ private:
+  // Both count enqueues.
+  static constexpr int watched_every = 16;
+  static constexpr int standstill = 256;
+
+  bool oldest_has_ended() const {
+    return !watched_.empty() && status(watched_.front()) <= CL_COMPLETE;
+  }
+
+  std::deque<Owned<cl_event>> watched_;
+  int count_ = 0;
+  int last_progress_ = 0;
+};
+
 }  // namespace
 
 TEST_CASE("many threads share a context") {
@@ -163,17 +190,14 @@ TEST_CASE("a million enqueues need no more memory than a few thousand") {
         Program("kernel void add(global int* p, int n) { *p += n; " + extra + "}").kernel("add");
     add.run({{1}}, data, 1);
     const int64_t before = memory_in_use();
-    std::vector<int64_t> growth;
+    Flood flood;
     for (int i = 1; i < 1'000'000; ++i) {
-      check(launch(queue(), add, 1));
-      if (i % 50'000 == 0) growth.push_back(memory_in_use() - before);
+      flood.enqueue(add);
+      if (i % 50'000 == 0) expect_growth_below(backlog, before);
     }
-    // A worker that has lost its core looks like a long kernel, so commands pile up until it is
-    // back. Such a pile is gone again while the flood lasts; that of an unpaced flood only grows.
-    EXPECT(std::ranges::min(std::span(growth).last(growth.size() / 2)) < backlog);
     EXPECT(data.read() == Ints{1'000'000});
-    // The driver's queue keeps its index, a few bytes for each command of the highest pile.
-    expect_growth_below(slack + std::ranges::max(growth) / 100, before);
+    flood = {};
+    expect_growth_below(slack, before);
   }));
 }
 
