@@ -66,6 +66,7 @@ frontend_sources = files(
   'core/object.cpp',
   'core/printer.cpp',
   'core/printf.cpp',
+  'core/printf_buffers.cpp',
   'core/program.cpp',
   'core/queue.cpp',
   'core/residency.cpp',

@@ -111,13 +111,15 @@ void Command::append(const Command& other) {
   uses_.insert(uses_.end(), other.uses_.begin(), other.uses_.end());
 }
 
-std::vector<pipe::Command> Command::take_steps(const Device& device, bool keeps_footprints) {
+std::vector<pipe::Command> Command::take_steps(const Device& device, PrintfBuffers& printf_buffers,
+                                               bool keeps_footprints) {
   for (CheckedStep& each : checked_steps_)
     each.checker = std::make_shared<check::LaunchChecker>(
         each.plan, std::get<pipe::Launch>(steps_[each.step]), keeps_footprints);
   for (PrintingStep& each : printing_steps_)
-    each.printer = std::make_shared<Printer>(device, std::get<pipe::Launch>(steps_[each.step]),
-                                             each.hidden_offset, each.program);
+    each.printer =
+        std::make_shared<Printer>(device, printf_buffers, std::get<pipe::Launch>(steps_[each.step]),
+                                  each.hidden_offset, each.program);
   return std::move(steps_);
 }
 

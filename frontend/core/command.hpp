@@ -13,6 +13,7 @@ struct Touch;
 namespace indium::core {
 
 class Printer;
+class PrintfBuffers;
 
 // Bytes that a command reads or writes.
 struct Place {
@@ -63,7 +64,8 @@ class Command {
   std::function<void()> epilogue;
 
   // The stages of one run, in order.
-  std::vector<pipe::Command> take_steps(const Device& device, bool keeps_footprints);
+  std::vector<pipe::Command> take_steps(const Device& device, PrintfBuffers& printf_buffers,
+                                        bool keeps_footprints);
   void begin(const Device& device) const;
   // Returns what it has touched, as far as that is known.
   std::vector<check::Touch> end() const;

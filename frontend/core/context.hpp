@@ -3,6 +3,7 @@
 #include "frontend/core/address_book.hpp"
 #include "frontend/core/device.hpp"
 #include "frontend/core/event_graph.hpp"
+#include "frontend/core/printf_buffers.hpp"
 
 namespace indium::check {
 class Hazards;
@@ -38,6 +39,7 @@ class Context : public ObjectOf<cl_context, Tag::Context, CL_INVALID_CONTEXT> {
 
   EventGraph& graph() { return graph_; }
   AddressBook& addresses() { return addresses_; }
+  PrintfBuffers& printf_buffers() { return printf_buffers_; }
   check::Hazards* hazards() const { return hazards_.get(); }  // Null without the `api` check.
 
   // Allocates SVM or USM, given the type, flags and device of `allocation`.
@@ -54,6 +56,7 @@ class Context : public ObjectOf<cl_context, Tag::Context, CL_INVALID_CONTEXT> {
   std::shared_ptr<gl::Context> opengl_;
   EventGraph graph_;
   AddressBook addresses_;
+  PrintfBuffers printf_buffers_;
   std::shared_ptr<check::Hazards> hazards_;
 };
 

@@ -107,7 +107,8 @@ bool Event::submit() {
     return true;
   }
   try {
-    pipe::Batch batch{.commands = command_.take_steps(queue_->device(), keeps_footprints_),
+    pipe::Batch batch{.commands = command_.take_steps(queue_->device(), context_->printf_buffers(),
+                                                      keeps_footprints_),
                       .timed = queue_->profiles() || (watch_ && util::profiling()),
                       .observer = share(*this)};
     for (const Events* list : {&waits_, &predecessors_})

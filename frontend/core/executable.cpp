@@ -95,8 +95,10 @@ void Executable::run_initializer(size_t kernel, const ProgramVariables& variable
                                  .work_dim = 1};
   std::memcpy(&launch.block[initializer.hidden_offset], &hidden, sizeof hidden);
   if (variables.resource) launch.resources.push_back(variables.resource);
+  PrintfBuffers buffers;
   std::optional<Printer> printer;
-  if (initializer.uses_printf) printer.emplace(root_, launch, initializer.hidden_offset, program_);
+  if (initializer.uses_printf)
+    printer.emplace(root_, buffers, launch, initializer.hidden_offset, program_);
 
   const auto outcome = std::make_shared<Outcome>();
   const std::shared_ptr<pipe::Context> stream = root_.screen().create_context();

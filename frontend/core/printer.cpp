@@ -11,15 +11,12 @@
 
 namespace indium::core {
 
-Printer::Printer(const Device& device, pipe::Launch& launch, uint32_t hidden_offset,
-                 std::shared_ptr<const pipe::Program> program)
-    : PrintfSink{serve_kernel}, program_(std::move(program)) {
+Printer::Printer(const Device& device, PrintfBuffers& buffers, pipe::Launch& launch,
+                 uint32_t hidden_offset, std::shared_ptr<const pipe::Program> program)
+    : PrintfSink{serve_kernel}, device_(device), buffers_(buffers), program_(std::move(program)) {
   auto address = reinterpret_cast<uint64_t>(static_cast<abi::PrintfSink*>(this));
   if (!device.caps().prints_through_host) {
-    const abi::PrintfHeader header{.used = 0, .capacity = limits::printf_bytes};
-    buffer_ = device.root().screen().create_resource({sizeof header + header.capacity});
-    std::memcpy(buffer_->map(), &header, sizeof header);
-    buffer_->flush(0, sizeof header);
+    buffer_ = buffers.take(device);
     launch.resources.push_back(buffer_);
     address = buffer_->address();
   }
@@ -48,7 +45,7 @@ void Printer::print(util::ByteView records) const {
   std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
-void Printer::finish() const {
+void Printer::finish() {
   abi::PrintfHeader header{};
   if (buffer_) {
     buffer_->invalidate(0, sizeof header);
@@ -59,6 +56,7 @@ void Printer::finish() const {
     print({buffer_->map() + sizeof header, size});
   }
   std::fflush(stdout);
+  if (buffer_) buffers_.give_back(device_, std::move(buffer_), header.used);
   if (lacked_memory_) throw std::bad_alloc();
   if (header.used > limits::printf_bytes)
     util::print_line_once(util::concat("printf output was lost: one launch has room for ",

@@ -403,4 +403,22 @@ TEST_CASE("printf output appears in the order of the launches") {
   CHECK(output == expected);
 }
 
+TEST_CASE("a launch prints nothing of earlier ones, on any queue") {
+  const Kernel say =
+      Program("kernel void say(int n) { for (int i = 0; i < n % 5; ++i) printf(\"%d;\", n); }")
+          .kernel("say");
+  const Owned<cl_command_queue> queues[] = {new_queue(), new_queue()};
+  std::string expected;
+  const std::string output = capture_output([&] {
+    for (int n = 60; n > 0; --n) {
+      say.set_args(n);
+      check(launch(queues[n / 3 % 2], say, 1));
+      if (n % 3 == 0) check(clFinish(queues[n / 3 % 2]));
+      for (int i = 0; i < n % 5; ++i) expected += std::to_string(n) + ";";
+    }
+    check(clFinish(queues[0]));
+  });
+  CHECK(output == expected);
+}
+
 }  // namespace indium::test

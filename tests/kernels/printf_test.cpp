@@ -67,6 +67,7 @@ TEST_CASE(
   CHECK((printed == calls) == is_cpu());
   CHECK(printed + std::ranges::count(results, -1) == calls);
   CHECK(text.size() == printed * std::strlen("7,7,7,7,7,7,7,7,7,7,7,7,7,7,7,7\n"));
+  CHECK(output_of(R"(printf("room for %d more", one);)") == "room for 1 more");
 }
 
 TEST_CASE("a conversion without a fitting argument is printed as written") {
